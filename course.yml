@@ -1,0 +1,85 @@
+# The order of lessons and exercises, what each is worth, and the default assignments.
+lessons:
+  - name: 01_tensor_shapes
+    title: Tensor shapes
+    exercises:
+      - {name: normalize_rows, points: 1, minutes: 5}
+      - {name: linear, points: 2, minutes: 5}
+      - {name: softmax, points: 3, minutes: 15}
+      - {name: deal_cards, points: 1, minutes: 10}
+      - {name: split_heads, points: 2, minutes: 10}
+      - {name: merge_heads, points: 2, minutes: 5}
+    questions:
+      - {name: reshape_or_transpose, points: 2}
+  - name: 02_single_head
+    title: Single head
+    exercises:
+      - {name: attention_scores, points: 2, minutes: 10}
+      - {name: attention, points: 3, minutes: 10}
+      - {name: Bottleneck, points: 1, minutes: 10}
+      - {name: Head, points: 3, minutes: 10}
+    questions:
+      - {name: why_scale, points: 2}
+  - name: 03_causal_mask
+    title: Causal mask
+    exercises:
+      - {name: causal_mask, points: 1, minutes: 5}
+      - {name: padding_mask, points: 2, minutes: 10}
+      - {name: masked_attention, points: 3, minutes: 15}
+      - {name: CausalHead, points: 3, minutes: 15}
+    questions:
+      - {name: why_mask_first, points: 2}
+  - name: 04_multi_head
+    title: Multi-head attention
+    exercises:
+      - {name: MultiHeadAttention, points: 3, minutes: 15}
+      - {name: fuse_qkv, points: 2, minutes: 10}
+      - {name: CausalSelfAttention, points: 5, minutes: 30}
+    questions:
+      - {name: why_many_heads, points: 2}
+  - name: 05_block
+    title: The block
+    exercises:
+      - {name: LayerNorm, points: 3, minutes: 15}
+      - {name: gelu, points: 1, minutes: 5}
+      - {name: FeedForward, points: 2, minutes: 10}
+      - {name: Block, points: 3, minutes: 10}
+      - {name: PostNormBlock, points: 2, minutes: 5}
+    questions:
+      - {name: why_residuals, points: 2}
+  - name: 06_full_model
+    title: The full model
+    exercises:
+      - {name: CharTokenizer, points: 2, minutes: 10}
+      - {name: sinusoidal_positions, points: 2, minutes: 15}
+      - {name: GPT, points: 5, minutes: 25}
+      - {name: init_weights, points: 2, minutes: 10}
+      - {name: count_parameters, points: 1, minutes: 5}
+    questions:
+      - {name: why_positions, points: 2}
+  - name: 07_sampling
+    title: Sampling
+    exercises:
+      - {name: top_k_filter, points: 2, minutes: 10}
+      - {name: top_p_filter, points: 3, minutes: 20}
+      - {name: next_token_probs, points: 2, minutes: 10}
+      - {name: generate, points: 4, minutes: 20}
+    questions:
+      - {name: top_k_or_top_p, points: 2}
+  - name: 08_training
+    title: Training
+    exercises:
+      - {name: get_batch, points: 2, minutes: 10}
+      - {name: cross_entropy, points: 3, minutes: 15}
+      - {name: make_optimizer, points: 2, minutes: 10}
+      - {name: train_step, points: 3, minutes: 10}
+      - {name: estimate_loss, points: 2, minutes: 5}
+      - {name: lr_at, points: 2, minutes: 10}
+      - {name: train_loop, points: 2, minutes: 10}
+    questions:
+      - {name: reading_the_curves, points: 2}
+
+assignments:
+  attention: {lessons: [01_tensor_shapes, 02_single_head, 03_causal_mask, 04_multi_head]}
+  model: {lessons: [05_block, 06_full_model]}
+  training: {lessons: [07_sampling, 08_training]}

@@ -1,0 +1,1 @@
+"""What the lessons use that is no exercise: corpora, the demo model and plots."""
