@@ -1,0 +1,88 @@
+"""Attention weights and masks as maps: a row for each query, a column for each key."""
+
+import math
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
+from torch import Tensor
+
+from labkit.errors import CourseError
+from labkit.plots.style import INK, PALE, PAPER, SEQUENTIAL, Picture, figure, label_tokens
+
+_MOST_NUMBERED = 10  # with more keys than this, a cell is too small for its number
+
+
+def attention_map(
+    weights: Tensor, tokens: Sequence[str], *, queries: Sequence[str] | None = None, title: str = ""
+) -> Picture:
+    """Draw weights (Tq, Tk). `tokens`, a string or a list, names the keys and, by default, the queries."""
+    queries = tokens if queries is None else queries
+    _require_shape(weights, len(queries), len(tokens))
+    side = min(7.0, max(3.6, 0.15 * len(tokens) + 1))
+    fig, ax = figure(width=side + 1.2, height=(side - 1) * len(queries) / len(tokens) + 1.3)
+    image = _draw_map(ax, weights, tokens, queries, inches=side - 1)
+    ax.set(xlabel="key: who is read", ylabel="query: who is reading")
+    ax.set_title(title, fontsize=11, parse_math=False)
+    fig.colorbar(image, ax=ax, label="weight", shrink=0.7)
+    return fig
+
+
+def head_maps(
+    weights: Tensor,
+    tokens: Sequence[str],
+    *,
+    titles: Sequence[str] | None = None,
+    title: str = "",
+    columns: int = 2,
+) -> Picture:
+    """Draw weights (H, T, T), one map a head, on one colour scale. A bool tensor is drawn as a mask."""
+    titles = [f"head {h}" for h in range(len(weights))] if titles is None else titles
+    _require_shape(weights, len(titles), len(tokens), len(tokens))
+    columns = min(columns, len(weights))
+    rows = math.ceil(len(weights) / columns)
+    side = min(8.4 / columns, max(3.2, 0.15 * len(tokens) + 1))
+    fig, axes = figure(rows, columns, width=side * columns + 0.8, height=side * rows + 0.5, squeeze=False)
+    for ax, head, name in zip(axes.flat, weights, titles):
+        image = _draw_map(ax, head, tokens, tokens, inches=side - 0.5)
+        ax.set_title(name, fontsize=11, parse_math=False)
+    for ax in axes.flat[len(weights) :]:
+        ax.set_visible(False)
+    fig.supxlabel("key: who is read", fontsize=10)
+    fig.supylabel("query: who is reading", fontsize=10)
+    if title:
+        fig.suptitle(title, parse_math=False)
+    if weights.is_floating_point():
+        fig.colorbar(image, ax=axes, label="weight", shrink=0.7 / rows)
+    return fig
+
+
+def _require_shape(weights: Tensor, *shape: int) -> None:
+    if weights.shape != shape:
+        raise CourseError(
+            f"These labels need weights of shape {shape}, but the weights have shape "
+            f"{tuple(weights.shape)}. Index away any batch axis, and give one label for each token."
+        )
+
+
+def _draw_map(
+    ax: Axes, weights: Tensor, keys: Sequence[str], queries: Sequence[str], inches: float
+) -> AxesImage:
+    values = weights.detach().float().cpu().numpy()
+    image = ax.imshow(values, cmap=SEQUENTIAL, vmin=0, vmax=1, interpolation="nearest")
+    size = min(10, 72 * inches / len(keys))
+    label_tokens(ax.xaxis, keys, size)
+    label_tokens(ax.yaxis, queries, size)
+    ax.spines[:].set(visible=True, color=PALE)
+    if len(keys) <= _MOST_NUMBERED:
+        for i, row in enumerate(values.tolist()):
+            for j, value in enumerate(row):
+                text = _cell_text(value) if weights.is_floating_point() else "✓" if value else ""
+                colour = PAPER if value > 0.6 else INK
+                ax.text(j, i, text, ha="center", va="center", fontsize=8, color=colour)
+    return image
+
+
+def _cell_text(weight: float) -> str:
+    """Two decimals, so that only an exact zero reads "0"."""
+    return "0" if weight == 0 else f"{weight:.2f}".removeprefix("0")
