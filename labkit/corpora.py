@@ -1,0 +1,106 @@
+"""Text to train on: four corpora by name, or any UTF-8 file."""
+
+import sys
+import sysconfig
+from collections.abc import Callable
+from pathlib import Path
+
+from labkit.errors import CourseError
+from labkit.tales import make_tales
+
+MAX_FILE_BYTES = 500_000_000
+PYTHON_CHARACTERS = 3_000_000
+
+# Public domain, as collected in Andrej Karpathy's char-rnn.
+SHAKESPEARE_URL = (
+    "https://raw.githubusercontent.com/karpathy/char-rnn/"
+    "6f9487a6fe5b420b7ca9afb0d7c078e37c1d1b4e/data/tinyshakespeare/input.txt"
+)
+SHAKESPEARE_SHA256 = "86c4e6aa9db7c042ec79f339dcb96d42b0075e16b8fc2e86bf0ca57e2dc565ed"
+
+
+def load(name_or_path: str | Path = "tales") -> str:
+    """The text of "tales", "shakespeare", "python" or "chinese", or of a UTF-8 file of up to 500 MB.
+
+    Every line ends in a plain newline. For a file that has a corpus's name, write "./tales".
+    """
+    if isinstance(name_or_path, str) and name_or_path in CORPORA:
+        return CORPORA[name_or_path]()
+    return _read(Path(name_or_path).expanduser())
+
+
+def _read(path: Path) -> str:
+    not_utf8 = f"{path} is not UTF-8 text. Open it in an editor and save it as plain text, encoded as UTF-8."
+    try:
+        if path.is_dir():
+            raise CourseError(f"{path} is a folder. Give one text file, or one of: {', '.join(CORPORA)}.")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise CourseError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Use a part of it.")
+        text = path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise CourseError(f"There is no file {path}. Give a file, or one of: {', '.join(CORPORA)}.") from None
+    except UnicodeDecodeError:
+        raise CourseError(not_utf8) from None
+    except OSError as error:
+        raise CourseError(
+            f"{path} cannot be read ({error.strerror}). Give a file that you can open."
+        ) from None
+    if "\0" in text:  # valid UTF-8, but the mark of UTF-16 or of a binary file
+        raise CourseError(not_utf8)
+    if not text or text.isspace():
+        raise CourseError(f"{path} is empty. Give a file with some text in it.")
+    return text
+
+
+def _tales() -> str:
+    return "".join(f"{tale.text}\n\n" for tale in make_tales(10_000, seed=0))
+
+
+def _shakespeare() -> str:
+    import pooch  # slow to import, and only this corpus needs it
+
+    cache = pooch.os_cache("gpt-course")
+    name = "tinyshakespeare.txt"
+    try:
+        path = pooch.retrieve(SHAKESPEARE_URL, f"sha256:{SHAKESPEARE_SHA256}", name, cache)
+    except ValueError as error:
+        raise CourseError(
+            "The download of shakespeare does not match its checksum, so it was not kept. "
+            "If this network has a sign-in page, sign in and try again."
+        ) from error
+    except OSError as error:
+        raise CourseError(
+            f"shakespeare could not be downloaded. Connect to the internet and try again, "
+            f"or save {SHAKESPEARE_URL} as {cache / name}."
+        ) from error
+    return _read(Path(path))
+
+
+def _python() -> str:
+    """The standard library's public one-file modules, in alphabetical order, for as long as they fit."""
+    library = Path(sysconfig.get_path("stdlib"))
+    text = ""
+    for name in sorted(sys.stdlib_module_names):
+        path = library / f"{name}.py"
+        if name.startswith("_") or not path.is_file():
+            continue
+        source = path.read_text(encoding="utf-8")
+        if len(text) + len(source) > PYTHON_CHARACTERS:
+            break
+        if source.isascii():  # a few accents in comments would each take a place in the vocabulary
+            text += source
+    if not text:
+        raise CourseError(f"This Python keeps no library source in {library}. Use another corpus.")
+    return text
+
+
+def _chinese() -> str:
+    return _read(Path(__file__).parent / "data" / "chinese.txt")
+
+
+CORPORA: dict[str, Callable[[], str]] = {
+    "tales": _tales,
+    "shakespeare": _shakespeare,
+    "python": _python,
+    "chinese": _chinese,
+}
