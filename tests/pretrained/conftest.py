@@ -1,0 +1,40 @@
+"""The published files. Where they cannot be downloaded, the tests that need them are skipped."""
+
+import pytest
+
+from labkit import pretrained, vocabularies
+
+
+def or_skip(load, *args):
+    try:
+        return load(*args)
+    except pretrained.NotDownloaded as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def bpe():
+    return or_skip(vocabularies.gpt2_vocabulary)
+
+
+@pytest.fixture(scope="session")
+def bert_vocab():
+    return or_skip(vocabularies.bert_vocabulary)
+
+
+@pytest.fixture(scope="module")
+def checkpoint():
+    return or_skip(pretrained.gpt2_checkpoint)
+
+
+@pytest.fixture(scope="session")
+def published_tokenizers():
+    """The `tokenizers` library's GPT-2 and BERT, reading a special token's spelling as ordinary text."""
+    from tokenizers import Tokenizer
+
+    models = {"gpt2": pretrained.GPT2, "bert": pretrained.BERT}
+    paths = {name: or_skip(pretrained.fetch, model, "tokenizer.json") for name, model in models.items()}
+    loaded = {name: Tokenizer.from_file(str(path)) for name, path in paths.items()}
+    for tokenizer in loaded.values():
+        tokenizer.encode_special_tokens = True
+    return loaded
