@@ -42,7 +42,7 @@ def head_maps(
     columns = min(columns, len(weights))
     rows = math.ceil(len(weights) / columns)
     side = min(8.4 / columns, max(3.2, 0.15 * len(tokens) + 1))
-    fig, axes = figure(rows, columns, width=side * columns + 0.8, height=side * rows + 0.5, squeeze=False)
+    fig, axes = figure(rows, columns, width=side * columns + 0.8, height=side * rows + 0.4, squeeze=False)
     for ax, head, name in zip(axes.flat, weights, titles):
         image = _draw_map(ax, head, tokens, tokens, inches=side - 0.5)
         ax.set_title(name, fontsize=11, parse_math=False)
@@ -69,12 +69,14 @@ def _draw_map(
     ax: Axes, weights: Tensor, keys: Sequence[str], queries: Sequence[str], inches: float
 ) -> AxesImage:
     values = weights.detach().float().cpu().numpy()
-    image = ax.imshow(values, cmap=SEQUENTIAL, vmin=0, vmax=1, interpolation="nearest")
-    size = min(10, 72 * inches / len(keys))
+    image = ax.imshow(values, cmap=SEQUENTIAL, vmin=0, vmax=1, interpolation="nearest", aspect="auto")
+    size = min(10, 64 * inches / len(keys))
     label_tokens(ax.xaxis, keys, size)
     label_tokens(ax.yaxis, queries, size)
     ax.spines[:].set(visible=True, color=PALE)
     if len(keys) <= _MOST_NUMBERED:
+        ax.hlines([i + 0.5 for i in range(len(queries) - 1)], -0.5, len(keys) - 0.5, color=PAPER)
+        ax.vlines([j + 0.5 for j in range(len(keys) - 1)], -0.5, len(queries) - 0.5, color=PAPER)
         for i, row in enumerate(values.tolist()):
             for j, value in enumerate(row):
                 text = _cell_text(value) if weights.is_floating_point() else "✓" if value else ""

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from matplotlib import font_manager
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -31,6 +30,7 @@ DIVERGING = "RdBu_r"  # for signed numbers, with white at zero
 MONOSPACE = "DejaVu Sans Mono"  # ships with matplotlib
 
 _PIXELS_PER_INCH = 100
+_MOST_IN_A_ROW = 24  # characters of labels along an axis, beyond which they are turned on end
 _BLANKS = {" ": "␣", "\n": "↵", "\t": "⇥"}
 
 
@@ -75,13 +75,14 @@ def visible(token: str) -> str:
 def label_tokens(axis: Axis, tokens: Sequence[str], size: float = 9) -> None:
     """Write one token at each whole number of `ax.xaxis` or `ax.yaxis`, from 0."""
     labels = [visible(token) for token in tokens]
-    upright = isinstance(axis.axes, Axes) and axis is axis.axes.xaxis and any(len(s) > 2 for s in labels)
+    longest = max(map(len, labels), default=0)
+    crowded = isinstance(axis, XAxis) and longest > 1 and longest * len(labels) > _MOST_IN_A_ROW
     axis.set_ticks(
         range(len(labels)),
         labels,
         family=MONOSPACE,
         fontsize=size,
-        rotation=90 if upright else 0,
+        rotation=90 if crowded else 0,
         parse_math=False,
     )
     axis.set_tick_params(length=0, pad=2)

@@ -1,0 +1,79 @@
+"""Everyday charts: curves, bars over tokens, and text shaded by a number."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Rectangle
+from torch import Tensor
+
+from labkit.plots.style import BLUE, INK, MONOSPACE, ORANGE, PALE, Picture, figure, label_tokens, visible
+
+Numbers = Sequence[float] | Tensor
+
+_LINE_STYLES = ("-", "--", "-.", ":")
+_MOST_MARKED = 30  # a curve with more points than this has no markers
+
+
+def curves(
+    x: Numbers,
+    panels: Mapping[str, Mapping[str, Numbers]],
+    *,
+    xlabel: str,
+    log_x: bool = False,
+    log_y: bool = False,
+) -> Picture:
+    """Panels side by side, each with a title and named curves over x. The legend is the first panel's."""
+    fig, axes = figure(1, len(panels), width=min(8.8, 5.6 + 1.6 * len(panels)), height=3.5, squeeze=False)
+    for ax, (title, lines) in zip(axes.flat, panels.items()):
+        for index, (name, y) in enumerate(lines.items()):
+            style = _LINE_STYLES[index % len(_LINE_STYLES)]
+            ax.plot(_floats(x), _floats(y), style, marker="o" * (len(x) <= _MOST_MARKED), ms=4, label=name)
+        ax.set(xlabel=xlabel, xscale="log" if log_x else "linear", yscale="log" if log_y else "linear")
+        if log_x:
+            ax.set_xticks(_floats(x), [f"{value:g}" for value in _floats(x)])
+            ax.set_xticks([], minor=True)
+        ax.set_title(title, fontsize=11)
+        ax.grid(color=PALE)
+    handles, names = axes[0, 0].get_legend_handles_labels()
+    fig.legend(handles, names, loc="outside lower center", ncols=len(names), frameon=False, fontsize=9)
+    return fig
+
+
+def likeliest(distributions: Mapping[str, Tensor], tokens: Sequence[str], top: int = 8) -> Picture:
+    """For each titled distribution (V,), a bar chart of its likeliest tokens."""
+    count = len(distributions)
+    fig, axes = figure(1, count, width=min(8.8, 1.5 + 3 * count), height=2.4, sharey=True, squeeze=False)
+    for ax, (title, probs) in zip(axes.flat, distributions.items()):
+        best = probs.topk(min(top, len(probs)))
+        ax.bar(range(len(best.values)), _floats(best.values), color=BLUE)
+        label_tokens(ax.xaxis, [tokens[i] for i in best.indices.tolist()], size=11)
+        ax.set_title(title, fontsize=10, parse_math=False)
+    axes[0, 0].set(ylim=(0, 1), ylabel="probability")
+    return fig
+
+
+def shaded_text(rows: Mapping[str, tuple[str, Tensor]]) -> Picture:
+    """Under each title, a line of text with a weight from 0 to 1 behind each character."""
+    longest = max(len(text) for text, _ in rows.values())
+    width = min(8.8, max(5.0, 0.17 * longest))
+    fig, axes = figure(len(rows), 1, width=width, height=0.62 * len(rows) + 0.1, squeeze=False)
+    for ax, (title, (text, weights)) in zip(axes.flat, rows.items()):
+        _shade(ax, text, weights, size=min(12, 100 * width / longest))
+        ax.set(xlim=(0, longest), ylim=(0, 1))
+        ax.set_title(title, loc="left", fontsize=9.5, pad=3, parse_math=False)
+        ax.set_axis_off()
+    return fig
+
+
+def _shade(ax: Axes, text: str, weights: Tensor, size: float) -> None:
+    for t, (char, weight) in enumerate(zip(text, _floats(weights.clamp(0, 1)), strict=True)):
+        ax.add_patch(
+            Rectangle((t, 0), 1, 1, facecolor=to_rgba(ORANGE, weight), edgecolor=PALE, linewidth=0.5)
+        )
+        ax.text(t + 0.5, 0.5, visible(char), ha="center", va="center", family=MONOSPACE, size=size, color=INK)
+
+
+def _floats(numbers: Numbers) -> list[float]:
+    return [torch.as_tensor(number, dtype=torch.float64).detach().item() for number in numbers]
