@@ -78,6 +78,44 @@ lessons:
       - {name: train_loop, points: 2, minutes: 10}
     questions:
       - {name: reading_the_curves, points: 2}
+  - name: 09_tokenizers
+    title: Tokenizers
+    exercises:
+      - {name: merge_pair, points: 1, minutes: 10}
+      - {name: train_bpe, points: 4, minutes: 20}
+      - {name: bpe_encode, points: 3, minutes: 15}
+      - {name: bpe_decode, points: 1, minutes: 5}
+      - {name: wordpiece_encode, points: 3, minutes: 15}
+      - {name: pad_and_shift, points: 3, minutes: 15}
+    questions:
+      - {name: vocabulary_size, points: 2}
+  - name: 10_gpt2
+    title: GPT-2
+    exercises:
+      - {name: convert_gpt2_weights, points: 4, minutes: 20}
+      - {name: gpt_from_checkpoint, points: 2, minutes: 15}
+      - {name: text_perplexity, points: 2, minutes: 15}
+      - {name: attention_patterns, points: 3, minutes: 15}
+      - {name: induction_scores, points: 2, minutes: 10}
+    questions:
+      - {name: loaded_but_wrong, points: 2}
+  - name: 11_fast_generation
+    title: Fast generation
+    exercises:
+      - {name: offset_causal_mask, points: 1, minutes: 5}
+      - {name: cached_attention, points: 4, minutes: 20}
+      - {name: cached_forward, points: 3, minutes: 15}
+      - {name: logits_for_next, points: 2, minutes: 10}
+      - {name: generate_cached, points: 2, minutes: 10}
+      - {name: quantize_rows, points: 2, minutes: 10}
+    questions:
+      - {name: why_cache_works, points: 2}
+
+# The parts that make, train and run the GPT. `progress` counts them and `export` writes them.
+model: [softmax, split_heads, merge_heads, attention_scores, causal_mask, CausalSelfAttention, LayerNorm, gelu,
+        FeedForward, Block, CharTokenizer, GPT, init_weights, count_parameters, top_k_filter, top_p_filter,
+        next_token_probs, generate, get_batch, cross_entropy, make_optimizer, train_step, estimate_loss, lr_at,
+        train_loop]
 
 assignments:
   attention: {lessons: [01_tensor_shapes, 02_single_head, 03_causal_mask, 04_multi_head]}

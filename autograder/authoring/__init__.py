@@ -1,0 +1,1 @@
+"""What reads `solutions/`: the answer key, the notebook build and mutation. Never part of a release."""

@@ -1,0 +1,125 @@
+"""Lesson notebooks, from their sources, the references and `course.yml`."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from autograder.authoring.blanks import blank_cell
+from autograder.authoring.library import Library
+from autograder.course import ROOT, Course, Exercise, Lesson, Question
+from autograder.reading.answers import PRELUDE
+from labkit.errors import CourseError
+
+LESSONS = ROOT / "lessons"
+FORMAT = 1
+Notebook = dict[str, Any]
+
+SET_UP = """\
+# Run this cell first, and again whenever the kernel restarts.
+# Opened this file alone, in Colab or VS Code? Install the course once: %pip install FOLDER_OR_GIT_URL
+{prelude}
+
+from autograder import begin, check, hint, progress
+
+begin("{lesson}")"""
+
+
+def cell(kind: str, source: str, id: str, **metadata: Any) -> dict[str, Any]:
+    made = {"cell_type": kind, "id": id, "metadata": metadata, "source": source}
+    return made | {"execution_count": None, "outputs": []} if kind == "code" else made
+
+
+def graded(kind: str, source: str, id: str, *, solution: bool, points: float | None = None) -> dict[str, Any]:
+    """A cell with nbgrader's metadata: an answer, a test or a written answer."""
+    marks = {"grade": points is not None, "grade_id": id, "locked": not solution, "solution": solution}
+    marks |= {"schema_version": 3, "task": False} | ({} if points is None else {"points": points})
+    return cell(kind, source, id, deletable=False, nbgrader=marks)
+
+
+def worth(points: float) -> str:
+    return f"{points:g} point{'s' * (points != 1)}" if points else "not graded"
+
+
+def exercise_cells(exercise: Exercise, statement: str, answer: str) -> list[dict[str, Any]]:
+    name = exercise.name
+    heading = f"### Exercise: `{name}`\n\n*{worth(exercise.points)} · about {exercise.minutes} minutes*"
+    return [
+        cell("markdown", f"{heading}\n\n{statement}", f"statement-{name}"),
+        graded("code", answer, f"answer-{name}", solution=True),
+        graded("code", f'check("{name}")', f"check-{name}", solution=False, points=exercise.points),
+    ]
+
+
+def question_cells(question: Question, text: str, self_study: bool) -> list[dict[str, Any]]:
+    name = question.name
+    compare = f'\n\nWhen you have written yours, `hint("{name}")` shows a model answer.' * self_study
+    return [
+        cell(
+            "markdown", f"### Question\n\n*{worth(question.points)}*\n\n{text}{compare}", f"statement-{name}"
+        ),
+        graded("markdown", "YOUR ANSWER HERE", f"written-{name}", solution=True, points=question.points),
+    ]
+
+
+def build_notebook(
+    course: Course,
+    lesson: Lesson,
+    answer: Callable[[Library, str], str] = blank_cell,
+    self_study: bool = True,
+) -> Notebook:
+    """`answer` gives the source of each exercise's cell. An instructor's own exercises come last."""
+    import jupytext
+
+    library, path = Library(course), LESSONS / "src" / f"{lesson.name}.py"
+    questions = {question.name: question for question in lesson.questions}
+    cells: list[dict[str, Any]] = []
+    tagged: list[str] = []
+    repeats: Counter[str] = Counter()
+    for part in jupytext.reads(path.read_text(encoding="utf-8"), "py:percent").cells:
+        name = part.metadata.get("exercise") or part.metadata.get("question")
+        tagged += [name] if name else []
+        if name in lesson.names:
+            cells += exercise_cells(course.exercise(name), part.source, answer(library, name))
+        elif name in questions:
+            cells += question_cells(questions[name], part.source, self_study)
+        elif name and self_study:
+            raise CourseError(f"{path.name} has a tag for {name}, which course.yml does not list for it.")
+        elif not name:
+            repeats[part.source] += 1
+            id = hashlib.sha256(f"{repeats[part.source]} {part.source}".encode()).hexdigest()[:10]
+            tags = {"tags": ["demo"]} if part.cell_type == "code" else {}
+            cells.append(cell(part.cell_type, part.source, f"text-{id}", **tags))
+    cells.insert(1, cell("code", SET_UP.format(prelude=PRELUDE, lesson=lesson.name), "set-up"))
+    for exercise in lesson.exercises:
+        if exercise.folder:
+            statement = (exercise.folder / "statement.md").read_text(encoding="utf-8-sig")
+            cells[-1:-1] = exercise_cells(exercise, statement, answer(library, exercise.name))
+            tagged.append(exercise.name)
+    if [it for it in tagged if it in lesson.names] != lesson.names or not questions.keys() <= set(tagged):
+        raise CourseError(
+            f"{path.name} must tag, once each and in order: {', '.join([*lesson.names, *questions])}."
+        )
+    text = hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16]
+    metadata = {
+        "gpt_course": {"format": FORMAT, "lesson": lesson.name, "text": text},
+        "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
+        "language_info": {"name": "python"},
+    }
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def notebook_text(notebook: Notebook) -> str:
+    import nbformat
+
+    return str(nbformat.writes(nbformat.from_dict(notebook))) + "\n"
+
+
+def stale_lessons(course: Course, lessons: list[Lesson]) -> dict[Path, str]:
+    """The notebooks that differ from what their sources give, each with its right text."""
+    built = {LESSONS / lesson.filename: notebook_text(build_notebook(course, lesson)) for lesson in lessons}
+    return {
+        path: text for path, text in built.items() if not path.exists() or path.read_text("utf-8") != text
+    }

@@ -1,0 +1,26 @@
+"""`gptcourse build`."""
+
+from typing import Annotated
+
+import typer
+
+
+def build(
+    lessons: Annotated[list[str] | None, typer.Argument(help="Default: all.")] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; fail if a notebook is stale.")
+    ] = False,
+) -> None:
+    """Make lessons/*.ipynb from their sources (for authors)."""
+    from autograder.authoring.build import stale_lessons
+    from autograder.course import load_course
+    from autograder.files import write_whole
+
+    course = load_course()
+    stale = stale_lessons(course, [course.lesson(name) for name in lessons or ()] or list(course.lessons))
+    for path, text in stale.items():
+        if not check:
+            write_whole(path, text)
+        print(f"{path.name} is stale: run `gptcourse build`." if check else f"Built {path.name}")
+    if check and stale:
+        raise typer.Exit(1)

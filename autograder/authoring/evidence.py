@@ -1,0 +1,134 @@
+"""The evidence that an exercise's checks are sound: `python -m autograder.authoring.evidence NAME...`.
+
+Each function returns what is wrong, as sentences. The tests assert that there is nothing.
+"""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from autograder.authoring.blanks import blank_cell
+from autograder.authoring.live_key import LiveKey
+from autograder.course import ROOT, Course, load_course
+from autograder.files import load_module
+from autograder.judging.judge import judge
+from autograder.judging.verdict import Verdict
+from autograder.reading.answers import Answer, Work
+from autograder.reading.cells import Cell
+from autograder.running import wire
+from autograder.running.observe import observe_student, undisturbed
+from autograder.running.program import Locator, define
+from autograder.running.replies import OUTCOME
+from autograder.showing.text import verdict_text
+
+ANSWERS = ROOT / "tests" / "answers"
+
+
+def answer_in(course: Course, name: str, source: str) -> Answer:
+    return Work([Cell(source)]).answers(name, course.before(name), own=())[0]
+
+
+def verdict_on(key: LiveKey, name: str, answer: Answer) -> Verdict:
+    """In this process, for code that is ours. `answer` may be an edit of an earlier exercise."""
+    sheet = key.sheet(name)
+    namespace: dict = {}
+    with undisturbed():
+        scope = key.scope(name, answer)
+        if answer.name == name:
+            scope[name] = define(answer, {k: v for k, v in scope.items() if k != name}, namespace)
+    seen = observe_student(sheet.checks, sheet.cases, scope, Locator(namespace, key.course.before(name)))
+    return judge(
+        sheet, OUTCOME.validate_python(wire.loads(wire.dumps(seen))), key.course.exercise(name).points
+    )
+
+
+def answers_file(course: Course, name: str) -> Path:
+    return ANSWERS / f"{course.lesson_of(name).topic}.py"
+
+
+def sample_answers(course: Course, name: str, table: str) -> list:
+    """An exercise's entries in `RIGHT`, `WRONG` or `EQUIVALENT` of its lesson's file in tests/answers."""
+    path = answers_file(course, name)
+    return getattr(load_module(path), table, {}).get(name, []) if path.exists() else []
+
+
+def right_answers_pass(key: LiveKey, name: str) -> Iterator[str]:
+    others = [answer_in(key.course, name, source) for source in sample_answers(key.course, name, "RIGHT")]
+    for number, answer in enumerate([key.reference(name), *others]):
+        if not (verdict := verdict_on(key, name, answer)).passed:
+            yield f"{f'Right answer {number}' if number else 'The reference'} fails:\n{verdict_text(verdict)}"
+    for (index, _), expected in zip(key.sheet(name).cases, key.sheet(name).expected):
+        check = key.sheet(name).checks.all[index]
+        if expected.error and "raises" not in check.claim:
+            yield f'The reference raises on "{check.claim}", which does not say "raises": {expected.error}'
+
+
+def mistakes_are_named(key: LiveKey, name: str) -> Iterator[str]:
+    wrong = [(it.id, key.library.edited(name, it)) for it in key.library.mistakes(name)]
+    wrong += [
+        (id, answer_in(key.course, name, source)) for id, source in sample_answers(key.course, name, "WRONG")
+    ]
+    for id, answer in wrong:
+        verdict = verdict_on(key, name, answer)
+        if verdict.status != "failed" or id not in (verdict.mistake, verdict.mistake or verdict.kind):
+            yield f"{id} is diagnosed as {verdict.mistake or repr(verdict.kind)}:\n{verdict_text(verdict)}"
+
+
+def idleness_earns_nothing(key: LiveKey, name: str) -> Iterator[str]:
+    """Neither the blank, nor returning zeros, nothing or the first input."""
+    first = "(_ := [it for it in locals().values() if not isinstance(it, nn.Module)] or [None])[0]"
+    for result in (first, f"torch.zeros_like({first})", "0.0", "None"):
+
+        def fill(body: str, result: str = result) -> str:
+            return (
+                body
+                if "super().__init__" in body or "self." in body and "return" not in body
+                else f"return {result}"
+            )
+
+        answer = answer_in(key.course, name, blank_cell(key.library, name, fill))
+        if points := verdict_on(key, name, answer).points:
+            yield f"Returning {'the input' if result == first else result[:16]} earns {points} points."
+
+
+def chosen_exercises(course: Course, names: Sequence[str]) -> list[str]:
+    """From names of exercises or lessons. None means all."""
+    chosen = [name for it in names for name in ([it] if it in course.exercises else course.lesson(it).names)]
+    return chosen or list(course.exercises)
+
+
+def main(names: Sequence[str]) -> None:
+    """`--seeds=N` sets how many seeds, `--show` prints each diagnosis."""
+    course = load_course()
+    seeds = next((int(it[8:]) for it in names if it.startswith("--seeds=")), 3)
+    faults = 0
+    for name in chosen_exercises(course, [it for it in names if not it.startswith("--")]):
+        for seed in range(seeds):
+            key = LiveKey(course, seed)
+            for fault in (
+                *right_answers_pass(key, name),
+                *mistakes_are_named(key, name),
+                *idleness_earns_nothing(key, name),
+            ):
+                faults += 1
+                print(f"\n{name}, seed {seed}: {fault}")
+        key, mistakes = LiveKey(course), []
+        for mistake in key.library.mistakes(name):
+            start = time.process_time()
+            verdict = verdict_on(key, name, key.library.edited(name, mistake))
+            mistakes.append(1000 * (time.process_time() - start))
+            if "--show" in names:
+                print(f"\n[{mistake.id}] {verdict_text(verdict)}")
+        start = time.process_time()
+        verdict_on(key, name, key.reference(name))
+        print(
+            f"{name}: {len(key.sheet(name).cases)} cases, {len(sample_answers(course, name, 'RIGHT'))} other right answers, "
+            f"{len(mistakes)} mistakes; CPU ms: passing {1000 * (time.process_time() - start):.0f}, "
+            f"slowest failing {max(mistakes, default=0):.0f}"
+        )
+    sys.exit(bool(faults))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,125 @@
+"""`solutions/` as source text: references, known mistakes and notes. Nothing here imports torch."""
+
+import ast
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from autograder.course import PACKAGE, Course
+from autograder.files import load_module
+from autograder.judging.key import Notes
+from autograder.reading.answers import Answer, Work
+from autograder.reading.cells import Cell
+from labkit.errors import CourseError
+from solutions.mistakes import Borrow, Mistake
+
+SOLUTIONS = PACKAGE.parent / "solutions"
+
+
+@cache
+def module_cells(path: Path) -> tuple[Cell, ...]:
+    """A solutions module, after those that it imports, as if all were cells of one notebook."""
+    source = path.read_text(encoding="utf-8")
+    lines = source.split("\n")
+    cells: list[Cell] = []
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("solutions."):
+            cells += module_cells(SOLUTIONS.joinpath(*(node.module or "").split(".")[1:]).with_suffix(".py"))
+            for row in range(node.lineno - 1, node.end_lineno or 0):
+                lines[row] = ""
+    own = re.sub(r"  # type: ignore\S*", "", "\n".join(lines))
+    return (*dict.fromkeys(cells), Cell(own))
+
+
+@cache
+def module_work(path: Path) -> Work:
+    return Work(module_cells(path))
+
+
+@cache
+def read_notes(path: Path) -> dict[str, Notes]:
+    """`# name` sections, each with `## Hint N`, `## Debrief` or `## Model answer` parts."""
+    sections: dict[str, dict[str, list[str]]] = {}
+    parts: dict[str, list[str]] = {}
+    lines: list[str] = []
+    fenced = False
+    for line in path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else ():
+        fenced ^= line.startswith("```")
+        if not fenced and line.startswith("# "):
+            parts, lines = sections.setdefault(line[2:].strip(), {}), []
+        elif not fenced and line.startswith("## "):
+            lines = parts.setdefault(line[3:].strip(), [])
+        else:
+            lines.append(line)
+    notes = {}
+    for name, parts in sections.items():
+        text = {title: "\n".join(lines).strip() for title, lines in parts.items()}
+        hints = tuple(body for title, body in text.items() if title.startswith("Hint"))
+        notes[name] = Notes(hints, text.get("Debrief", ""), text.get("Model answer", ""))
+    return notes
+
+
+class Library:
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        self.reference = cache(self.read_reference)
+
+    def files(self, name: str) -> tuple[Path, Path, Path]:
+        """An exercise's solution, mistakes and notes."""
+        if folder := self.course.exercise(name).folder:
+            return folder / "solution.py", folder / "mistakes.py", folder / "notes.md"
+        topic = self.course.lesson_of(name).topic
+        return (
+            SOLUTIONS / f"{topic}.py",
+            SOLUTIONS / "mistakes" / f"{topic}.py",
+            SOLUTIONS / "notes" / f"{topic}.md",
+        )
+
+    def read_reference(self, name: str) -> Answer:
+        path = self.files(name)[0]
+        found = module_work(path).answers(name, self.course.before(name), own=self.course.exercises)
+        if not found:
+            raise CourseError(f"{path} does not define {name}.")
+        return found[0]
+
+    def program(self, names: Sequence[str]) -> list[Answer]:
+        """These references with all that they use, in order."""
+        needed = set(names)
+        for name in reversed(self.course.exercises):
+            needed.update(self.reference(name).uses if name in needed else ())
+        return [self.reference(name) for name in self.course.exercises if name in needed]
+
+    def notes(self, name: str) -> Notes:
+        """Of an exercise or a written question."""
+        for lesson in self.course.lessons:
+            if name in [question.name for question in lesson.questions]:
+                return read_notes(SOLUTIONS / "notes" / f"{lesson.topic}.md").get(name, Notes())
+        return read_notes(self.files(name)[2]).get(name, Notes())
+
+    def mistakes(self, name: str) -> list[Mistake]:
+        path = self.files(name)[1]
+        found: list[Mistake] = []
+        for entry in load_module(path).MISTAKES.get(name, []) if path.exists() else ():
+            if isinstance(entry, Borrow):
+                theirs = {it.id: it for it in self.mistakes(entry.exercise)}
+                found += [replace(theirs[id], inside=theirs[id].inside or entry.exercise) for id in entry.ids]
+            else:
+                found.append(entry)
+        return found
+
+    def edited(self, name: str, mistake: Mistake) -> Answer:
+        """The reference that the mistake edits, with the edits made."""
+        target = mistake.inside or name
+        source = self.reference(target).source
+        for old, new in mistake.edits.items():
+            if source.count(old) != 1:
+                raise CourseError(
+                    f"Mistake {mistake.id} of {name}: {old!r} occurs {source.count(old)} times in {target}."
+                )
+            source = source.replace(old, new)
+        answer = Work([Cell(source)]).answers(target, self.course.before(target), own=())[0]
+        if answer.broken:
+            raise CourseError(f"Mistake {mistake.id} of {name}: {answer.broken}")
+        return answer

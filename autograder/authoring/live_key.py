@@ -1,0 +1,106 @@
+"""The answer key worked out from `solutions/`, for any seed."""
+
+import hashlib
+import threading
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from autograder.authoring.library import Library
+from autograder.course import PACKAGE, Course
+from autograder.judging.key import PUBLIC_SEED, Known, Notes, Sheet
+from autograder.reading.answers import Answer
+
+if TYPE_CHECKING:
+    from autograder.kit.case import Case
+    from autograder.kit.observation import Observation
+    from autograder.kit.spec import Checks
+    from solutions.mistakes import Mistake
+
+
+@cache
+def digest(*paths: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.exists())).hexdigest()
+
+
+@cache
+def engine_digest() -> str:
+    parts = ("kit", "judging", "running", "reading")
+    return digest(*sorted(path for part in parts for path in (PACKAGE / part).glob("*.py")))
+
+
+class LiveKey:
+    def __init__(self, course: Course, seed: int | str = PUBLIC_SEED) -> None:
+        self.course, self.seed = course, seed
+        self.library = Library(course)
+        self.sheets: dict[str, Sheet] = {}
+        self.objects: dict[str, Any] = {}
+        self.lock = threading.RLock()
+
+    def reference(self, name: str) -> Answer:
+        return self.library.reference(name)
+
+    def checks(self, name: str) -> "Checks":
+        from autograder.kit.spec import load_checks
+
+        with self.lock:
+            return load_checks(self.course.checks_file(name), name)
+
+    def needs(self, name: str) -> tuple[str, ...]:
+        return tuple(self.checks(name).needs)
+
+    def notes(self, name: str) -> Notes:
+        return self.library.notes(name)
+
+    def stamp(self, name: str) -> str:
+        files = digest(self.course.checks_file(name), *self.library.files(name)[:2])
+        return hashlib.sha256(f"{self.seed} {files} {engine_digest()}".encode()).hexdigest()
+
+    def scope(self, name: str, edited: Answer | None = None) -> dict[str, Any]:
+        """The reference's objects for an exercise and all before it, with one of them edited if asked."""
+        from autograder.running.program import define
+
+        needed = [name, *self.needs(name), *(edited.uses if edited else ())]
+        scope: dict[str, Any] = {}
+        affected = set()
+        for answer in self.library.program(needed):
+            if edited and (answer.name == edited.name or affected.intersection(answer.uses)):
+                affected.add(answer.name)
+                scope[answer.name] = define(edited if answer.name == edited.name else answer, scope)
+            else:
+                if answer.name not in self.objects:
+                    self.objects[answer.name] = define(answer, scope)
+                scope[answer.name] = self.objects[answer.name]
+        return scope
+
+    def sheet(self, name: str) -> Sheet:
+        from autograder.running.observe import observe, undisturbed
+        from autograder.running.program import Locator
+
+        if name in self.sheets:
+            return self.sheets[name]
+        with undisturbed():
+            if name not in self.sheets:
+                checks, scope = self.checks(name), self.scope(name)
+                cases = checks.cases(self.seed)
+                probes = [check.expect or check.probe for check in checks.all]
+                expected = [observe(checks, probes[i], case, scope, Locator({}, ())) for i, case in cases]
+                mistakes = cache(
+                    lambda: [self.known(checks, cases, it) for it in self.library.mistakes(name)]
+                )
+                self.sheets[name] = Sheet(checks, cases, expected, mistakes)
+        return self.sheets[name]
+
+    def known(self, checks: "Checks", cases: "list[tuple[int, Case]]", mistake: "Mistake") -> Known:
+        from autograder.running.observe import observe, undisturbed
+        from autograder.running.program import Locator
+
+        scope = cache(lambda: self.scope(checks.name, self.library.edited(checks.name, mistake)))
+
+        @cache
+        def behaviour(number: int) -> "Observation":
+            index, case = cases[number]
+            with undisturbed():
+                return observe(checks, checks.all[index].probe, case, scope(), Locator({}, ()))
+
+        return Known(mistake.id, mistake.message, behaviour)

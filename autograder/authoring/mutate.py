@@ -1,0 +1,161 @@
+"""Mechanical mutation of the references: `python -m autograder.authoring.mutate [NAME...]`.
+
+A mutant that passes every check must be listed, with the reason, in `EQUIVALENT` of tests/answers.
+"""
+
+import ast
+import copy
+import signal
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from autograder.authoring.evidence import chosen_exercises, sample_answers
+from autograder.authoring.live_key import LiveKey
+from autograder.course import load_course
+from autograder.judging.faults import faults_of
+from autograder.reading.answers import Answer
+from autograder.running.child import out_of_time
+from autograder.running.observe import Halt, observe, undisturbed
+from autograder.running.program import Locator
+
+OPERATORS: dict[type, list[type]] = {
+    ast.Add: [ast.Sub],
+    ast.Sub: [ast.Add],
+    ast.Mult: [ast.Div],
+    ast.Div: [ast.Mult, ast.FloorDiv],
+    ast.FloorDiv: [ast.Div],
+    ast.Mod: [ast.FloorDiv],
+    ast.Pow: [ast.Mult],
+    ast.MatMult: [ast.Mult],
+    ast.BitAnd: [ast.BitOr],
+    ast.BitOr: [ast.BitAnd],
+    ast.And: [ast.Or],
+    ast.Or: [ast.And],
+    ast.Lt: [ast.LtE, ast.Gt],
+    ast.LtE: [ast.Lt, ast.GtE],
+    ast.Gt: [ast.GtE, ast.Lt],
+    ast.GtE: [ast.Gt, ast.LtE],
+    ast.Eq: [ast.NotEq],
+    ast.NotEq: [ast.Eq],
+    ast.Is: [ast.IsNot],
+    ast.IsNot: [ast.Is],
+    ast.In: [ast.NotIn],
+    ast.NotIn: [ast.In],
+}
+PAIRS = "sum mean, amax amin, min max, sin cos, tril triu, ones zeros, tanh sigmoid, rsqrt sqrt, train eval"
+NAMES = {a: b for pair in PAIRS.split(", ") for a, b in (pair.split(), pair.split()[::-1])}
+SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Raise, ast.Return, ast.Break, ast.Continue)
+LOOP_SECONDS = 1.0
+
+
+def variations(node: ast.AST) -> Iterator[ast.AST]:
+    """What one slip could turn this node into."""
+
+    def but(**fields: object) -> ast.AST:
+        other = copy.copy(node)
+        vars(other).update(fields)
+        return other
+
+    if isinstance(node, ast.BinOp | ast.AugAssign | ast.BoolOp):
+        yield from (but(op=op()) for op in OPERATORS.get(type(node.op), []))
+    if isinstance(node, ast.Compare):
+        yield from (but(ops=[op(), *node.ops[1:]]) for op in OPERATORS.get(type(node.ops[0]), []))
+    if isinstance(node, ast.UnaryOp):
+        yield node.operand
+    if isinstance(node, ast.Constant) and isinstance(node.value, bool):
+        yield but(value=not node.value)
+    elif isinstance(node, ast.Constant) and isinstance(node.value, int):
+        yield from (
+            but(value=node.value + step) for step in ((1, -1) if node.value < 1000 else (node.value,))
+        )
+    elif isinstance(node, ast.Constant) and isinstance(node.value, float):
+        yield but(value=node.value * 2 or 0.5)
+    if isinstance(node, ast.Attribute) and node.attr in NAMES:
+        yield but(attr=NAMES[node.attr])
+    if isinstance(node, ast.Call):
+        yield from (but(keywords=[it for it in node.keywords if it is not gone]) for gone in node.keywords)
+    if isinstance(node, SIMPLE) and not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+        yield ast.Pass()
+
+
+def edits(node: ast.AST) -> Iterator[None]:
+    """Makes each change in place, yields while it holds, and undoes it. Annotations are left alone."""
+    for field, value in ast.iter_fields(node):
+        if field in ("annotation", "returns") or isinstance(node, ast.Raise):
+            continue
+        holder, keys = (value, range(len(value))) if isinstance(value, list) else (vars(node), [field])
+        for key in keys:
+            child = holder[key]  # type: ignore[index]
+            if isinstance(child, ast.AST) and not (isinstance(child, ast.AnnAssign) and child.value is None):
+                for other in variations(child):
+                    holder[key] = other  # type: ignore[index]
+                    yield
+                holder[key] = child  # type: ignore[index]
+                yield from edits(child)
+
+
+def mutants(answer: Answer) -> dict[str, Answer]:
+    """By the line that differs, as it reads afterwards: "drop: LINE" for a dropped statement."""
+    found: dict[str, Answer] = {}
+    for at, (line, source) in enumerate(answer.pieces):
+        tree = ast.parse(source)
+        original = ast.unparse(tree).split("\n")
+        for _ in edits(tree):
+            text = ast.unparse(tree)
+            for old, new in [pair for pair in zip(original, text.split("\n")) if pair[0] != pair[1]][:1]:
+                label = f"drop: {old.strip()}" if new.strip() == "pass" else new.strip()
+                while label in found:
+                    label += " (again)"
+                found[label] = replace(
+                    answer, pieces=(*answer.pieces[:at], (line, text), *answer.pieces[at + 1 :])
+                )
+    return found
+
+
+def survives(key: LiveKey, mutant: Answer) -> bool:
+    sheet = key.sheet(mutant.name)
+    previous = signal.signal(signal.SIGVTALRM, out_of_time)
+    try:
+        with undisturbed():
+            scope = key.scope(mutant.name, mutant)
+            for number, (index, case) in enumerate(sheet.cases):
+                signal.setitimer(signal.ITIMER_VIRTUAL, LOOP_SECONDS)
+                seen = observe(sheet.checks, sheet.checks.all[index].probe, case, scope, Locator({}, ()))
+                if faults_of(sheet, number, seen):
+                    return False
+        return True
+    except (Halt, NameError, TypeError, KeyError):  # it loops, or cannot be defined
+        return False
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+
+
+def mutate(key: LiveKey, name: str) -> tuple[Counter[str], list[str]]:
+    """Counts of mutants, and what is wrong."""
+    all_mutants = mutants(key.reference(name))
+    survivors = {label for label, mutant in all_mutants.items() if survives(key, mutant)}
+    listed = set(sample_answers(key.course, name, "EQUIVALENT"))
+    faults = [f"{name} survives: {label!r}" for label in sorted(survivors - listed)]
+    faults += [f"{name} lists as equivalent what does not survive: {label!r}" for label in listed - survivors]
+    counts = Counter(
+        mutants=len(all_mutants), caught=len(all_mutants) - len(survivors), equivalent=len(survivors & listed)
+    )
+    return counts, faults
+
+
+def main(names: Sequence[str]) -> None:
+    key = LiveKey(load_course())
+    total: Counter[str] = Counter()
+    for name in chosen_exercises(key.course, names):
+        counts, faults = mutate(key, name)
+        print(f"{name}: {dict(counts)}", *faults, sep="\n  ", flush=True)
+        total += counts + Counter(faults=len(faults))
+    print(f"In all: {dict(total)}")
+    sys.exit(bool(total["faults"]))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

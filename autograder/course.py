@@ -1,0 +1,140 @@
+"""`course.yml`: the order of lessons and exercises, their points, and the default assignments."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Self, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from labkit.errors import CourseError
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries course.yml and lessons/ inside the package; a checkout has them beside it.
+ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+IDENTIFIER = r"^[A-Za-z_][A-Za-z0-9_]*$"
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Exercise(Strict):
+    name: str = Field(pattern=IDENTIFIER)
+    points: float = Field(ge=0)
+    minutes: int = Field(gt=0)
+    folder: Path | None = None
+    """For an instructor's own exercise: where solution.py, checks.py, mistakes.py and notes.md are."""
+
+
+class Question(Strict):
+    name: str = Field(pattern=IDENTIFIER)
+    points: float = Field(ge=0)
+
+
+class Lesson(Strict):
+    name: str = Field(pattern=r"^\d\d_[a-z0-9_]+$")
+    title: str
+    exercises: tuple[Exercise, ...]
+    questions: tuple[Question, ...] = ()
+
+    @property
+    def number(self) -> int:
+        return int(self.name[:2])
+
+    @property
+    def topic(self) -> str:
+        """The name of the lesson's modules in `solutions` and `autograder.checks`."""
+        return self.name[3:]
+
+    @property
+    def filename(self) -> str:
+        return f"{self.name}.ipynb"
+
+    @property
+    def names(self) -> list[str]:
+        return [exercise.name for exercise in self.exercises]
+
+
+class Assignment(Strict):
+    lessons: tuple[str, ...]
+
+
+class Course(Strict):
+    lessons: tuple[Lesson, ...]
+    assignments: dict[str, Assignment] = {}
+    model: tuple[str, ...] = ()
+    """The exercises that make, train and run the GPT: what `progress` measures and `export` writes."""
+
+    @model_validator(mode="after")
+    def names_fit_together(self) -> Self:
+        names = [part.name for it in self.lessons for part in (it, *it.exercises, *it.questions)]  # type: ignore[attr-defined]
+        for name, count in Counter(names).items():
+            if count > 1:
+                raise ValueError(f"lessons: the name {name} is used {count} times")
+        for name, assignment in self.assignments.items():
+            for lesson in set(assignment.lessons) - {lesson.name for lesson in self.lessons}:
+                raise ValueError(f"assignments.{name}.lessons: there is no lesson {lesson}")
+        return self
+
+    @cached_property
+    def exercises(self) -> dict[str, Exercise]:
+        """Every exercise by name, in the order in which they are judged."""
+        return {exercise.name: exercise for lesson in self.lessons for exercise in lesson.exercises}
+
+    def exercise(self, name: str) -> Exercise:
+        if name not in self.exercises:
+            raise CourseError(f"There is no exercise {name!r}. {suggest(name, self.exercises)}")
+        return self.exercises[name]
+
+    def lesson(self, name: str) -> Lesson:
+        """A lesson by its name, file name, topic or number."""
+        for lesson in self.lessons:
+            if name in (lesson.name, lesson.filename, lesson.topic, lesson.name[:2], str(lesson.number)):
+                return lesson
+        raise CourseError(f"There is no lesson {name!r}. {suggest(name, [it.name for it in self.lessons])}")
+
+    def lesson_of(self, name: str) -> Lesson:
+        self.exercise(name)
+        return next(lesson for lesson in self.lessons if name in lesson.names)
+
+    def before(self, name: str) -> list[str]:
+        """The exercises that an answer to `name` may use."""
+        names = list(self.exercises)
+        return names[: names.index(name)]
+
+    def checks_file(self, name: str) -> Path:
+        folder = self.exercise(name).folder
+        return folder / "checks.py" if folder else PACKAGE / "checks" / f"{self.lesson_of(name).topic}.py"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    known = list(known)
+    close = difflib.get_close_matches(str(name), known, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(known)}."
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], data: object, path: Path) -> Model:
+    """The data as a model, or an error that names the file and each wrong key."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        faults = [
+            ".".join(map(str, fault["loc"])) + ": " * bool(fault["loc"]) + fault["msg"]
+            for fault in error.errors()
+        ]
+        raise CourseError(f"{path}: " + "; ".join(faults).replace("Value error, ", "")) from None
+
+
+@cache
+def load_course(path: Path = ROOT / "course.yml") -> Course:
+    try:
+        return validated(Course, yaml.safe_load(path.read_bytes()), path)
+    except yaml.YAMLError as error:
+        raise CourseError(f"{path} is not valid YAML: {error}") from None

@@ -1,0 +1,54 @@
+"""Which course a folder holds: the full one, or a release with its manifest."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from autograder.course import Course, Lesson, load_course, validated
+from autograder.judging.key import Key
+from autograder.judging.recorded import FORMAT, MANIFEST, Manifest, RecordedKey
+from labkit.errors import CourseError
+
+
+@dataclass(frozen=True)
+class Edition:
+    course: Course
+    key: Key
+    manifest: Manifest | None = None
+
+    @property
+    def lessons(self) -> list[Lesson]:
+        """The lessons to work on here."""
+        return [it for it in self.course.lessons if not self.manifest or it.name in self.manifest.lessons]
+
+
+@cache
+def full_edition() -> Edition:
+    if not find_spec("autograder.authoring"):
+        raise CourseError(
+            f"There is no {MANIFEST} here. Work in the folder of the release, beside its notebooks."
+        )
+    from autograder.authoring.live_key import LiveKey
+
+    return Edition(load_course(), LiveKey(load_course()))
+
+
+@cache
+def release_edition(path: Path, modified: int) -> Edition | None:
+    try:
+        data = json.loads(path.read_bytes())
+    except ValueError:
+        raise CourseError(f"{path} is damaged. Copy it again from the release.") from None
+    if not isinstance(data, dict) or "assignment" not in data:
+        return None  # some other program's manifest
+    if data.get("format") != FORMAT:
+        raise CourseError(f"{path} is from a newer version of gpt-course. Use the autograder beside it.")
+    key = RecordedKey(path.parent, validated(Manifest, data, path))
+    return Edition(key.course, key, key.manifest)
+
+
+def open_edition(folder: Path) -> Edition:
+    path = folder.resolve() / MANIFEST
+    return path.is_file() and release_edition(path, path.stat().st_mtime_ns) or full_edition()

@@ -1,0 +1,145 @@
+"""Exceptions retold: what they usually mean, with axis letters, at the student's line."""
+
+import re
+
+from autograder.judging.axes import Axes
+from autograder.judging.patterns import Finding
+from autograder.kit.observation import Failure
+
+# A pattern in "Kind: message", a tag, and what it means. Groups fill the braces.
+READINGS = [
+    (
+        r"before Module.__init__|no attribute '_(?:modules|parameters|buffers|backward_hooks)'",
+        "no super().__init__()",
+        "Your `__init__` does not call `super().__init__()` first, so the module has nowhere to keep its layers.",
+    ),
+    (
+        r'missing the required "forward"',
+        "no forward",
+        "Your module has no method named `forward`. Check its spelling and indentation.",
+    ),
+    (
+        r"NameError: name '(\w+)'",
+        "undefined name",
+        "`{}` is not defined where you use it. Check its spelling and that its cell has run. "
+        "What `__init__` is given reaches other methods only through `self`.",
+    ),
+    (r"UnboundLocalError: .*?'(\w+)'", "unset variable", "On this path `{}` is used before it has a value."),
+    (
+        r"ModuleNotFoundError.*solutions|PermissionError",
+        "reaches outside",
+        "Your code reaches for the solutions, or for something else that an answer may not use.",
+    ),
+    (
+        r"'NoneType'|not NoneType",
+        "None used",
+        "Something here is `None`: an optional argument that was left out, or a function with no `return`.",
+    ),
+    (
+        r"view size is not compatible",
+        "view of non-contiguous",
+        "`view` needs the numbers to lie in memory in the order of the axes, and here they do not: "
+        "the tensor is not contiguous, as after a transpose.",
+    ),
+    (
+        r"modified by an inplace operation|in-place operation|modified inplace",
+        "in-place breaks backward",
+        "An in-place step overwrites a tensor that the backward pass still needs, so no gradient can flow.",
+    ),
+    (
+        r"Can't call numpy\(\) on Tensor that requires grad|does not require grad",
+        "cut off from autograd",
+        "The result is cut off from autograd. Stay with torch's operations, with gradients on.",
+    ),
+    (
+        r"size of tensor a \((\d+)\) must match the size of tensor b \((\d+)\)|"
+        r"expanded size of the tensor \((\d+)\) must match the existing size \((\d+)\)",
+        "shapes do not broadcast",
+        "Two shapes do not line up: an axis of size {} meets one of size {}. "
+        "Broadcasting pairs axes from the right, and each pair must be equal or hold a 1.",
+    ),
+    (
+        r"cannot be multiplied \(\d+x(\d+) and (\d+)x\d+\)|batch2 tensor to be: \[\d+, (\d+)\] but got: \[\d+, (\d+)\]",
+        "matrix product does not fit",
+        "A matrix product does not fit: the last axis on the left has size {}, and the axis that it "
+        "should meet has size {}.",
+    ),
+    (
+        r"shape '(.*?)' is invalid for input of size (\d+)",
+        "reshape changes the count",
+        "You reshape to {}, but the tensor holds {} numbers, and a reshape cannot change their count.",
+    ),
+    (
+        r"Dimension out of range|(?:too many|not enough) values to unpack|too many indices|number of dimensions|"
+        r"expects a tensor with <= 2|must be a 3D tensor|number of subscripts",
+        "wrong number of axes",
+        "Your code counts on a number of axes, or of returned values, that is not what it gets here.",
+    ),
+    (
+        r"(?:same|scalar) (?:d)?type|same dtype",
+        "dtypes mixed",
+        "Two tensors of different dtypes meet. A new tensor is float32 or int64 unless it is told otherwise.",
+    ),
+    (
+        r"must be (?:a )?(?:tuple of ints|int).*float|'float' object cannot be interpreted",
+        "float size",
+        "A size is a float. In Python `/` always gives a float, even when the division is exact.",
+    ),
+    (
+        r"must be Tensor, not (\w+)",
+        "not a tensor",
+        "A torch function is given a `{}` where it needs a tensor.",
+    ),
+    (
+        r"'tuple' object has no attribute|and 'tuple'|'tuple' and|'torch.return_types|got tuple",
+        "tuple for tensor",
+        "A tuple is used as if it were a tensor. Some calls, such as `attention` and `max` along an axis, return two things.",
+    ),
+    (
+        r"Boolean value of Tensor|cannot be converted to Scalar|only one element tensors",
+        "tensor for number",
+        "A tensor with several entries is used where Python needs a single number or truth value.",
+    ),
+    (
+        r"out of (?:range|bounds)",
+        "index out of range",
+        "An index or a count goes past the end of an axis.",
+    ),
+    (
+        r"object has no attribute '(\w+)'",
+        "no such attribute",
+        "There is no attribute `{}` here. Check its spelling, and that it is set on `self` before it is used.",
+    ),
+    (
+        r"positional argument|unexpected keyword argument|multiple values for argument",
+        "arguments do not fit",
+        "A call's arguments do not fit the signature. Keep the signature of the blank, and give each method its `self`.",
+    ),
+    (r"RecursionError", "endless recursion", "Your code calls itself without end."),
+    (r"ZeroDivisionError", "division by zero", "Your code divides by zero on this case."),
+    (
+        r"EOFError",
+        "asks for input",
+        "Your code waits for `input()`. An answer gets all it needs as arguments.",
+    ),
+]
+
+
+def retell(error: Failure, axes: Axes | None) -> Finding:
+    kind = next(iter(error.kinds), "Exception")
+    for pattern, tag, text in READINGS:
+        if found := re.search(pattern, f"{kind}: {error.message}"):
+            parts = [part for part in found.groups() if part is not None]
+            if axes and "size {}" in text:
+                parts = [f"{axes.letter(int(part[:9]))}={part}".lstrip("=") for part in parts]
+            return tag, text.format(*parts)
+    return kind, f"Your code raises `{kind}`."
+
+
+def detail(error: Failure, axes: Axes | None) -> str:
+    lines = [error.line + f", inside `{error.inside}`" * bool(error.inside)] if error.line else []
+    lines += [
+        f"{name} is {axes.shape(shape) if axes else tuple(shape)}" for name, shape in error.shapes.items()
+    ]
+    message = error.message.strip().partition("\n")[0][:300]
+    return "\n".join([*lines, f"{next(iter(error.kinds), 'Exception')}: {message}"])

@@ -1,0 +1,217 @@
+"""Putting one fault into words, numbers and a picture."""
+
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from autograder.judging import errors
+from autograder.judging.axes import Axes, brief
+from autograder.judging.faults import is_table
+from autograder.judging.key import Sheet
+from autograder.judging.patterns import Finding, misshapen, same, wrong_values
+from autograder.judging.verdict import Evidence, Picture
+from autograder.kit.compare import Close, Fault, array, close
+from autograder.kit.observation import Observation, Opaque
+
+PICTURE_ROWS, PICTURE_COLUMNS = 8, 8
+Entries = tuple[tuple[str, str, str], ...]
+
+
+def explain(
+    sheet: Sheet, number: int, check: int, fault: Fault, seen: Observation
+) -> tuple[Finding, Evidence]:
+    spec, expected = sheet.checks.all[check], sheet.expected[number]
+    axes = Axes(sheet.checks, sheet.cases[number][1], expected.values)
+    compare = spec.judge if isinstance(spec.judge, Close) else close
+    yours, wanted = seen.values.get(fault.name), expected.values.get(fault.name)
+    entries: Entries = ()
+    picture, detail = None, ""
+    if fault.kind in ("error", "other error") and seen.error:
+        finding, detail = errors.retell(seen.error, axes), errors.detail(seen.error, axes)
+        if expected.error:
+            finding = (
+                "wrong exception",
+                f"This call should raise `{expected.error.kinds[0]}`. Yours raises another kind.",
+            )
+    elif fault.kind == "parameters":
+        finding = parameter_finding(yours if is_table(yours) else {}, wanted or {}, axes)
+    elif fault.text and (yours is None or wanted is None):
+        finding = fault.kind, fault.text
+    elif isinstance(yours, Tensor) and isinstance(wanted, Tensor):
+        finding, entries, picture = tensor_finding(fault, seen, yours, wanted, axes, compare)
+    else:
+        finding, entries = plain_finding(fault, yours, wanted, axes)
+    if fault.text:
+        finding = fault.kind, fault.text
+    return finding, Evidence(
+        spec.claim, axes.call(), entries, detail, seen.effects.get("printed", ""), picture
+    )
+
+
+def kind_of(value: Any) -> str:
+    name = (
+        value.kind
+        if isinstance(value, Opaque)
+        else "tensor"
+        if isinstance(value, Tensor)
+        else type(value).__name__
+    )
+    return f"an `{name}`" if name[:1] in "aeiou" else f"a `{name}`"
+
+
+def plain_finding(fault: Fault, yours: Any, wanted: Any, axes: Axes) -> tuple[Finding, Entries]:
+    name = fault.name
+    if name == "tracked by autograd":
+        text = (
+            "The values are right, but the result is cut off from autograd, so nothing before it could learn. "
+            "Look for `.detach()`, `.data`, `.item()`, `no_grad` or a copy made with `torch.tensor(...)`."
+        )
+        return ("cut off from autograd", text), ()
+    if yours is None and fault.kind == "type":
+        return ("no return", f"`{name}` is `None`. Is a `return` missing, perhaps on just one path?"), ()
+    if name == "returned":
+        count = f"{yours} values" if fault.kind == "values" else f"only {kind_of(yours)}"
+        return ("wrong returns", f"Return `({', '.join(axes.checks.outputs)})`. Yours returns {count}."), ()
+    if fault.kind == "type":
+        return ("wrong type", f"`{name}` is {kind_of(yours)}, where {kind_of(wanted)} is wanted."), ()
+    finding = "wrong values", f"`{name}` is not what the statement gives for this case."
+    if isinstance(yours, float | int) and type(wanted) in (float, int) and abs(yours) < 1e300:
+        a, b = np.array([yours], np.float64), np.array([wanted], np.float64)
+        finding = next(wrong_values(name, a, b, a == b, axes, ""))
+        finding = (
+            (finding[0], f"`{name}` should be {brief(wanted)} here.") if "shape" in finding[1] else finding
+        )
+    while isinstance(yours, list | tuple) and type(yours) is type(wanted) and len(brief(wanted, 999)) > 60:
+        at = next((i for i, pair in enumerate(zip(yours, wanted)) if close.difference(*pair)), None)
+        if at is None:
+            return finding, ((f"len({name})", str(len(yours)), str(len(wanted))),)
+        name, yours, wanted = f"{name}[{at}]", yours[at], wanted[at]
+    if isinstance(yours, list) and isinstance(wanted, list) and yours and wanted:
+        if type(yours[0]) is not type(wanted[0]):
+            finding = (
+                "wrong type",
+                f"Each item of `{name}` should be {kind_of(wanted[0])}, not {kind_of(yours[0])}.",
+            )
+    return finding, ((name, *distinct(yours, wanted)),)
+
+
+def distinct(yours: Any, wanted: Any) -> tuple[str, str]:
+    """Both values, with enough digits to tell them apart."""
+    if isinstance(yours, float) and isinstance(wanted, float) and brief(yours) == brief(wanted):
+        return f"{yours:.7g}", f"{wanted:.7g}"
+    return brief(yours), brief(wanted)
+
+
+def tensor_finding(
+    fault: Fault, seen: Observation, yours: Tensor, wanted: Tensor, axes: Axes, compare: Close
+) -> tuple[Finding, Entries, Picture | None]:
+    name, a, b = fault.name, array(yours), array(wanted)
+    for other, value in axes.expected.items():
+        if (
+            other != name
+            and other in axes.checks.outputs
+            and isinstance(value, Tensor)
+            and same(a, array(value))
+        ):
+            order = ", ".join(axes.checks.outputs)
+            return (
+                (
+                    "outputs swapped",
+                    f"You return `{other}` in the place of `{name}`. The order is `({order})`.",
+                ),
+                (),
+                None,
+            )
+    if a.shape != b.shape:
+        return next(misshapen(name, a, b, axes)), (), None
+    right = compare.agree(a, b) if wanted.is_floating_point() else a == b
+    if right.all():
+        text = f"`{name}` has the right values, but its dtype is `{yours.dtype}` where `{wanted.dtype}` is wanted."
+        return ("wrong dtype", text), (), None
+    finding = next(wrong_values(name, a, b, right, axes, seen.effects.get("nan", "")))
+    for argument, value in (axes.case.args or {}).items():
+        if isinstance(value, Tensor) and same(a, array(value)):
+            finding = (
+                "returns its input",
+                f"You return `{argument}` as it came in. Is a result worked out and then dropped?",
+            )
+    if name.startswith("gradient of ") and finding[0] != "NaN":
+        text = (
+            f"The values are right, but the {name} is not. Some part of the result is cut off from autograd."
+        )
+        finding = "wrong gradient", text
+    wrong = [tuple(map(int, at)) for at in np.argwhere(~right)[:2]]
+    entries = tuple(
+        (name + str(list(at)) * bool(at), *distinct(yours[at].item(), wanted[at].item())) for at in wrong
+    )
+    return finding, entries, draw(name, a, b, right, wrong[0], axes, wanted)
+
+
+def draw(
+    name: str,
+    a: np.ndarray,
+    b: np.ndarray,
+    right: np.ndarray,
+    at: tuple[int, ...],
+    axes: Axes,
+    wanted: Tensor,
+) -> Picture | None:
+    """The last two axes, around the first wrong entry."""
+    if b.size < 4:
+        return None
+    letters = ["", *axes.of(name, b.ndim)]
+    a, b, right, at = (a[None], b[None], right[None], (0, *at)) if b.ndim == 1 else (a, b, right, at)
+    starts = [at[-2] // PICTURE_ROWS * PICTURE_ROWS, at[-1] // PICTURE_COLUMNS * PICTURE_COLUMNS]
+    spans = [
+        slice(start, min(start + most, size))
+        for start, most, size in zip(starts, (PICTURE_ROWS, PICTURE_COLUMNS), b.shape[-2:])
+    ]
+    labels = [
+        ":" if span == slice(0, size) else f"{span.start}:{span.stop}"
+        for span, size in zip(spans, b.shape[-2:])
+    ]
+    index = ", ".join([*map(str, at[:-2]), *labels][-wanted.dim() :])
+    yours, expected, wrong = (it[(*at[:-2], *spans)].tolist() for it in (a, b, ~right))
+    return Picture(
+        f"{name}[{index}]", letters[-2], letters[-1], yours, expected, wrong, "bool" in str(wanted.dtype)
+    )
+
+
+def listed(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4)
+
+
+def parameter_finding(yours: dict[str, list[int]], wanted: dict[str, list[int]], axes: Axes) -> Finding:
+    if frozen := [name.removesuffix(" (frozen)") for name in yours if name.endswith(" (frozen)")]:
+        return "frozen parameter", f"{listed(frozen)} would never be trained: `requires_grad` is off."
+    have, need = ([name for names in table for name in names.split(" = ")] for table in (yours, wanted))
+    missing, extra = [name for name in need if name not in have], [name for name in have if name not in need]
+    if missing and extra:
+        text = f"Your module has {listed(extra)} where the statement names {listed(missing)}."
+        return "parameters misnamed", f"{text} Weights are loaded by name, so the names must match."
+    if missing and all(name.endswith(".bias") and f"{name[:-4]}weight" in have for name in missing):
+        return "bias missing", f"Your module lacks {listed(missing)}: the statement asks for a bias there."
+    if missing:
+        return "parameter missing", (
+            f"Your module does not have {listed(missing)}. It sees only an `nn.Parameter`, a module or an "
+            "`nn.ModuleList` that is set on `self`: not a plain tensor, list or local variable."
+        )
+    if extra and all(name.endswith(".bias") for name in extra):
+        return "extra bias", f"Your module has {listed(extra)}, but the statement asks for no bias there."
+    if extra:
+        return "extra parameter", f"Your module has {listed(extra)}, which the statement does not name."
+    if tied := [names for names in yours if names not in wanted and " = " in names]:
+        return (
+            "parameters shared",
+            f"{listed(tied[0].split(' = '))} are one tensor. Each needs a layer of its own.",
+        )
+    if untied := [names for names in wanted if names not in yours]:
+        return (
+            "parameters not shared",
+            f"{listed(untied[0].split(' = '))} should be one and the same parameter.",
+        )
+    name = next(name for name in wanted if yours.get(name) != wanted[name])
+    text = f"`{name}` has shape {axes.shape(yours[name])} where {axes.shape(wanted[name])} is wanted."
+    swapped = " A linear layer is made with (inputs, outputs) and stores (outputs, inputs)."
+    return "parameter misshapen", text + swapped * (yours[name] == wanted[name][::-1])

@@ -1,0 +1,58 @@
+"""An answer key: what judging needs, whether it is worked out from `solutions/` or was recorded."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+from autograder.reading.answers import Answer
+
+if TYPE_CHECKING:
+    from autograder.kit.case import Case
+    from autograder.kit.observation import Observation
+    from autograder.kit.spec import Checks
+
+PUBLIC_SEED = 0
+
+
+@dataclass(frozen=True)
+class Known:
+    """A known mistake."""
+
+    id: str
+    message: str
+    observe: "Callable[[int], Observation]"
+    """How it behaves on the case with this index."""
+    faults: dict[int, dict] = field(default_factory=dict, compare=False)
+    """What has been worked out so far of how it is judged, by case."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One exercise's cases, each with the index of its check, and what to expect on them."""
+
+    checks: "Checks"
+    cases: "list[tuple[int, Case]]"
+    expected: "list[Observation]"
+    mistakes: Callable[[], Sequence[Known]]
+
+
+@dataclass(frozen=True)
+class Notes:
+    hints: tuple[str, ...] = ()
+    debrief: str = ""
+    model_answer: str = ""
+
+
+class Key(Protocol):
+    def sheet(self, name: str) -> Sheet: ...
+
+    def reference(self, name: str) -> Answer | None:
+        """What stands in for an answer that did not pass. A release may have nothing."""
+
+    def needs(self, name: str) -> Sequence[str]:
+        """The earlier exercises that the checks themselves use."""
+
+    def notes(self, name: str) -> Notes: ...
+
+    def stamp(self, name: str) -> str:
+        """Changes whenever the same answer could get another verdict."""

@@ -1,0 +1,124 @@
+"""Judging one student's answers in order, so that one bug never costs twice."""
+
+import hashlib
+from collections.abc import Callable, Iterable, MutableMapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autograder.course import Course
+from autograder.judging.key import Key
+from autograder.judging.verdict import Verdict
+from autograder.reading.answers import Answer
+from autograder.running.job import Job
+
+if TYPE_CHECKING:
+    from autograder.kit.observation import Observation, Stopped
+
+
+@dataclass(frozen=True)
+class Support:
+    """The earlier answers that something runs on."""
+
+    program: tuple[Answer, ...]
+    stand_ins: tuple[str, ...]
+    """Those that did not pass, and are the reference's here."""
+    missing: tuple[str, ...]
+    """Those that did not pass, and have no reference to stand in."""
+
+
+@dataclass
+class Marker:
+    course: Course
+    key: Key
+    answers: Callable[[str], Sequence[Answer]]
+    """The student's definitions of an exercise, the last first. The best-scoring one counts."""
+    observe: "Callable[[Job], list[Observation] | Stopped]"
+    folder: Path | None = None
+    remembered: MutableMapping[str, Verdict] | None = None
+    """Verdicts by all that they depend on, if they are to be reused."""
+    chosen: dict[str, tuple[Answer | None, Verdict]] = field(default_factory=dict)
+
+    def verdict(self, name: str) -> Verdict:
+        if name not in self.chosen:
+            self.chosen[name] = self.best(name)
+        return self.chosen[name][1]
+
+    def best(self, name: str) -> tuple[Answer | None, Verdict]:
+        answers = self.answers(name)
+        if not answers:
+            points = self.course.exercise(name).points
+            return None, Verdict(name, "todo", points, f"There is no definition of `{name}` yet.")
+        tried: list[Verdict] = []
+        for answer in answers:
+            tried.append(self.judge(answer))
+            if tried[-1].passed:
+                break
+        at = max(range(len(tried)), key=lambda i: (tried[i].passed, tried[i].points))
+        verdict = tried[at]
+        if len(answers) > 1:
+            which = ["last", "second to last", "third to last"][min(at, 2)]
+            verdict = replace(
+                verdict, notes=(f"`{name}` is defined more than once. The {which} one counts.",)
+            )
+        return answers[at], verdict
+
+    def support(self, names: Iterable[str]) -> Support:
+        found: dict[str, Answer] = {}
+        stand_ins, missing = set(), set()
+        waiting = list(names)
+        while waiting:
+            name = waiting.pop()
+            if name in found or name in missing:
+                continue
+            answer = self.chosen[name][0] if self.verdict(name).passed else self.key.reference(name)
+            if answer is None:
+                missing.add(name)
+                continue
+            if not self.verdict(name).passed and self.answers(name):
+                stand_ins.add(name)
+            found[name] = answer
+            waiting += answer.uses
+        order = self.course.exercises
+        return Support(
+            tuple(found[name] for name in order if name in found),
+            tuple(name for name in order if name in stand_ins),
+            tuple(name for name in order if name in missing),
+        )
+
+    def judge(self, answer: Answer) -> Verdict:
+        name, points = answer.name, self.course.exercise(answer.name).points
+        if answer.blank:
+            return Verdict(
+                name, "todo", points, "Replace `raise NotImplementedError` with your code, and run the cell."
+            )
+        if answer.broken:
+            return Verdict(name, "failed", points, answer.broken, kind="cannot be run")
+        support = self.support([*answer.uses, *self.key.needs(name)])
+        if support.missing:
+            first = support.missing[0]
+            lesson = self.course.lesson_of(first).name
+            return Verdict(
+                name,
+                "todo",
+                points,
+                f"It needs your `{first}` from {lesson}, which does not pass yet. Fix that first.",
+            )
+        program = (*support.program, answer)
+        mark = hashlib.sha256(
+            repr((self.key.stamp(name), points, [it.digest for it in program])).encode()
+        ).hexdigest()
+        verdict = self.remembered.get(mark) if self.remembered is not None else None
+        if verdict is None:
+            verdict = self.run(program, points)
+            if self.remembered is not None:
+                self.remembered[mark] = verdict
+        return replace(verdict, stand_ins=support.stand_ins)
+
+    def run(self, program: tuple[Answer, ...], points: float) -> Verdict:
+        from autograder.judging.judge import judge
+
+        name = program[-1].name
+        sheet = self.key.sheet(name)
+        job = Job(program, self.course.checks_file(name), sheet.cases, sheet.checks.seconds, self.folder)
+        return judge(sheet, self.observe(job), points)

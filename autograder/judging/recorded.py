@@ -1,0 +1,81 @@
+"""A release's answer key: cases, expected values and known mistakes' behaviour, with none of their source."""
+
+import gzip
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from autograder.course import Course, Strict
+from autograder.judging.key import Known, Notes, Sheet
+from autograder.reading.answers import Answer
+from labkit.errors import CourseError
+
+MANIFEST = "manifest.json"
+RECORDS = "recorded"
+FORMAT = 1
+
+
+class Manifest(Strict):
+    """What a release's folder is. Every command obeys it."""
+
+    format: int = FORMAT
+    assignment: str
+    course: Course
+    """The assignment's lessons, and the earlier ones that they build on."""
+    lessons: tuple[str, ...]
+    """The lessons to hand in."""
+    references: dict[str, Answer] = {}
+    needs: dict[str, tuple[str, ...]] = {}
+    notes: dict[str, Notes] = {}
+    deadline: str = ""
+    stamp: str = ""
+    """A digest of the recorded values."""
+
+
+class RecordedKey:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder, self.manifest = folder, manifest
+        self.sheet = cache(self.read_sheet)
+
+    @cached_property
+    def course(self) -> Course:
+        """The manifest's course, with the folders of an instructor's own exercises found in this release."""
+        data = self.manifest.course.model_dump()
+        for exercise in (it for lesson in data["lessons"] for it in lesson["exercises"] if it["folder"]):
+            exercise["folder"] = self.folder / exercise["folder"]
+        return Course.model_validate(data)
+
+    def read_sheet(self, name: str) -> Sheet:
+        from autograder.kit.case import Case
+        from autograder.kit.observation import Failure, Observation
+        from autograder.kit.spec import load_checks
+        from autograder.running import wire
+
+        def observation(data: dict[str, Any]) -> Observation:
+            return Observation(data["values"], data["error"] and Failure(**data["error"]), data["effects"])
+
+        def known(id: str, message: str, behaviour: list[bytes]) -> Known:
+            return Known(id, message, cache(lambda number: observation(wire.loads(behaviour[number]))))
+
+        checks = load_checks(self.course.checks_file(name), name)
+        record = wire.loads(gzip.decompress((self.folder / RECORDS / f"{name}.gz").read_bytes()))
+        if record["claims"] != [check.claim for check in checks.all]:
+            raise CourseError(
+                f"This release was made with other checks for {name} than the installed ones. "
+                f"In {self.folder}, run `python -m autograder check`, which uses the release's own."
+            )
+        cases = [(index, Case(**case)) for index, case in record["cases"]]
+        mistakes = [known(*it) for it in record["mistakes"]]
+        return Sheet(checks, cases, [observation(it) for it in record["expected"]], lambda: mistakes)
+
+    def reference(self, name: str) -> Answer | None:
+        return self.manifest.references.get(name)
+
+    def needs(self, name: str) -> tuple[str, ...]:
+        return self.manifest.needs.get(name, ())
+
+    def notes(self, name: str) -> Notes:
+        return self.manifest.notes.get(name, Notes())
+
+    def stamp(self, name: str) -> str:
+        return self.manifest.stamp

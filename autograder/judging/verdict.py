@@ -1,0 +1,83 @@
+"""A verdict: plain data that needs no torch to read or show."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Status = Literal["passed", "failed", "todo"]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One check."""
+
+    claim: str
+    passed: bool
+    points: float
+    max_points: float
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Two axes of the student's tensor, beside the expected one."""
+
+    title: str
+    rows: str
+    columns: str
+    yours: list[list[float]]
+    expected: list[list[float]]
+    wrong: list[list[bool]]
+    is_bool: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The smallest case that shows a fault."""
+
+    claim: str
+    call: str
+    entries: tuple[tuple[str, str, str], ...] = ()
+    """What, yours, expected."""
+    detail: str = ""
+    """The exception and the student's line."""
+    printed: str = ""
+    picture: Picture | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    exercise: str
+    status: Status
+    max_points: float
+    cause: str = ""
+    """What is wrong, or what remains to do."""
+    mistake: str | None = None
+    """The id of the known mistake that the answer behaves like."""
+    kind: str = ""
+    """A short tag for a cause that is no known mistake, the same for all who share it."""
+    results: tuple[Result, ...] = ()
+    evidence: Evidence | None = None
+    stand_ins: tuple[str, ...] = ()
+    """Earlier answers that did not pass, for which the reference was used."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    @property
+    def points(self) -> float:
+        if self.passed:
+            return self.max_points
+        return int(sum(result.points for result in self.results) * 100 + 1e-6) / 100
+
+    def record(self, message: str) -> dict[str, Any]:
+        """The fields of `--json`."""
+        return {
+            "exercise": self.exercise,
+            "status": self.status,
+            "points": self.points,
+            "max_points": self.max_points,
+            "mistake": self.mistake,
+            "message": message,
+        }

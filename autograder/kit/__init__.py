@@ -1,0 +1,1 @@
+"""What checks are written with: cases, probes and judges."""

@@ -1,0 +1,98 @@
+"""The usual judge: every observed value has the expected type and shape, and is equal up to rounding."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from autograder.kit.case import Case, Values
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    """A short tag. On a random check, two answers fail alike when their faults are of the same kind."""
+    text: str = ""
+    """What went wrong, for the student. If empty, the engine describes how the value `name` differs."""
+    name: str = ""
+
+
+Judge = Callable[[Case, Values, Values], Fault | None]
+"""From the case, the student's values and the expected ones."""
+
+
+def array(tensor: Tensor) -> np.ndarray:
+    """NumPy is several times quicker than torch on tensors this small."""
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy().astype(np.float64)
+
+
+def largest(numbers: np.ndarray) -> float:
+    return float(np.abs(numbers).max(initial=0, where=np.isfinite(numbers)))
+
+
+def form_fault(yours: Any, expected: Any) -> str:
+    """ "type", "shape" or "dtype", if that is how the two differ."""
+    if isinstance(expected, Tensor) and isinstance(yours, Tensor):
+        return "shape" if yours.shape != expected.shape else "dtype" if yours.dtype != expected.dtype else ""
+    whole_for_float = type(expected) is float and type(yours) is int
+    return "" if type(yours) is type(expected) or whole_for_float else "type"
+
+
+@dataclass(frozen=True)
+class Close:
+    """Accepts an error of `relative` times the entry, plus `absolute` times the larger of `floor` and
+    the value's largest entry. The defaults allow for float32 and for constants typed to five digits."""
+
+    relative: float = 1e-4
+    absolute: float = 5e-5
+    floor: float = 1.0
+
+    def __call__(self, case: Case, yours: Values, expected: Values) -> Fault | None:
+        # A gradient that is zero in theory is rounding noise, as large as that of the other gradients.
+        gradients = [array(it) for name, it in expected.items() if name.startswith("gradient of ")]
+        floor = max([self.floor, *map(largest, gradients)])
+        among_gradients = Close(4 * self.relative, 2 * self.absolute, floor)
+        for name, value in expected.items():
+            if name not in yours:
+                return Fault("missing", name=name)
+            judge = among_gradients if name.startswith("gradient of ") else self
+            if kind := judge.difference(yours[name], value):
+                return Fault(kind, name=name)
+        return None
+
+    def agree(self, yours: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """Entry by entry."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            allowed = self.relative * np.abs(expected) + self.absolute * max(self.floor, largest(expected))
+            near = (np.abs(yours - expected) <= allowed) & np.isfinite(expected)
+        return near | (yours == expected) | (np.isnan(yours) & np.isnan(expected))
+
+    def difference(self, yours: Any, expected: Any) -> str:
+        """How the two differ: "type", "shape", "values", "dtype", or not at all."""
+        form = form_fault(yours, expected)
+        if form in ("type", "shape"):
+            return form
+        if isinstance(expected, Tensor):
+            a, b = array(yours), array(expected)
+            same = self.agree(a, b) if expected.is_floating_point() else a == b
+            return form if same.all() else "values"
+        if isinstance(expected, float):
+            allowed = self.relative * abs(expected) + self.absolute * max(self.floor, abs(expected))
+            near = math.isfinite(expected) and expected - allowed <= yours <= expected + allowed
+            return "" if near or repr(yours) == repr(expected) else "values"
+        if isinstance(expected, dict):
+            if yours.keys() != expected.keys():
+                return "values"
+            yours, expected = [yours[key] for key in expected], list(expected.values())
+        if isinstance(expected, list | tuple):
+            same = len(yours) == len(expected) and not any(map(self.difference, yours, expected))
+            return "" if same else "values"
+        return "" if yours == expected else "values"
+
+
+close = Close()
+exact = Close(0, 0)

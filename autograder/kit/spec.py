@@ -1,0 +1,131 @@
+"""An exercise's checks: each is a claim, the cases that test it, a probe and a judge."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from autograder.files import load_module
+from autograder.kit.case import Case, Cases, Draw, derive
+from autograder.kit.compare import Judge, close
+from autograder.kit.trial import Probe, run
+from labkit.errors import CourseError
+
+Kind = Literal["rule", "idea", "edge", "care"]
+SHARES: dict[Kind, float] = {"rule": 0, "idea": 0.6, "edge": 0.28, "care": 0.12}
+Maker = Callable[[Draw], Cases]
+
+HOUSEKEEPING = {
+    "strided": "accepts inputs that are not contiguous",
+    "gradients": "lets the true gradients through",
+    "float64": "works in float64",
+    "device": "keeps its tensors on the right device",
+}
+ATTENTION = {
+    "scaled_dot_product_attention": "F.scaled_dot_product_attention",
+    "scaled_dot_product_attention_math": "F.scaled_dot_product_attention",
+    "scaled_dot_product_flash_attention_for_cpu": "F.scaled_dot_product_attention",
+    "multi_head_attention_forward": "nn.MultiheadAttention",
+    "multi_head_attention": "nn.MultiheadAttention",
+    "transformer_encoder_layer_fwd": "nn.TransformerEncoderLayer",
+}
+"""What every attention exercise is without: torch's name for the call, and the name that students know."""
+
+
+@dataclass(frozen=True)
+class Check:
+    claim: str
+    kind: Kind
+    make: Maker | None = None
+    """None for a check on the side effects of every other check's cases."""
+    probe: Probe = run
+    judge: Judge = close
+    expect: Probe | None = None
+    """Run on the reference in place of the probe, to record exact probabilities in place of samples."""
+    random: bool = False
+
+
+@dataclass
+class Checks:
+    name: str
+    axes: Mapping[str, str] = field(default_factory=dict)
+    """The axis letters of arguments and results, as in {"q": "... Tq D"}."""
+    outputs: Sequence[str] = ("out",)
+    without: Mapping[str, str] = field(default_factory=dict)
+    needs: Sequence[str] = ()
+    """Earlier exercises that probes find in `trial.scope`."""
+    probe: Probe = run
+    judge: Judge = close
+    warm: Callable[[], None] | None = None
+    """Pays once for something slow, such as the imports behind torch's first optimizer."""
+    seconds: float = 10
+    written: list[Check] = field(default_factory=list)
+
+    def idea(self, claim: str, **options: Any) -> Callable[[Maker], Maker]:
+        """A check of the main idea. No answer that returns zeros or its input may pass it."""
+        return self.add(claim, "idea", **options)
+
+    def edge(self, claim: str, **options: Any) -> Callable[[Maker], Maker]:
+        """A check of one further clause of the contract."""
+        return self.add(claim, "edge", **options)
+
+    def care(self, claim: str, **options: Any) -> Callable[[Maker], Maker]:
+        """A check of housekeeping: dtype, device, mode."""
+        return self.add(claim, "care", **options)
+
+    def add(self, claim: str, kind: Kind, **options: Any) -> Callable[[Maker], Maker]:
+        def register(make: Maker) -> Maker:
+            self.written.append(
+                Check(claim, kind, make, **{"probe": self.probe, "judge": self.judge} | options)
+            )
+            return make
+
+        return register
+
+    def housekeeping(self, *variants: str, **options: Any) -> Callable[[Maker], Maker]:
+        """The usual housekeeping checks, or the named ones, on these cases."""
+
+        def register(make: Maker) -> Maker:
+            for variant in variants or HOUSEKEEPING:
+                self.add(HOUSEKEEPING[variant], "care", **options)(as_variant(make, variant))
+            return make
+
+        return register
+
+    @cached_property
+    def all(self) -> list[Check]:
+        """In the order in which faults are told: the idea before the housekeeping."""
+        names = " or ".join(f"`{name}`" for name in dict.fromkeys(self.without.values()))
+        rule = [Check(f"works without {names}", "rule")] if self.without else []
+        tidy = [Check("leaves its inputs and the gradient mode as they were", "care")]
+        return sorted(rule + tidy + self.written, key=lambda check: list(SHARES).index(check.kind))
+
+    @cached_property
+    def shares(self) -> list[float]:
+        """Each check's share of the exercise's points."""
+        counts = Counter(check.kind for check in self.all)
+        total = sum(SHARES[kind] for kind in counts) - SHARES["care"]
+        scale = {kind: 1 if kind == "care" else (1 - SHARES["care"]) / total for kind in counts}
+        return [SHARES[check.kind] * scale[check.kind] / counts[check.kind] for check in self.all]
+
+    def cases(self, seed: int | str) -> list[tuple[int, Case]]:
+        """Every case, with the index of its check."""
+        return [
+            (index, replace(case, seed=derive(seed, self.name, check.claim, number)))
+            for index, check in enumerate(self.all)
+            if check.make
+            for number, case in enumerate(check.make(Draw(derive(seed, self.name, check.claim))))
+        ]
+
+
+def as_variant(make: Maker, variant: str) -> Maker:
+    return lambda draw: [replace(case, variant=variant) for case in make(draw)]
+
+
+def load_checks(path: Path, name: str) -> Checks:
+    for value in vars(load_module(path)).values():
+        if isinstance(value, Checks) and value.name == name:
+            return value
+    raise CourseError(f'{path} has no Checks("{name}").')

@@ -1,0 +1,1 @@
+"""Finding answers in saved notebooks and files, without running them."""

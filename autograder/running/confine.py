@@ -1,0 +1,113 @@
+"""Confining a child on Linux: Landlock for files, seccomp for everything else, and resource limits."""
+
+import ctypes
+import errno
+import math
+import os
+import platform
+import resource
+import signal
+import struct
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from autograder.course import PACKAGE
+from autograder.running.availability import LANDLOCK_CREATE_RULESET, landlock_version
+from autograder.running.syscalls import ALLOWED, ARCHITECTURES, SPECIAL
+
+MAX_FILE_BYTES = 16_000_000
+MAX_OPEN_FILES = 64
+LIBC = ctypes.CDLL(None, use_errno=True)
+LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 445, 446
+PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
+WRITE_FILE, READ_FILE, READ_DIR, REMOVE_FILE, MAKE_FILE, TRUNCATE = 2, 4, 8, 1 << 5, 1 << 8, 1 << 14
+LOAD, JUMP_IF_EQUAL, JUMP_IF_SET, RETURN = 0x20, 0x15, 0x45, 0x06
+ALLOW, REFUSE, KILL = 0x7FFF0000, 0x00050000, 0x80000000
+
+
+def checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), "confinement failed")
+    return result
+
+
+def die_with_parent() -> None:
+    LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+
+
+def readable_paths() -> list[str]:
+    """Python's library, the packages that answers may import, and shared libraries. Never `solutions`."""
+    library = Path(sysconfig.get_path("stdlib"))
+    paths = [it for it in library.iterdir() if it.name not in ("site-packages", "dist-packages", "test")]
+    paths += [Path(sysconfig.get_config_var("DESTSHARED") or library / "lib-dynload")]
+    packages = Path(sys.modules["torch"].__path__[0]).parent
+    paths += [it for it in packages.iterdir() if it.name not in ("solutions", "autograder", "lessons")]
+    paths += [PACKAGE.parent / "labkit", PACKAGE / "kit", PACKAGE / "checks"]
+    paths += [*Path("/usr/lib").glob("*-linux-gnu"), Path("/dev/urandom"), Path("/proc/cpuinfo")]
+    return [str(path) for path in paths if path.exists() and not path.name.endswith((".dist-info", ".pth"))]
+
+
+def allow(ruleset: int, path: str, rights: int) -> None:
+    handle = os.open(path, os.O_PATH)
+    if not os.path.isdir(path):
+        rights &= READ_FILE | WRITE_FILE
+    checked(LIBC.syscall(LANDLOCK_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, handle), 0))
+    os.close(handle)
+
+
+def restrict_files(scratch: str, readable: list[str]) -> None:
+    version = landlock_version()
+    handled = (1 << {1: 13, 2: 14}.get(version, 15)) - 1
+    ruleset = checked(LIBC.syscall(LANDLOCK_CREATE_RULESET, struct.pack("=Q", handled), 8, 0))
+    for path in readable:
+        allow(ruleset, path, READ_FILE | READ_DIR)
+    allow(ruleset, os.devnull, READ_FILE | WRITE_FILE)
+    allow(
+        ruleset, scratch, (READ_FILE | READ_DIR | WRITE_FILE | REMOVE_FILE | MAKE_FILE | TRUNCATE) & handled
+    )
+    checked(LIBC.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0))
+    os.close(ruleset)
+
+
+def system_call_filter(pid: int) -> bytes:
+    """A BPF program that refuses every system call that computing does not need."""
+    column, architecture = ARCHITECTURES[platform.machine()]
+
+    def step(code: int, value: int, if_true: int = 0, if_false: int = 0) -> bytes:
+        return struct.pack("=HBBI", code, if_true, if_false, value)
+
+    def only_if(name: str, argument: int, values: tuple[int, ...]) -> bytes:
+        body = step(LOAD, 16 + 8 * argument)
+        body += b"".join(step(JUMP_IF_EQUAL, it, 0, 1) + step(RETURN, ALLOW) for it in values)
+        body += step(RETURN, REFUSE | errno.EPERM)
+        return step(JUMP_IF_EQUAL, SPECIAL[name][column], 0, len(body) // 8) + body
+
+    program = step(LOAD, 4) + step(JUMP_IF_EQUAL, architecture, 1, 0) + step(RETURN, KILL) + step(LOAD, 0)
+    for numbers in ALLOWED.values():
+        if numbers[column] is not None:
+            program += step(JUMP_IF_EQUAL, numbers[column], 0, 1) + step(RETURN, ALLOW)
+    program += only_if("kill", 0, (pid,)) + only_if("tgkill", 0, (pid,))
+    program += only_if("fcntl", 1, (1, 2, 3, 1030))  # descriptor flags and duplicates; never F_SETOWN
+    # Before Landlock 3, opening read-only with O_TRUNC empties a file without write access.
+    program += step(JUMP_IF_EQUAL, SPECIAL["openat"][column], 0, 5) + step(LOAD, 32)
+    program += step(JUMP_IF_SET, os.O_WRONLY | os.O_RDWR, 1, 0) + step(JUMP_IF_SET, os.O_TRUNC, 1, 0)
+    program += step(RETURN, ALLOW)
+    return program + step(RETURN, REFUSE | errno.EPERM)
+
+
+def confine(scratch: str, readable: list[str], seconds: float) -> None:
+    """From here on this process can compute, read libraries and use its scratch folder. No way back."""
+    os.chdir(scratch)
+    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
+    sys.dont_write_bytecode = True
+    cpu = math.ceil(seconds) + 1
+    resource.setrlimit(resource.RLIMIT_CPU, (cpu, cpu + 1))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE_BYTES, MAX_FILE_BYTES))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (MAX_OPEN_FILES, MAX_OPEN_FILES))
+    checked(LIBC.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+    restrict_files(scratch, readable)
+    program = ctypes.create_string_buffer(code := system_call_filter(os.getpid()))
+    header = struct.pack("HP", len(code) // 8, ctypes.addressof(program))
+    checked(LIBC.prctl(PR_SET_SECCOMP, 2, header, 0, 0))

@@ -1,0 +1,21 @@
+"""What a child process is asked to do. Starting a child needs no torch, so neither does this."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autograder.reading.answers import Answer
+
+if TYPE_CHECKING:
+    from autograder.kit.case import Case
+
+
+@dataclass(frozen=True)
+class Job:
+    program: tuple[Answer, ...]
+    """The earlier answers that it needs, then the answer to observe."""
+    checks_file: Path
+    cases: "list[tuple[int, Case]]"
+    seconds: float
+    folder: Path | None = None
+    """Where the student's own modules may be imported from."""

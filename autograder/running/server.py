@@ -1,0 +1,137 @@
+"""The fork server: imports torch once, then forks a child for each job, in several lanes.
+
+It never holds solutions, seeds, expected values or submissions. A lane is handed one end of a socket
+and passes it to a new child, which reads its job from there.
+"""
+
+import contextlib
+import gc
+import json
+import os
+import resource
+import select
+import signal
+import socket
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from autograder.kit.case import Case
+from autograder.kit.spec import Checks, load_checks
+from autograder.kit.trial import run
+from autograder.running import child, confine, wire
+from autograder.running.observe import observe, undisturbed
+from autograder.running.program import Locator
+
+EXTRA_MEMORY_BYTES = 2 << 30
+GRACE_SECONDS = 0.5
+MAX_SCRATCH_FILES, MAX_SCRATCH_BYTES = 1000, 64_000_000
+
+
+def warm_up(exercises: list[tuple[str, str]]) -> None:
+    """Pay for lazy imports and first calls. One thread: a child forked after threaded torch work hangs."""
+    torch.set_num_threads(1)
+    for path, name in exercises:
+        checks = load_checks(Path(path), name)
+        if checks.all and checks.warm:
+            checks.warm()
+
+    def layers() -> nn.Module:
+        return nn.Sequential(nn.Linear(4, 4), nn.LayerNorm(4), nn.Dropout(), nn.Softmax(-1))
+
+    with undisturbed():
+        for variant in ("gradients", "float64", "strided", "device"):
+            case = Case({"x": torch.ones(2, 3, 4)}, {}, variant=variant)
+            seen = observe(Checks("layers", without={"": ""}), run, case, {"layers": layers}, Locator({}, []))
+            wire.loads(wire.dumps(seen))
+
+
+def become_child(channel: int, scratch: str, seconds: float, readable: list[str] | None) -> None:
+    try:
+        os.setsid()
+        child.silence()
+        os.closerange(3, channel)
+        os.closerange(channel + 1, 1 << 16)
+        size = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
+        for limit, most in ((resource.RLIMIT_AS, size + EXTRA_MEMORY_BYTES), (resource.RLIMIT_CORE, 0)):
+            hard = resource.getrlimit(limit)[1]
+            most = most if hard == resource.RLIM_INFINITY else min(most, hard)
+            resource.setrlimit(limit, (most, most))
+        confine.die_with_parent()
+        reader, writer = os.fdopen(channel, "rb"), os.fdopen(channel, "wb")
+        if readable is not None:
+            confine.confine(scratch, readable, seconds)
+        child.serve(reader, writer, once=True)
+    finally:
+        os._exit(0)
+
+
+def waiting_for_cpu(pid: int) -> float:
+    """Seconds for which the child was ready to run but the machine was busy."""
+    try:
+        return int(Path(f"/proc/{pid}/schedstat").read_bytes().split()[1]) / 1e9
+    except OSError:
+        return 0
+
+
+def overfull(scratch: str) -> bool:
+    with contextlib.suppress(OSError):
+        sizes = [entry.stat().st_size for entry in os.scandir(scratch)]
+        return len(sizes) > MAX_SCRATCH_FILES or sum(sizes) > MAX_SCRATCH_BYTES
+    return False
+
+
+def supervise(pid: int, seconds: float, scratch: str) -> tuple[int, bool]:
+    """Wait for the child. Returns its exit code, and whether it ran out of time."""
+    start, warned = time.monotonic(), False
+    handle = os.pidfd_open(pid)
+    while not select.select([handle], [], [], 0.1)[0]:
+        spent = time.monotonic() - start - waiting_for_cpu(pid)
+        if spent > seconds + GRACE_SECONDS or scratch and overfull(scratch):
+            os.kill(pid, signal.SIGKILL)
+        elif spent > seconds and not warned:
+            os.kill(pid, signal.SIGTERM)  # lets it say at which line it was
+        warned = warned or spent > seconds
+    os.close(handle)
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGKILL)
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), warned
+
+
+def serve_lane(control: socket.socket, readable: list[str] | None) -> None:
+    while True:
+        request, channels, _, _ = socket.recv_fds(control, 64, 1)
+        if not request:
+            return
+        with contextlib.ExitStack() as stack:
+            scratch = ""
+            if readable is not None:
+                scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            pid = os.fork()
+            if pid == 0:
+                control.detach()
+                become_child(channels[0], scratch, float(request), readable)
+            os.close(channels[0])
+            control.send(json.dumps(supervise(pid, float(request), scratch)).encode())
+
+
+def main() -> None:
+    settings = json.loads(sys.argv[1])
+    warm_up(settings["warm"])
+    readable = confine.readable_paths() if settings["confined"] else None
+    gc.freeze()
+    gc.enable()
+    *others, mine = settings["lanes"]
+    for lane in others:
+        if os.fork() == 0:
+            mine = lane
+            break
+    for lane in set(settings["lanes"]) - {mine}:
+        os.close(lane)
+    with contextlib.suppress(ConnectionError):
+        serve_lane(socket.socket(fileno=mine), readable)
+    os._exit(0)

@@ -1,0 +1,1 @@
+"""Verdicts and progress as text and as HTML."""

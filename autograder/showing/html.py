@@ -1,0 +1,130 @@
+"""A verdict as HTML. Colours are translucent and text is inherited, so it reads in any theme."""
+
+import math
+import re
+from html import escape
+
+from autograder.judging.verdict import Evidence, Picture, Verdict
+from autograder.showing.text import MARKS, printable, remarks, tally
+
+COLOURS = {"passed": "46,160,67", "failed": "229,83,75", "todo": "128,134,145"}
+MONO = "font-family:var(--jp-code-font-family,monospace);font-size:12.5px"
+
+
+def prose(text: str) -> str:
+    """Escaped text in which backticks make code."""
+    return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(printable(text)))
+
+
+def panel(status: str, body: str) -> str:
+    colour = COLOURS[status]
+    return (
+        f'<div class="gpt-course {status} tex2jax_ignore mathjax_ignore" style="border-left:4px solid rgb({colour});'
+        f'background:rgba({colour},.07);padding:8px 14px;border-radius:3px;max-width:900px;line-height:1.5">'
+        f"{body}</div>"
+    )
+
+
+def paragraph(html: str) -> str:
+    return f'<div style="margin-top:6px">{html}</div>'
+
+
+def preformatted(text: str) -> str:
+    style = f"{MONO};white-space:pre-wrap;overflow-wrap:anywhere;margin-top:6px"
+    return f'<div style="{style}">{escape(printable(text))}</div>'
+
+
+def label(value: float, is_bool: bool) -> str:
+    if is_bool and value in (0, 1):
+        return "T" if value else "F"
+    if not math.isfinite(value) or value == round(value) and abs(value) < 1e4:
+        return f"{value:g}"
+    text = (
+        f"{value:.2f}"
+        if 0.005 <= abs(value) < 10
+        else f"{value:.3g}"
+        if 1 < abs(value) < 999
+        else f"{value:.0e}"
+    )
+    return text.replace("e-0", "e-").replace("e+0", "e")
+
+
+def grid(
+    title: str, rows: list[list[float]], picture: Picture, reach: float, is_bool: bool, marked: bool
+) -> str:
+    cells = ""
+    for row, wrong in zip(rows, picture.wrong):
+        for value, is_wrong in zip(row, wrong):
+            strength = min(abs(value) / reach, 1) * 0.55 if math.isfinite(value) else 0
+            colour = "66,133,244" if value > 0 else "240,140,30"
+            outline = f";box-shadow:inset 0 0 0 1px rgb({COLOURS['failed']})" * (marked and is_wrong)
+            cells += f'<div style="background:rgba({colour},{strength + 0.04:.2f}){outline}">{label(value, is_bool)}</div>'
+    axes = f"{picture.rows} ↓ " * bool(picture.rows) + f"{picture.columns} →" * bool(picture.columns)
+    return (
+        f'<div><div><b>{title}</b> <span style="opacity:.7">{escape(axes)}</span></div>'
+        f'<div style="display:grid;grid-template-columns:repeat({len(rows[0])},34px);gap:1px;'
+        f'text-align:center;{MONO};font-size:10px;line-height:22px">{cells}</div></div>'
+    )
+
+
+def picture_html(picture: Picture) -> str:
+    reach = (
+        max(
+            (abs(it) for row in picture.yours + picture.expected for it in row if math.isfinite(it)),
+            default=0,
+        )
+        or 1
+    )
+    difference = [
+        [a - b if wrong else 0 for a, b, wrong in zip(*row)]
+        for row in zip(picture.yours, picture.expected, picture.wrong)
+    ]
+    grids = (
+        grid("yours", picture.yours, picture, reach, picture.is_bool, marked=True)
+        + grid("expected", picture.expected, picture, reach, picture.is_bool, marked=False)
+        + grid("difference", difference, picture, reach, is_bool=False, marked=False)
+    )
+    return (
+        preformatted(picture.title) + f'<div style="display:flex;flex-wrap:wrap;gap:6px 18px">{grids}</div>'
+    )
+
+
+def evidence_html(evidence: Evidence) -> str:
+    html = (
+        paragraph(f'<span style="opacity:.7">Check:</span> it {prose(evidence.claim)}')
+        if evidence.claim
+        else ""
+    )
+    html += preformatted(evidence.call) if evidence.call else ""
+    if evidence.entries:
+        cells = "".join(
+            f"<div>{escape(printable(it))}</div>"
+            for row in [("", "yours", "expected"), *evidence.entries]
+            for it in row
+        )
+        style = f"display:grid;grid-template-columns:repeat(3,auto);justify-content:start;gap:0 28px;{MONO}"
+        html += paragraph(f'<div style="{style}">{cells}</div>')
+    html += preformatted(evidence.detail) if evidence.detail else ""
+    html += picture_html(evidence.picture) if evidence.picture else ""
+    return html + (preformatted(f"It printed:\n{evidence.printed}") if evidence.printed else "")
+
+
+def mark(status: str) -> str:
+    return f'<b style="color:rgb({COLOURS[status]})">{MARKS[status]}</b>'
+
+
+def verdict_html(verdict: Verdict, next_step: str = "") -> str:
+    html = f'<div>{mark(verdict.status)} <b>{verdict.exercise}</b>&emsp;<span style="opacity:.7">{tally(verdict)}</span></div>'
+    html += paragraph(prose(verdict.cause)) if verdict.cause else ""
+    html += evidence_html(verdict.evidence) if verdict.evidence else ""
+    html += "".join(paragraph(f"<i>{prose(remark)}</i>") for remark in remarks(verdict))
+    if verdict.results:
+        lines = "".join(
+            f"<div>{mark('passed' if it.passed else 'failed')} {prose(it.claim)}</div>"
+            for it in verdict.results
+        )
+        html += paragraph(
+            f'<details><summary style="cursor:pointer;opacity:.7">All checks</summary>{lines}</details>'
+        )
+    html += paragraph(f"Next: {prose(next_step)}") if next_step else ""
+    return panel(verdict.status, html)

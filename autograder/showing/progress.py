@@ -1,0 +1,73 @@
+"""How far a student has come, as text and as HTML."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+
+from autograder.course import Lesson
+from autograder.judging.verdict import Verdict
+from autograder.showing.html import COLOURS, mark, panel, paragraph, prose
+from autograder.showing.text import MARKS
+
+
+@dataclass(frozen=True)
+class Progress:
+    lessons: Sequence[Lesson]
+    verdicts: Mapping[str, Verdict]
+    model_parts: Sequence[str]
+    """The exercises that the trained GPT is made of."""
+    problems: Sequence[str] = ()
+
+    @property
+    def next(self) -> tuple[Lesson, str] | None:
+        waiting = ((it, name) for it in self.lessons for name in it.names if not self.verdicts[name].passed)
+        return next(waiting, None)
+
+    def score(self, names: Sequence[str]) -> str:
+        verdicts = [self.verdicts[name] for name in names]
+        return f"{sum(it.points for it in verdicts):g} of {sum(it.max_points for it in verdicts):g}"
+
+    @property
+    def own_parts(self) -> int:
+        return sum(self.verdicts[name].passed for name in self.model_parts)
+
+    @property
+    def summary(self) -> list[str]:
+        lines = [f"{self.score([name for it in self.lessons for name in it.names])} points.", *self.problems]
+        if self.model_parts:
+            own, total = self.own_parts, len(self.model_parts)
+            lines[0] += (
+                f" Your GPT is {own / total:.0%} yours: {own} of the {total} parts that train and run it."
+            )
+        lines.append(
+            f"Next: `{self.next[1]}` in {self.next[0].filename}." if self.next else "Every exercise passes."
+        )
+        return lines
+
+    def text(self) -> str:
+        lines = []
+        for lesson in self.lessons:
+            lines.append(f"{lesson.name}    {self.score(lesson.names)} points")
+            lines.append(
+                "  " + "  ".join(f"{MARKS[self.verdicts[name].status]} {name}" for name in lesson.names)
+            )
+        return "\n".join([*lines, "", *self.summary])
+
+    def html(self) -> str:
+        rows = ""
+        for lesson in self.lessons:
+            parts = " ".join(
+                f'<span style="white-space:nowrap;margin-right:8px">{mark(self.verdicts[name].status)} {name}</span>'
+                for name in lesson.names
+            )
+            rows += f'<div><a href="{lesson.filename}">{lesson.number} · {escape(lesson.title)}</a></div><div>{parts}</div>'
+        bar = "".join(
+            f'<div title="{name}" style="flex:1;height:12px;border-radius:2px;background:rgba('
+            f'{COLOURS[self.verdicts[name].status]},{0.9 if self.verdicts[name].passed else 0.35})"></div>'
+            for name in self.model_parts
+        )
+        html = f'<div style="display:grid;grid-template-columns:max-content auto;gap:2px 18px">{rows}</div>'
+        html += paragraph(f'<div style="display:flex;gap:2px">{bar}</div>')
+        return panel(
+            "todo" if self.next else "passed", html + "".join(paragraph(prose(it)) for it in self.summary)
+        )

@@ -1,0 +1,1 @@
+"""The student's side: the notebook calls, the workspace and its commands."""

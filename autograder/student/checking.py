@@ -1,0 +1,65 @@
+"""Checking saved files, for `gptcourse check` and pytest."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from autograder.edition import Edition, open_edition
+from autograder.judging.marker import Marker
+from autograder.reading.answers import Answer
+from autograder.running.pool import Pool
+from autograder.student.saved import Saved, lesson_in, read_work
+from labkit.errors import CourseError
+
+
+@dataclass(frozen=True)
+class Target:
+    """A file, and the exercises to check in it."""
+
+    path: Path
+    edition: Edition
+    names: Sequence[str]
+    answers: Callable[[str], Sequence[Answer]]
+
+    def marker(self, pool: Pool) -> Marker:
+        edition, folder = self.edition, self.path.resolve().parent
+        return Marker(edition.course, edition.key, self.answers, lambda job: pool.observe(job, self), folder)
+
+
+def target(path: Path) -> Target:
+    """A notebook uses the earlier lessons beside it. A Python file stands alone."""
+    if not path.is_file():
+        raise CourseError(f"There is no file {path}.")
+    if path.suffix not in (".py", ".ipynb"):
+        raise CourseError(f"{path} is neither a notebook (.ipynb) nor a Python file (.py).")
+    edition, work = open_edition(path.parent), read_work(path)
+    course = edition.course
+    if path.suffix == ".py":
+        names = work.defined(course.exercises)
+        answers = cache(lambda name: work.answers(name, course.before(name), names) if name in names else [])
+        return Target(path, edition, names, answers)
+    named = [lesson for lesson in course.lessons if lesson.filename == path.name]
+    lesson = named[0] if named else lesson_in(course, work)
+    saved = Saved(edition, path.parent, {lesson.name: path} if lesson else {})
+    return Target(path, edition, lesson.names if lesson else [], cache(saved.answers))
+
+
+def expand(paths: Iterable[Path]) -> list[Path]:
+    """A folder stands for its lessons or, if it has none, for its notebooks and Python files."""
+    files = []
+    for path in paths:
+        if path.is_dir():
+            lessons = [
+                path / it.filename for it in open_edition(path).lessons if (path / it.filename).is_file()
+            ]
+            files += lessons or sorted([*path.glob("*.ipynb"), *path.glob("*.py")])
+        else:
+            files.append(path)
+    return files
+
+
+def pool_for(targets: Sequence[Target]) -> Pool:
+    course = targets[0].edition.course
+    names = [name for it in targets for name in it.names if name in course.exercises]
+    return Pool(course, names, lanes=1 if len(targets) == 1 else 0)

@@ -1,0 +1,135 @@
+"""The student's commands."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from labkit.errors import CourseError
+
+if TYPE_CHECKING:
+    from autograder.showing.progress import Progress
+
+Folder = Annotated[Path | None, typer.Option("--dir", help="The workspace. Default: this folder, or work/.")]
+
+
+def start(
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Default: work/.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
+    port: Annotated[int | None, typer.Option(help="JupyterLab's port.")] = None,
+    lab: Annotated[bool, typer.Option(help="Start JupyterLab after copying the lessons.")] = True,
+) -> None:
+    """Copy missing lessons into DIR and open JupyterLab at the next exercise."""
+    from autograder.student import jupyter, workspace
+
+    folder = folder or workspace.default_folder()
+    for line in workspace.fill(folder):
+        print(line)
+    if lab:
+        raise typer.Exit(jupyter.open_lab(folder, standing(folder).next, browser, port))
+
+
+def standing(folder: Path) -> "Progress":
+    from autograder.edition import open_edition
+    from autograder.student.saved import Saved
+    from autograder.student.standing import marking, progress_of
+
+    saved = Saved(open_edition(folder), folder)
+    with marking(saved, working) as marker:
+        progress = progress_of(saved, marker)
+    working("")
+    return progress
+
+
+def working(name: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r{f'Checking {name}...' * bool(name):<60}\r", end="", file=sys.stderr, flush=True)
+
+
+def check(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Default: every lesson.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
+) -> None:
+    """Check notebooks, or the exercises that each .py file defines."""
+    from autograder.student.report import check_files
+    from autograder.student.workspace import existing_folder
+
+    records, complete = check_files(paths or [existing_folder(None)], as_json, working)
+    if as_json:
+        print(json.dumps(records, indent=1))
+    raise typer.Exit(0 if complete and all(record["status"] == "passed" for record in records) else 1)
+
+
+def status(folder: Folder = None) -> None:
+    """Show how far you have come."""
+    from autograder.student.workspace import existing_folder
+
+    print(standing(existing_folder(folder)).text())
+
+
+def show_markdown(text: str) -> None:
+    if not sys.stdout.isatty():
+        return print(text)
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    return Console(width=min(Console().width, 110)).print(Markdown(text))
+
+
+def hint(exercise: str, folder: Folder = None) -> None:
+    """Show the next hint for an exercise."""
+    from autograder.student.hints import hint_text
+    from autograder.student.workspace import default_folder
+
+    show_markdown(
+        hint_text(
+            folder or default_folder(),
+            exercise,
+            f"gptcourse hint {exercise}",
+            f"gptcourse solution {exercise}",
+        )
+    )
+
+
+def solution(exercise: str, folder: Folder = None) -> None:
+    """Show an exercise's reference with its notes, or a question's model answer."""
+    from autograder.edition import open_edition
+    from autograder.student.workspace import default_folder
+
+    edition = open_edition(folder or default_folder())
+    notes = edition.key.notes(exercise)
+    if notes.model_answer:
+        return show_markdown(notes.model_answer)
+    if edition.manifest and exercise not in edition.manifest.references:
+        raise CourseError(f"This is a graded assignment, and it holds no solution to {exercise}.")
+    reference = edition.key.reference(exercise)
+    assert reference
+    return show_markdown(f"```python\n{reference.source}\n```\n\n{notes.debrief}")
+
+
+def reset(lesson: str, folder: Folder = None) -> None:
+    """Put a fresh copy of a lesson beside a backup of yours."""
+    from autograder.student import workspace
+
+    print(workspace.reset(workspace.existing_folder(folder), lesson))
+
+
+def export(
+    out: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Default: my_gpt.py in the workspace.")
+    ] = None,
+    folder: Folder = None,
+) -> None:
+    """Write your GPT as one file that trains and samples with torch alone."""
+    from autograder.student.export import export_gpt
+    from autograder.student.workspace import existing_folder
+
+    folder = existing_folder(folder)
+    print(export_gpt(folder, out or folder / "my_gpt.py", working))
+
+
+COMMANDS = [start, check, status, hint, solution, reset, export]

@@ -1,0 +1,26 @@
+"""Hints climb, one for each time that a student asks."""
+
+from pathlib import Path
+
+from autograder.edition import open_edition
+from autograder.student.state import count_hint
+
+
+def hint_text(folder: Path, name: str, again: str, last_resort: str) -> str:
+    """Markdown for all hints up to the next one. Of a written question, the model answer."""
+    edition = open_edition(folder)
+    is_question = any(name == it.name for lesson in edition.course.lessons for it in lesson.questions)
+    if is_question:
+        answer = edition.key.notes(name).model_answer
+        return f"**A model answer.** {answer}" if answer else "This question is marked by your instructor."
+    edition.course.exercise(name)
+    hints = edition.key.notes(name).hints
+    if not hints:
+        return "Hints are switched off for this exercise. The check's message is your best guide."
+    shown = hints[: count_hint(folder, name)]
+    parts = [f"**Hint {i} of {len(hints)}.**\n{text}" for i, text in enumerate(shown, 1)]
+    if len(shown) < len(hints):
+        parts.append(f"*For the next hint, run `{again}` again.*")
+    elif not edition.manifest:
+        parts.append(f"*Still stuck? `{last_resort}` in a terminal shows the reference.*")
+    return "\n\n".join(parts)

@@ -1,0 +1,140 @@
+"""What a lesson calls: `begin`, `check`, `hint` and `progress`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from autograder.edition import open_edition
+from autograder.judging.verdict import Verdict
+from autograder.showing.html import mark, panel, prose, verdict_html
+from autograder.showing.text import verdict_text
+from autograder.student.hints import hint_text
+from autograder.student.live import Namespace
+from autograder.student.session import Session
+from autograder.student.todo import ToDo
+
+SESSION = "_gpt_course_session"
+
+
+def shell() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+def show(text: str, rich: str, kind: str = "text/html", **options: Any) -> Any:
+    if not shell():
+        return print(text)
+    from IPython.display import display
+
+    return display({"text/plain": text, kind: rich}, raw=True, **options)
+
+
+def say(text: str, **options: Any) -> Any:
+    return show(text, panel("todo", prose(text)), **options)
+
+
+def show_todo(note: str) -> None:
+    show(f"○ To do. {note}", panel("todo", f"{mark('todo')} <b>To do.</b> {prose(note)}"))
+
+
+def caller() -> Namespace:
+    return sys._getframe(2).f_globals
+
+
+class Score(float):
+    """The points. As a cell's value it shows nothing, yet stock nbgrader reads it as partial credit."""
+
+    verdict: Verdict
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(float(self)), "text/html": "<span></span>"}
+
+
+def begin(lesson: str) -> None:
+    """Put the answers of earlier lessons in scope: the student's where they pass, else the reference."""
+    namespace, folder = caller(), Path.cwd()
+    opened = open_edition(folder).course.lesson(lesson)
+    # JupyterLab says which file this is, which matters if the student works in a renamed copy.
+    path = folder / Path(os.environ.get("JPY_SESSION_NAME", "")).name
+    namespace[SESSION] = session = Session(namespace, folder, opened, path if path.is_file() else None)
+    if shell():
+        ToDo(shell(), list(session.edition.course.exercises), show_todo)
+    line = say("Setting up…", display_id=True)
+
+    def update(text: str) -> None:
+        say(text, **({"display_id": line.display_id, "update": True} if line else {}))
+
+    session.load_earlier(lambda name: update(f"Checking your saved `{name}`…"), keep_own=False)
+    session.warm_up()
+    update(greeting(session))
+
+
+def greeting(session: Session) -> str:
+    own = sum(verdict.passed for _, verdict in session.earlier_verdicts.values())
+    failed = [name for name, (_, verdict) in session.earlier_verdicts.items() if verdict.status == "failed"]
+    text = "Ready."
+    if session.earlier:
+        text += f" Of the {len(session.earlier)} exercises before this lesson, {own} run on your own code."
+        if missing := session.support.missing:
+            text += f" Anything that needs {', '.join(f'`{it}`' for it in missing)} waits until that passes."
+        elif own < len(session.earlier):
+            text += " The reference stands in for the rest."
+        text += f" Saved but failing: {', '.join(f'`{it}`' for it in failed)}." * bool(failed)
+    return " ".join([text, *session.saved.problems.values()])
+
+
+def session_for(namespace: Namespace, name: str) -> Session:
+    """The lesson's session. Without `begin`, or for another lesson's exercise defined here, a new one."""
+    session: Session | None = namespace.get(SESSION)
+    folder = session.folder if session else Path.cwd()
+    lesson = open_edition(folder).course.lesson_of(name)
+    if session and (lesson == session.lesson or not session.is_own(name)):
+        return session
+    others = namespace.setdefault(f"{SESSION}s", {})
+    if lesson.name not in others:
+        others[lesson.name] = Session(namespace, folder, lesson)
+    others[lesson.name].provided = others[lesson.name].provided or (dict(session.provided) if session else {})
+    return others[lesson.name]
+
+
+def check(exercise: Any) -> Score:
+    """Judge the code last run for an exercise, and say what to do next."""
+    name = getattr(exercise, "__name__", str(exercise))
+    session = session_for(caller(), name)
+    try:
+        verdict = session.check(name)
+    except KeyboardInterrupt:
+        cause = "You interrupted the check, and nothing is lost. If it hung, look for a loop that never ends."
+        verdict = Verdict(name, "failed", session.edition.course.exercise(name).points, cause)
+    notes = session.edition.key.notes(name)
+    step = (
+        ""
+        if verdict.passed
+        else f'`hint("{name}")`'
+        if notes.hints
+        else "edit your code, run its cell, and check again"
+    )
+    show(verdict_text(verdict, step.replace("`", "")), verdict_html(verdict, step))
+    if verdict.passed and notes.debrief:
+        show(notes.debrief, f"**Why it works.** {notes.debrief}", "text/markdown")
+    score = Score(verdict.points)
+    score.verdict = verdict
+    return score
+
+
+def hint(exercise: Any) -> None:
+    """Show one more hint than last time."""
+    name = getattr(exercise, "__name__", str(exercise))
+    session = caller().get(SESSION)
+    text = hint_text(
+        session.folder if session else Path.cwd(), name, f'hint("{name}")', f"gptcourse solution {name}"
+    )
+    show(text, text, "text/markdown")
+
+
+def progress() -> None:
+    """Show every lesson's exercises, and how much of the GPT is the student's own."""
+    namespace = caller()
+    session = namespace.get(SESSION) or session_for(namespace, open_edition(Path.cwd()).lessons[0].names[0])
+    report = session.progress()
+    show(report.text(), report.html())

@@ -1,0 +1,124 @@
+"""One open lesson: the live answers in its kernel, on top of the saved answers of earlier lessons."""
+
+import ast
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.course import Lesson
+from autograder.edition import open_edition
+from autograder.judging.marker import Marker, Support
+from autograder.judging.verdict import Verdict
+from autograder.kit.spec import load_checks
+from autograder.reading.answers import Answer, Work
+from autograder.reading.cells import Cell
+from autograder.running.observe import undisturbed
+from autograder.running.program import define
+from autograder.showing.progress import Progress
+from autograder.student.live import LiveAnswers, Namespace
+from autograder.student.saved import Saved
+from autograder.student.standing import marking, progress_of
+from autograder.student.todo import unavailable
+
+
+class Session:
+    def __init__(self, namespace: Namespace, folder: Path, lesson: Lesson, path: Path | None = None) -> None:
+        self.namespace, self.folder, self.lesson = namespace, folder, lesson
+        self.edition = open_edition(folder)
+        self.saved = Saved(self.edition, folder, {lesson.name: path} if path else {})
+        self.live = LiveAnswers(namespace)
+        self.earlier = self.edition.course.before(lesson.names[0])
+        self.provided: Namespace = {}
+        """The earlier lessons' objects, as put into the namespace."""
+        self.loaded: object = None
+        self.support = Support((), (), ())
+        self.earlier_verdicts: dict[str, tuple[Answer | None, Verdict]] = {}
+        self.remembered: dict[str, Verdict] = {}
+
+    def warm_up(self) -> None:
+        """Pay now for what would slow the first check."""
+        for name in self.lesson.names:
+            checks = load_checks(self.edition.course.checks_file(name), name)
+            if checks.warm:
+                with undisturbed():
+                    checks.warm()
+
+    def load_earlier(
+        self, on_run: Callable[[str], object] = lambda name: None, keep_own: bool = True
+    ) -> None:
+        """Put earlier lessons' answers in scope, afresh if a notebook has been saved since."""
+        course = self.edition.course
+        paths = [self.saved.path(it) for it in course.lessons if it.number < self.lesson.number]
+        versions = [path and (path, path.stat().st_mtime_ns, path.stat().st_size) for path in paths]
+        if versions == self.loaded:
+            return
+        self.saved.problems.clear()
+        with marking(self.saved, on_run) as marker:
+            support = marker.support(self.earlier)
+            self.earlier_verdicts = marker.chosen
+        if support != self.support or not self.provided:
+            objects = {name: unavailable(name, course.lesson_of(name).name) for name in support.missing}
+            with undisturbed():
+                for answer in support.program:
+                    objects[answer.name] = define(answer, objects)
+            self.namespace.update({k: v for k, v in objects.items() if not (keep_own and self.is_own(k))})
+            self.provided = objects
+        self.support, self.loaded = support, versions
+
+    def is_own(self, name: str) -> bool:
+        """Whether the student has put something of their own under an earlier lesson's name."""
+        return name in self.namespace and self.namespace[name] is not self.provided.get(name)
+
+    def answers(self, name: str) -> Sequence[Answer]:
+        if name not in self.lesson.names:
+            return self.saved.answers(name)
+        if name not in self.namespace:
+            return []
+        helpers = [it for it in self.earlier if self.is_own(it)]
+        return [self.live.answer(name, [it for it in self.edition.course.before(name) if it not in helpers])]
+
+    def marker(self) -> Marker:
+        """Earlier lessons keep the verdicts of their saved notebooks; this lesson is judged live."""
+        self.load_earlier()
+        course, key = self.edition.course, self.edition.key
+        return Marker(
+            course, key, self.answers, self.live.observe, None, self.remembered, dict(self.earlier_verdicts)
+        )
+
+    def check(self, name: str) -> Verdict:
+        if name not in self.lesson.names:
+            with marking(self.saved) as marker:
+                marker.remembered = None
+                verdict = marker.verdict(name)
+            where = self.edition.course.lesson_of(name).filename
+            return replace(verdict, notes=(f"This is the verdict on the saved {where}.",))
+        for mark in [mark for mark, verdict in self.remembered.items() if verdict.exercise == name]:
+            del self.remembered[mark]
+        verdict = self.marker().verdict(name)
+        notes = [*self.saved.problems.values(), *self.unsaved(name)]
+        return replace(verdict, notes=tuple(notes))
+
+    def unsaved(self, name: str) -> list[str]:
+        """A note, if the saved notebook holds another answer than the one last run."""
+        saved = self.saved.answers(name)
+        history = Work([Cell(source) for source in self.namespace.get("In", [])])
+        run = history.answers(name, self.edition.course.before(name), self.lesson.names)
+        if not run or not self.saved.path(self.lesson) or saved and meaning(saved[0]) == meaning(run[0]):
+            return []
+        return [
+            "The saved notebook holds other code than you last ran, and it is what later lessons and grading "
+            "use. Run any cell that you have edited, and save (Ctrl+S)."
+        ]
+
+    def progress(self) -> Progress:
+        live = self.marker()
+        with marking(self.saved) as marker:
+            progress = progress_of(self.saved, marker)
+        ran = {name: live.verdict(name) for name in self.lesson.names if name in self.namespace}
+        return replace(progress, verdicts={**progress.verdicts, **ran})
+
+
+def meaning(answer: Answer) -> object:
+    """An answer without its comments, spacing and imports."""
+    nodes = [node for _, source in answer.pieces for node in ast.parse(source).body]
+    return answer.broken or {ast.dump(it) for it in nodes if not isinstance(it, ast.Import | ast.ImportFrom)}
