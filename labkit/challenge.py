@@ -1,0 +1,177 @@
+"""The speedrun's referee: it splits a corpus, probes a model's causality, and works out the held-out loss."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from labkit.errors import CourseError
+
+WINDOW = 64
+MIN_CHARACTERS = 1000
+MAX_VOCABULARY = 30_000  # so that an id fits in 16 bits
+_CHUNK = 1 << 20
+_ROWS = 32  # windows in one call of the model
+_ROUNDING = 1e-3  # in a log-probability
+
+
+@dataclass(frozen=True)
+class Split:
+    """A text as int16 ids into `chars`. `held_out` is its last tenth."""
+
+    chars: str
+    train: Tensor
+    held_out: Tensor
+
+
+def split_text(text: str) -> Split:
+    """Ids follow the sorted distinct characters, as in lesson 6, at two bytes a character of memory."""
+    if len(text) < MIN_CHARACTERS:
+        raise CourseError(
+            f"The corpus is too short: it has {len(text):,} characters. "
+            f"Give one with at least {MIN_CHARACTERS:,}, and with 100,000 or more for readable text."
+        )
+    seen = np.zeros(0x110000, dtype=bool)
+    for _, points in _code_points(text):
+        seen[points] = True
+    if seen.sum() > MAX_VOCABULARY:
+        raise CourseError(
+            f"The corpus has {seen.sum():,} distinct characters, and the limit is {MAX_VOCABULARY:,}. "
+            "Use a part of it, or remove its rarest characters."
+        )
+    id_of = (seen.cumsum() - 1).astype(np.int16)
+    ids = np.empty(len(text), dtype=np.int16)
+    for start, points in _code_points(text):
+        ids[start : start + _CHUNK] = id_of[points]
+    train, held_out = torch.from_numpy(ids).tensor_split([len(text) * 9 // 10])
+    return Split("".join(map(chr, np.flatnonzero(seen))), train, held_out)
+
+
+def _code_points(text: str) -> Iterator[tuple[int, np.ndarray]]:
+    for start in range(0, len(text), _CHUNK):
+        yield start, np.frombuffer(text[start : start + _CHUNK].encode("utf-32-le"), dtype="<u4")
+
+
+def held_out_loss(
+    model: nn.Module, split: Split, max_windows: int = 8192, on_share: Callable[[float], object] | None = None
+) -> float:
+    """Nats a character over the held-out text, cut into windows of 64 that each start without context.
+
+    Where there are more than `max_windows`, that many count, evenly spread. `on_share` hears of progress.
+    """
+    windows = _windows(split, max_windows)
+    total = done = 0.0
+    with _predicting(model, len(split.chars)) as predict:
+        for batch in windows.split(_ROWS):
+            log_probs = predict(batch[:, :-1])
+            total += F.nll_loss(log_probs.flatten(0, 1), batch[:, 1:].flatten()).item() * len(batch)
+            done += len(batch)
+            if on_share is not None:
+                on_share(done / len(windows))
+    return total / done
+
+
+def probe_causality(model: nn.Module, split: Split) -> None:
+    """Raise CourseError unless each prediction depends only on its own window, up to its own position."""
+    vocab_size = len(split.chars)
+    generator = torch.Generator().manual_seed(0)
+    windows = _windows(split, WINDOW)[:, :-1]
+    idx = windows[torch.arange(WINDOW) % len(windows)]
+    other = (idx + torch.randint(1, max(vocab_size, 2), idx.shape, generator=generator)) % vocab_size
+    rows, positions = torch.arange(WINDOW)[:, None], torch.arange(WINDOW)
+    with _predicting(model, vocab_size) as predict:
+        before = predict(idx)
+
+        def moved(changed: Tensor) -> Tensor:
+            """Where the predictions move when these tokens change, among the tokens that do not."""
+            after = predict(torch.where(changed, other, idx))
+            return ~torch.isclose(before, after, rtol=0, atol=_ROUNDING).all(dim=-1) & ~changed
+
+        if moved(rows < 0).any():
+            raise CourseError(
+                "No score: in eval mode the model gives two answers to the same input. "
+                "Look for dropout that ignores self.training, or state kept between calls."
+            )
+        if moved(rows % 2 == 0).any() or moved(rows % 2 == 1).any():
+            raise CourseError(
+                "No score: the predictions for one window changed when other windows of the batch did. "
+                "Look for a shift, mean or reshape that crosses the batch axis."
+            )
+        leaks = moved(positions > rows).nonzero()  # row t keeps its tokens up to position t
+        if len(leaks):
+            kept, position = leaks[0].tolist()
+            raise CourseError(
+                f"No score: the model reads ahead. Its prediction at position {position} changed "
+                f"when only the tokens after position {kept} did. "
+                "Look for a missing mask, a shift that wraps round, or a mean over time."
+            )
+
+
+def _windows(split: Split, most: int) -> Tensor:
+    """Rows of 65 held-out ids: 64 inputs, and one more for the last target."""
+    windows = split.held_out.unfold(0, WINDOW + 1, WINDOW)
+    count = min(most, len(windows))
+    return windows[torch.arange(count) * len(windows) // count].long()
+
+
+@contextmanager
+def _predicting(model: nn.Module, vocab_size: int) -> Iterator[Callable[[Tensor], Tensor]]:
+    """A function from ids to log-probabilities, with the model in eval mode for the while."""
+    device = next(model.parameters(), torch.empty(0)).device
+
+    def predict(idx: Tensor) -> Tensor:
+        logits = model(idx.to(device, copy=True))  # a view would share its memory with the targets
+        shape = (*idx.shape, vocab_size)
+        if not isinstance(logits, Tensor) or logits.shape != shape:
+            got = tuple(logits.shape) if isinstance(logits, Tensor) else f"a {type(logits).__name__}"
+            raise CourseError(f"No score: the model must return logits (B, T, V) = {shape}, not {got}.")
+        log_probs = logits.float().log_softmax(dim=-1).cpu()
+        if log_probs.isnan().any():
+            raise CourseError("No score: the model's logits hold NaN. Try a lower learning rate.")
+        return log_probs
+
+    was_training = model.training
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield predict
+    finally:
+        model.train(was_training)
+
+
+@dataclass(frozen=True)
+class Lap:
+    name: str
+    loss: float
+    seconds: float
+    model: nn.Module
+
+
+class Track:
+    """One corpus, on which entries are timed and judged alike. `laps` holds the last lap under each name."""
+
+    def __init__(self, text: str, max_windows: int = 192) -> None:
+        self._split = split_text(text)
+        self._max_windows = max_windows
+        self.chars = self._split.chars
+        self.laps: dict[str, Lap] = {}
+
+    def race(self, name: str, entry: Callable[[Tensor, int], nn.Module], seed: int = 0) -> None:
+        """Time `entry(data, vocab_size)`, which returns a trained model. Then probe it and print its loss."""
+        data = self._split.train.long()
+        self.laps.pop(name, None)
+        torch.manual_seed(seed)
+        start = time.perf_counter()
+        model = entry(data, len(self.chars))
+        seconds = time.perf_counter() - start
+        if not isinstance(model, nn.Module):
+            raise CourseError(f"No score: an entry must return its model, not a {type(model).__name__}.")
+        probe_causality(model, self._split)
+        loss = held_out_loss(model, self._split, self._max_windows)
+        self.laps[name] = Lap(name, loss, seconds, model)
+        print(f"{name}: held-out loss {loss:.3f} after {seconds:.1f} s")

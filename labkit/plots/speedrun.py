@@ -1,0 +1,49 @@
+"""Figures for the speedrun: laps side by side, singular values, and a finished run's losses."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from torch import Tensor
+
+from labkit.challenge import Lap
+from labkit.plots.style import BLUE, GREY, ORANGE, PALE, Picture, figure
+
+
+def lap_chart(laps: Iterable[Lap]) -> Picture:
+    """Each lap's held-out loss and training time, first lap on top."""
+    shown = list(laps)
+    rows = range(len(shown))
+    fig, (left, right) = figure(1, 2, height=0.9 + 0.36 * len(shown), sharey=True, width_ratios=[3, 2])
+    left.plot([lap.loss for lap in shown], rows, "o", color=BLUE)
+    for row, lap in enumerate(shown):
+        left.annotate(f"{lap.loss:.2f}", (lap.loss, row), (7, 0), textcoords="offset points", va="center")
+    left.set_yticks(rows, [lap.name for lap in shown], parse_math=False)
+    left.grid(axis="y", color=PALE)
+    left.margins(x=0.2)
+    left.invert_yaxis()
+    left.set_xlabel("held-out loss (nats a character)")
+    bars = right.barh(rows, [lap.seconds for lap in shown], height=0.55, color=ORANGE)
+    right.bar_label(bars, fmt="%.1f", padding=3)
+    right.margins(x=0.2)
+    right.set_xlabel("training time (s)")
+    return fig
+
+
+def curves(lines: Mapping[str, Tensor], xlabel: str, ylabel: str, log: bool = False) -> Picture:
+    """Each named row of numbers against its index."""
+    fig, ax = figure(height=2.8)
+    for name, values in lines.items():
+        ax.plot(values.detach(), label=name)
+    ax.set(xlabel=xlabel, ylabel=ylabel, yscale="log" if log else "linear")
+    ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    return fig
+
+
+def loss_curve(losses: Sequence[float], held_out: float) -> Picture:
+    """Every step's training loss, and the held-out loss at the end."""
+    fig, ax = figure()
+    ax.plot(range(1, len(losses) + 1), losses, color=BLUE, linewidth=1, label="training batch")
+    ax.plot([len(losses)], [held_out], "o", color=ORANGE, label=f"held-out text: {held_out:.3f}")
+    ax.set(xlabel="step", ylabel="loss (nats a character)")
+    ax.grid(axis="y", color=PALE)
+    ax.legend(edgecolor=GREY, loc="upper right")
+    return fig
