@@ -22,8 +22,8 @@ SIZES = ("block_size", "n_embd", "n_head", "n_layer")
 
 # While NAME_TEXT's name is written for the second time, this (layer, head) looks at the first time,
 # at the letter that must come next. `python -m autograder.authoring.make_demo` measures every head.
-NAME_HEAD = (2, 1)
-NAME_TEXT = "Zelbert ran to Mira. So Zelbert"
+NAME_HEAD = (1, 2)
+NAME_TEXT = "Quilump was lonely. So Quilump"
 
 # PyTorch's names for the parts of a layer, and the course's.
 COURSE_NAMES = {
