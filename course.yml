@@ -110,6 +110,18 @@ lessons:
       - {name: quantize_rows, points: 2, minutes: 10}
     questions:
       - {name: why_cache_works, points: 2}
+  - name: 12_speedrun
+    title: Speedrun
+    exercises:
+      - {name: FusedAttention, points: 2, minutes: 10}
+      - {name: rotate_by_position, points: 3, minutes: 15}
+      - {name: rms_normalize, points: 1, minutes: 5}
+      - {name: SquaredReluFeedForward, points: 1, minutes: 5}
+      - {name: token_shift, points: 2, minutes: 10}
+      - {name: newton_schulz, points: 2, minutes: 10}
+      - {name: Muon, points: 3, minutes: 15}
+    questions:
+      - {name: why_zero_one_layer, points: 2}
 
 # The parts that make, train and run the GPT. `progress` counts them and `export` writes them.
 model: [softmax, split_heads, merge_heads, attention_scores, causal_mask, CausalSelfAttention, LayerNorm, gelu,

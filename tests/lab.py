@@ -16,7 +16,7 @@ URL = re.compile(r"http://(?:localhost|127\.0\.0\.1):\d+/\S*token=\w+")
 
 @contextmanager
 def serving(command, cwd):
-    """Run a command that starts JupyterLab, with settings of its own, and yield the first URL that it prints."""
+    """Run a command that starts JupyterLab, with settings of its own. Yields the URL that it prints."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         log = Path(home) / "log"
         env = os.environ | {f"JUPYTER_{it}_DIR": f"{home}/{it}" for it in ("CONFIG", "RUNTIME", "DATA")}

@@ -1,4 +1,4 @@
-"""Screenshots of a solved lesson in JupyterLab: `python -m tests.preview LESSON FOLDER [--dark] [--blank]`."""
+"""Screenshots of a solved lesson: `python -m tests.preview LESSON FOLDER [--dark] [--blank]`."""
 
 import json
 import sys

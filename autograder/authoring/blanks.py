@@ -41,7 +41,7 @@ def refill(source: str, fill: Fill, keep_private: bool) -> str:
         if isinstance(node, ast.FunctionDef) and (
             keep_private or node.name[0] != "_" or node.name[-2:] == "__"
         ):
-            parts.append(function(node, min(it.lineno for it in [node, *node.decorator_list]) - 1))
+            parts.append(function(node, min([node.lineno] + [it.lineno for it in node.decorator_list]) - 1))
     return "\n\n".join(parts)
 
 

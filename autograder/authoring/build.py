@@ -1,7 +1,6 @@
 """Lesson notebooks, from their sources, the references and `course.yml`."""
 
 import hashlib
-import json
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -11,10 +10,10 @@ from autograder.authoring.blanks import blank_cell
 from autograder.authoring.library import Library
 from autograder.course import ROOT, Course, Exercise, Lesson, Question
 from autograder.reading.answers import PRELUDE
+from autograder.student.update import FORMAT, fingerprint
 from labkit.errors import CourseError
 
 LESSONS = ROOT / "lessons"
-FORMAT = 1
 Notebook = dict[str, Any]
 
 SET_UP = """\
@@ -102,9 +101,10 @@ def build_notebook(
         raise CourseError(
             f"{path.name} must tag, once each and in order: {', '.join([*lesson.names, *questions])}."
         )
-    text = hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16]
+    # What each cell held when it was built tells an update which cells are the student's.
+    built = " ".join(fingerprint(it["source"]) for it in cells)
     metadata = {
-        "gpt_course": {"format": FORMAT, "lesson": lesson.name, "text": text},
+        "gpt_course": {"format": FORMAT, "lesson": lesson.name, "built": built},
         "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
         "language_info": {"name": "python"},
     }

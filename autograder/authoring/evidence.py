@@ -123,7 +123,8 @@ def main(names: Sequence[str]) -> None:
         start = time.process_time()
         verdict_on(key, name, key.reference(name))
         print(
-            f"{name}: {len(key.sheet(name).cases)} cases, {len(sample_answers(course, name, 'RIGHT'))} other right answers, "
+            f"{name}: {len(key.sheet(name).cases)} cases, "
+            f"{len(sample_answers(course, name, 'RIGHT'))} other right answers, "
             f"{len(mistakes)} mistakes; CPU ms: passing {1000 * (time.process_time() - start):.0f}, "
             f"slowest failing {max(mistakes, default=0):.0f}"
         )

@@ -62,7 +62,7 @@ class LiveKey:
 
         needed = [name, *self.needs(name), *(edited.uses if edited else ())]
         scope: dict[str, Any] = {}
-        affected = set()
+        affected: set[str] = set()
         for answer in self.library.program(needed):
             if edited and (answer.name == edited.name or affected.intersection(answer.uses)):
                 affected.add(answer.name)

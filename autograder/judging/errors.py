@@ -11,7 +11,8 @@ READINGS = [
     (
         r"before Module.__init__|no attribute '_(?:modules|parameters|buffers|backward_hooks)'",
         "no super().__init__()",
-        "Your `__init__` does not call `super().__init__()` first, so the module has nowhere to keep its layers.",
+        "Your `__init__` does not call `super().__init__()` first, "
+        "so the module has nowhere to keep its layers.",
     ),
     (
         r'missing the required "forward"',
@@ -59,7 +60,8 @@ READINGS = [
         "Broadcasting pairs axes from the right, and each pair must be equal or hold a 1.",
     ),
     (
-        r"cannot be multiplied \(\d+x(\d+) and (\d+)x\d+\)|batch2 tensor to be: \[\d+, (\d+)\] but got: \[\d+, (\d+)\]",
+        r"cannot be multiplied \(\d+x(\d+) and (\d+)x\d+\)|"
+        r"batch2 tensor to be: \[\d+, (\d+)\] but got: \[\d+, (\d+)\]",
         "matrix product does not fit",
         "A matrix product does not fit: the last axis on the left has size {}, and the axis that it "
         "should meet has size {}.",
@@ -70,7 +72,8 @@ READINGS = [
         "You reshape to {}, but the tensor holds {} numbers, and a reshape cannot change their count.",
     ),
     (
-        r"Dimension out of range|(?:too many|not enough) values to unpack|too many indices|number of dimensions|"
+        r"Dimension out of range|(?:too many|not enough) values to unpack|"
+        r"too many indices|number of dimensions|"
         r"expects a tensor with <= 2|must be a 3D tensor|number of subscripts",
         "wrong number of axes",
         "Your code counts on a number of axes, or of returned values, that is not what it gets here.",
@@ -93,7 +96,8 @@ READINGS = [
     (
         r"'tuple' object has no attribute|and 'tuple'|'tuple' and|'torch.return_types|got tuple",
         "tuple for tensor",
-        "A tuple is used as if it were a tensor. Some calls, such as `attention` and `max` along an axis, return two things.",
+        "A tuple is used as if it were a tensor. Some calls, "
+        "such as `attention` and `max` along an axis, return two things.",
     ),
     (
         r"Boolean value of Tensor|cannot be converted to Scalar|only one element tensors",
@@ -108,12 +112,14 @@ READINGS = [
     (
         r"object has no attribute '(\w+)'",
         "no such attribute",
-        "There is no attribute `{}` here. Check its spelling, and that it is set on `self` before it is used.",
+        "There is no attribute `{}` here. Check its spelling, "
+        "and that it is set on `self` before it is used.",
     ),
     (
         r"positional argument|unexpected keyword argument|multiple values for argument",
         "arguments do not fit",
-        "A call's arguments do not fit the signature. Keep the signature of the blank, and give each method its `self`.",
+        "A call's arguments do not fit the signature. "
+        "Keep the signature of the blank, and give each method its `self`.",
     ),
     (r"RecursionError", "endless recursion", "Your code calls itself without end."),
     (r"ZeroDivisionError", "division by zero", "Your code divides by zero on this case."),

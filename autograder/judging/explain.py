@@ -64,7 +64,8 @@ def plain_finding(fault: Fault, yours: Any, wanted: Any, axes: Axes) -> tuple[Fi
     name = fault.name
     if name == "tracked by autograd":
         text = (
-            "The values are right, but the result is cut off from autograd, so nothing before it could learn. "
+            "The values are right, but the result is cut off from autograd, "
+            "so nothing before it could learn. "
             "Look for `.detach()`, `.data`, `.item()`, `no_grad` or a copy made with `torch.tensor(...)`."
         )
         return ("cut off from autograd", text), ()
@@ -127,7 +128,10 @@ def tensor_finding(
         return next(misshapen(name, a, b, axes)), (), None
     right = compare.agree(a, b) if wanted.is_floating_point() else a == b
     if right.all():
-        text = f"`{name}` has the right values, but its dtype is `{yours.dtype}` where `{wanted.dtype}` is wanted."
+        text = (
+            f"`{name}` has the right values, "
+            f"but its dtype is `{yours.dtype}` where `{wanted.dtype}` is wanted."
+        )
         return ("wrong dtype", text), (), None
     finding = next(wrong_values(name, a, b, right, axes, seen.effects.get("nan", "")))
     for argument, value in (axes.case.args or {}).items():
@@ -172,7 +176,7 @@ def draw(
         for span, size in zip(spans, b.shape[-2:])
     ]
     index = ", ".join([*map(str, at[:-2]), *labels][-wanted.dim() :])
-    yours, expected, wrong = (it[(*at[:-2], *spans)].tolist() for it in (a, b, ~right))
+    yours, expected, wrong = (it[at[:-2]][spans[0], spans[1]].tolist() for it in (a, b, ~right))
     return Picture(
         f"{name}[{index}]", letters[-2], letters[-1], yours, expected, wrong, "bool" in str(wanted.dtype)
     )

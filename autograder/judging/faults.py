@@ -1,5 +1,7 @@
 """Judging one observation: which checks it breaks."""
 
+from typing import TypeGuard
+
 from torch import Tensor
 
 from autograder.judging.key import Sheet
@@ -48,7 +50,7 @@ def main_fault(sheet: Sheet, number: int, seen: Observation) -> Fault | None:
     return fault or dtype_fault(seen, expected) or device_fault(seen)
 
 
-def is_table(value: object) -> bool:
+def is_table(value: object) -> TypeGuard[dict[str, list[int]]]:
     return isinstance(value, dict) and all(
         isinstance(name, str) and isinstance(shape, list) and all(isinstance(n, int) for n in shape)
         for name, shape in value.items()
@@ -90,7 +92,8 @@ def side_effect(seen: Observation) -> Fault | None:
     if name := seen.effects.get("changed"):
         return Fault(
             f"changes {name}",
-            f"Your code changes its argument `{name}`, so the caller's data is different afterwards. Look for "
+            f"Your code changes its argument `{name}`, "
+            "so the caller's data is different afterwards. Look for "
             "an in-place step: `+=`, `/=`, an assignment to a slice, or a method that ends in `_`.",
         )
     if mode := seen.effects.get("grad mode"):

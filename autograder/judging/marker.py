@@ -48,7 +48,12 @@ class Marker:
         answers = self.answers(name)
         if not answers:
             points = self.course.exercise(name).points
-            return None, Verdict(name, "todo", points, f"There is no definition of `{name}` yet.")
+            lesson = self.course.lesson_of(name).name
+            cause = (
+                f"There is no definition of `{name}`. Run its cell. If the cell is gone, "
+                f"`gptcourse reset {lesson} --keep-answers` brings it back."
+            )
+            return None, Verdict(name, "todo", points, cause)
         tried: list[Verdict] = []
         for answer in answers:
             tried.append(self.judge(answer))

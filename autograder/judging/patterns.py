@@ -109,7 +109,8 @@ def rescaled(name: str, yours: np.ndarray, expected: np.ndarray, axes: Axes) -> 
         ):
             yield (
                 "vector added",
-                f"`{name}` is off by one fixed vector along {along}, as when a bias is missing or added twice.",
+                f"`{name}` is off by one fixed vector along {along}, "
+                "as when a bias is missing or added twice.",
             )
 
 
@@ -133,7 +134,7 @@ def rearranged(name: str, yours: np.ndarray, expected: np.ndarray, letters: list
 
 def partly_right(name: str, right: np.ndarray, letters: list[str]) -> Iterator[Finding]:
     for axis, size in enumerate(right.shape):
-        good = np.moveaxis(right, axis, 0).reshape(size, -1).all(1)
+        good = np.asarray(np.moveaxis(right, axis, 0).reshape(size, -1).all(1))
         along = axis_name(letters, axis)
         for end, at in (("first", 0), ("last", -1)):
             if size > 1 and right.ndim > 1 and good.sum() == 1 and good[at]:

@@ -12,6 +12,8 @@ from labkit.errors import CourseError
 
 MANIFEST = "manifest.json"
 RECORDS = "recorded"
+BLANKS = "recorded/blanks"
+"""Holds LESSON.json, an untouched copy of each notebook, for `reset`."""
 FORMAT = 1
 
 

@@ -67,7 +67,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         return value
     for kind in (int, float, str, bytes):
         if isinstance(value, kind):
-            return kind(value)
+            return kind(value)  # type: ignore[arg-type]
     if depth < 20 and isinstance(value, dict | list | tuple) and len(value) <= MAX_ITEMS:
         if isinstance(value, dict):
             return {plain(key, depth + 1): plain(item, depth + 1) for key, item in value.items()}

@@ -77,9 +77,8 @@ class Checks:
 
     def add(self, claim: str, kind: Kind, **options: Any) -> Callable[[Maker], Maker]:
         def register(make: Maker) -> Maker:
-            self.written.append(
-                Check(claim, kind, make, **{"probe": self.probe, "judge": self.judge} | options)
-            )
+            defaults: dict[str, Any] = {"probe": self.probe, "judge": self.judge}
+            self.written.append(Check(claim, kind, make, **defaults | options))
             return make
 
         return register

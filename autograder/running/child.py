@@ -26,7 +26,7 @@ def observe_job(job: dict[str, Any]) -> list[Observation] | Stopped:
     namespace: dict[str, Any] = {}
     locator = Locator(namespace, [it.name for it in earlier])
     try:
-        with redirect_stdout(Printed()), redirect_stderr(Printed()):  # type: ignore[type-var]
+        with redirect_stdout(Printed()), redirect_stderr(Printed()):
             scope = define_all(earlier)
             scope[answer.name] = define(answer, scope, namespace)
     except (Halt, SystemExit) as error:

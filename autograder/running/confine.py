@@ -23,7 +23,7 @@ LIBC = ctypes.CDLL(None, use_errno=True)
 LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 445, 446
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
 WRITE_FILE, READ_FILE, READ_DIR, REMOVE_FILE, MAKE_FILE, TRUNCATE = 2, 4, 8, 1 << 5, 1 << 8, 1 << 14
-LOAD, JUMP_IF_EQUAL, JUMP_IF_SET, RETURN = 0x20, 0x15, 0x45, 0x06
+LOAD, AND, JUMP_IF_EQUAL, RETURN = 0x20, 0x54, 0x15, 0x06
 ALLOW, REFUSE, KILL = 0x7FFF0000, 0x00050000, 0x80000000
 
 
@@ -86,13 +86,14 @@ def system_call_filter(pid: int) -> bytes:
 
     program = step(LOAD, 4) + step(JUMP_IF_EQUAL, architecture, 1, 0) + step(RETURN, KILL) + step(LOAD, 0)
     for numbers in ALLOWED.values():
-        if numbers[column] is not None:
-            program += step(JUMP_IF_EQUAL, numbers[column], 0, 1) + step(RETURN, ALLOW)
+        if (number := numbers[column]) is not None:
+            program += step(JUMP_IF_EQUAL, number, 0, 1) + step(RETURN, ALLOW)
     program += only_if("kill", 0, (pid,)) + only_if("tgkill", 0, (pid,))
     program += only_if("fcntl", 1, (1, 2, 3, 1030))  # descriptor flags and duplicates; never F_SETOWN
     # Before Landlock 3, opening read-only with O_TRUNC empties a file without write access.
     program += step(JUMP_IF_EQUAL, SPECIAL["openat"][column], 0, 5) + step(LOAD, 32)
-    program += step(JUMP_IF_SET, os.O_WRONLY | os.O_RDWR, 1, 0) + step(JUMP_IF_SET, os.O_TRUNC, 1, 0)
+    program += step(AND, os.O_TRUNC | os.O_ACCMODE)
+    program += step(JUMP_IF_EQUAL, os.O_TRUNC, 2, 0) + step(JUMP_IF_EQUAL, os.O_TRUNC | os.O_ACCMODE, 1, 0)
     program += step(RETURN, ALLOW)
     return program + step(RETURN, REFUSE | errno.EPERM)
 

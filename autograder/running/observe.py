@@ -113,7 +113,7 @@ def observe_student(
     observations = []
     printed = Printed()
     try:
-        with undisturbed(), redirect_stdout(printed), redirect_stderr(printed):  # type: ignore[type-var]
+        with undisturbed(), redirect_stdout(printed), redirect_stderr(printed):
             for index, case in cases:
                 printed.start = ""
                 probe = checks.all[index].probe

@@ -19,7 +19,8 @@ def prose(text: str) -> str:
 def panel(status: str, body: str) -> str:
     colour = COLOURS[status]
     return (
-        f'<div class="gpt-course {status} tex2jax_ignore mathjax_ignore" style="border-left:4px solid rgb({colour});'
+        f'<div class="gpt-course {status} tex2jax_ignore mathjax_ignore" '
+        f'style="border-left:4px solid rgb({colour});'
         f'background:rgba({colour},.07);padding:8px 14px;border-radius:3px;max-width:900px;line-height:1.5">'
         f"{body}</div>"
     )
@@ -58,7 +59,10 @@ def grid(
             strength = min(abs(value) / reach, 1) * 0.55 if math.isfinite(value) else 0
             colour = "66,133,244" if value > 0 else "240,140,30"
             outline = f";box-shadow:inset 0 0 0 1px rgb({COLOURS['failed']})" * (marked and is_wrong)
-            cells += f'<div style="background:rgba({colour},{strength + 0.04:.2f}){outline}">{label(value, is_bool)}</div>'
+            cells += (
+                "<div "
+                f'style="background:rgba({colour},{strength + 0.04:.2f}){outline}">{label(value, is_bool)}</div>'
+            )
     axes = f"{picture.rows} ↓ " * bool(picture.rows) + f"{picture.columns} →" * bool(picture.columns)
     return (
         f'<div><div><b>{title}</b> <span style="opacity:.7">{escape(axes)}</span></div>'
@@ -114,7 +118,10 @@ def mark(status: str) -> str:
 
 
 def verdict_html(verdict: Verdict, next_step: str = "") -> str:
-    html = f'<div>{mark(verdict.status)} <b>{verdict.exercise}</b>&emsp;<span style="opacity:.7">{tally(verdict)}</span></div>'
+    html = (
+        f"<div>{mark(verdict.status)} <b>{verdict.exercise}</b>&emsp;<span "
+        f'style="opacity:.7">{tally(verdict)}</span></div>'
+    )
     html += paragraph(prose(verdict.cause)) if verdict.cause else ""
     html += evidence_html(verdict.evidence) if verdict.evidence else ""
     html += "".join(paragraph(f"<i>{prose(remark)}</i>") for remark in remarks(verdict))

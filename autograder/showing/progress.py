@@ -57,10 +57,14 @@ class Progress:
         rows = ""
         for lesson in self.lessons:
             parts = " ".join(
-                f'<span style="white-space:nowrap;margin-right:8px">{mark(self.verdicts[name].status)} {name}</span>'
+                '<span style="white-space:nowrap;margin-right:8px">'
+                f"{mark(self.verdicts[name].status)} {name}</span>"
                 for name in lesson.names
             )
-            rows += f'<div><a href="{lesson.filename}">{lesson.number} · {escape(lesson.title)}</a></div><div>{parts}</div>'
+            rows += (
+                f'<div><a href="{lesson.filename}">{lesson.number} · '
+                f"{escape(lesson.title)}</a></div><div>{parts}</div>"
+            )
         bar = "".join(
             f'<div title="{name}" style="flex:1;height:12px;border-radius:2px;background:rgba('
             f'{COLOURS[self.verdicts[name].status]},{0.9 if self.verdicts[name].passed else 0.35})"></div>'

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -111,11 +112,15 @@ def solution(exercise: str, folder: Folder = None) -> None:
     return show_markdown(f"```python\n{reference.source}\n```\n\n{notes.debrief}")
 
 
-def reset(lesson: str, folder: Folder = None) -> None:
+def reset(
+    lesson: str,
+    folder: Folder = None,
+    keep_answers: Annotated[bool, typer.Option("--keep-answers", help="Carry your own cells over.")] = False,
+) -> None:
     """Put a fresh copy of a lesson beside a backup of yours."""
     from autograder.student import workspace
 
-    print(workspace.reset(workspace.existing_folder(folder), lesson))
+    print(workspace.reset(workspace.existing_folder(folder), lesson, keep_answers))
 
 
 def export(
@@ -132,4 +137,4 @@ def export(
     print(export_gpt(folder, out or folder / "my_gpt.py", working))
 
 
-COMMANDS = [start, check, status, hint, solution, reset, export]
+COMMANDS: list[Callable[..., None]] = [start, check, status, hint, solution, reset, export]

@@ -1,4 +1,7 @@
-"""In a lesson, a cell that runs into a blank reads "to do", and so does one that needs its variables."""
+"""In a lesson, a cell that runs into a blank reads "to do", and so does one that needs its variables.
+
+A download that fails, or a file that cannot be used, likewise stops only the cells that depend on it.
+"""
 
 import traceback
 from collections.abc import Callable
@@ -6,6 +9,7 @@ from types import TracebackType
 from typing import Any
 
 from autograder.reading.statements import Unparsable, parse_cell
+from labkit.errors import CourseError
 
 
 class Unavailable(NotImplementedError):
@@ -32,7 +36,9 @@ class ToDo:
         for callback in list(shell.events.callbacks["post_run_cell"]):
             if isinstance(getattr(callback, "__self__", None), ToDo):
                 shell.events.unregister("post_run_cell", callback)
-        shell.set_custom_exc((NotImplementedError, NameError), lambda shell, *error, **_: self.caught(*error))
+        shell.set_custom_exc(
+            (NotImplementedError, NameError, CourseError), lambda shell, *error, **_: self.caught(*error)
+        )
         shell.events.register("post_run_cell", self.after_cell)
 
     def caught(self, kind: type, error: BaseException, trace: TracebackType) -> None:
@@ -43,17 +49,22 @@ class ToDo:
             self.shell.showtraceback((kind, error, trace))
 
     def note_for(self, error: BaseException, trace: TracebackType) -> str:
-        if isinstance(error, Unavailable):
+        frames = [frame for frame, _ in traceback.walk_tb(trace)]
+        if any(frame.f_globals.get("__name__") == "autograder.student.notebook" for frame in frames):
+            return ""  # a check must never end quietly: stock nbgrader gives full marks for that
+        if isinstance(error, Unavailable | CourseError):
             return str(error)
         if isinstance(error, NameError):
             if error.name in self.exercises:
                 return f"This cell needs `{error.name}`. Run the cell that defines it, then this one again."
             return self.waiting.get(error.name or "", "")
-        *_, (frame, _) = traceback.walk_tb(trace)
-        name = frame.f_code.co_qualname.partition(".")[0]
+        name = frames[-1].f_code.co_qualname.partition(".")[0]
         if name not in self.exercises:
             return ""
-        return f"This cell needs `{name}`, which is still blank. Fill it in, then run the cells from there to here."
+        return (
+            f"This cell needs `{name}`, which is still blank. Fill it in, "
+            "then run the cells from there to here."
+        )
 
     def after_cell(self, result: Any) -> None:
         """Forgive the error, so that "Run All" goes on."""

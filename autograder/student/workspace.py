@@ -1,11 +1,91 @@
-"""The student's folder of lessons."""
+"""The student's folder of lessons. Nothing in it is replaced without a backup beside it."""
 
+import itertools
+import json
+from collections.abc import Iterator
 from pathlib import Path
+
+from autograder.course import ROOT, Lesson
+from autograder.edition import open_edition
+from autograder.files import write_whole
+from autograder.judging.recorded import BLANKS, MANIFEST
+from autograder.reading.cells import parse_notebook
+from autograder.student.update import FORMAT, Notebook, merged, stamp
+from labkit.errors import CourseError
 
 
 def default_folder() -> Path:
-    return Path("work")
+    """This folder if it holds lessons, or else `work`."""
+    here = Path()
+    holds_lessons = any(here.glob("[0-9][0-9]_*.ipynb")) and here.resolve() != ROOT / "lessons"
+    return here if holds_lessons or open_edition(here).manifest else Path("work")
 
 
 def existing_folder(folder: Path | None) -> Path:
-    return folder or default_folder()
+    folder = folder or default_folder()
+    if not folder.is_dir():
+        raise CourseError(f"There is no workspace {folder}. `gptcourse start` makes one.")
+    return folder
+
+
+def original(folder: Path, lesson: Lesson) -> Path:
+    """A release keeps its own blank copies."""
+    if open_edition(folder).manifest:
+        return folder / BLANKS / f"{lesson.name}.json"
+    return ROOT / "lessons" / lesson.filename
+
+
+def back_up(path: Path) -> Path:
+    """Copy a file into `backups/` beside it, under a name that is not taken."""
+    names = (path.parent / "backups" / f"{path.stem}-{n}{path.suffix}" for n in itertools.count(1))
+    backup = next(name for name in names if not name.exists())
+    write_whole(backup, path.read_bytes())
+    return backup
+
+
+def read(path: Path) -> Notebook:
+    return parse_notebook(path.read_bytes(), path.name)
+
+
+def replace_lesson(path: Path, notebook: Notebook) -> Path:
+    backup = back_up(path)
+    write_whole(path, json.dumps(notebook, indent=1))
+    return backup
+
+
+def fill(folder: Path) -> Iterator[str]:
+    """Copy missing lessons, and bring in the text of updated ones. Yields a line for each thing done."""
+    edition, copied = open_edition(folder), 0
+    for lesson in edition.lessons:
+        path, source = folder / lesson.filename, original(folder, lesson)
+        if not path.exists():
+            write_whole(path, source.read_bytes())
+            copied += 1
+        elif not edition.manifest:
+            try:
+                yield from update(path, read(source))
+            except CourseError as error:
+                yield f"{error} It is left as it is. `gptcourse reset {lesson.name}` gives a fresh copy."
+    if copied:
+        yield f"Copied {copied} lesson{'s' * (copied > 1)} into {folder}."
+
+
+def update(path: Path, new: Notebook) -> Iterator[str]:
+    old = read(path)
+    if stamp(old).get("format") == FORMAT and stamp(old) != stamp(new):
+        backup = replace_lesson(path, merged(old, new))
+        yield f"{path.name} has the course's new text, and your own cells. The old file is {backup}."
+
+
+def reset(folder: Path, name: str, keep_answers: bool) -> str:
+    edition = open_edition(folder)
+    course = edition.course
+    lesson = course.lesson(name)
+    if lesson not in edition.lessons:
+        raise CourseError(f"{lesson.name} is not part of the assignment in {folder / MANIFEST}.")
+    path, fresh = folder / lesson.filename, read(original(folder, lesson))
+    if not path.exists():
+        write_whole(path, json.dumps(fresh, indent=1))
+        return f"Copied {path}."
+    backup = replace_lesson(path, merged(read(path), fresh) if keep_answers else fresh)
+    return f"{path} is fresh, and your old copy is {backup}. If it is open: File > Reload Notebook from Disk."

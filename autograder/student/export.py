@@ -1,0 +1,104 @@
+"""`gptcourse export`: the student's GPT as one file that needs only torch."""
+
+import ast
+import base64
+import textwrap
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from autograder.edition import open_edition
+from autograder.files import write_whole
+from autograder.reading.answers import PRELUDE, Answer
+from autograder.reading.statements import Statement, Unparsable, parse_cell
+from autograder.student.saved import Saved
+from autograder.student.standing import marking
+from autograder.student.workspace import back_up
+from labkit import corpora
+from labkit.errors import CourseError
+
+SAMPLE_CHARACTERS = 300_000
+SCRIPT = Path(__file__).with_name("my_gpt_main.txt")
+
+
+class Rename(ast.NodeTransformer):
+    """Gives a global another name."""
+
+    def __init__(self, old: str, new: str) -> None:
+        self.old, self.new = old, new
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            if self.old in [it.arg for it in ast.walk(node.args) if isinstance(it, ast.arg)]:
+                self.visit(node.args)
+                return node
+        if isinstance(node, ast.Name) and node.id == self.old:
+            node.id = self.new
+        elif (
+            isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == self.old and not node.col_offset
+        ):
+            node.name = self.new
+        elif isinstance(node, ast.alias) and (node.asname or node.name) == self.old:
+            node.asname = self.new
+        return self.generic_visit(node)
+
+
+def statements(source: str) -> tuple[Statement, ...]:
+    parsed = parse_cell(source)
+    assert not isinstance(parsed, Unparsable)
+    return parsed
+
+
+def one_namespace(program: Sequence[Answer], credit: Callable[[str], str]) -> str:
+    """Answers from many notebooks as one module. Helpers that differ but share a name are renamed."""
+    meanings: dict[str, object] = {answer.name: answer for answer in program}
+    imports, parts = dict.fromkeys(it.source for it in statements(PRELUDE)), []
+    for answer in program:
+        own = statements(answer.source)
+        sources = [it.source for it in own]
+        for name in sorted({name for it in own for name in it.binds} - {answer.name, "*"}):
+            imported = all(it.is_import for it in own if name in it.binds)
+            # An import means the same everywhere. A helper of the student's may lean on other helpers.
+            meaning = (
+                {getattr(it.node, "module", "") for it in own if name in it.binds} if imported else answer
+            )
+            if meanings.setdefault(name, meaning) != meaning:
+                rename = Rename(name, f"{name}_for_{answer.name}")
+                sources = [
+                    ast.unparse(rename.visit(ast.parse(source))) if name in it.binds | it.uses else source
+                    for it, source in zip(own, sources)
+                ]
+        imports |= dict.fromkeys(source for it, source in zip(own, sources) if it.is_import)
+        parts.append(
+            credit(answer.name) + "\n\n\n".join(s for it, s in zip(own, sources) if not it.is_import)
+        )
+    ordered = sorted(imports, key=lambda source: not source.startswith("from __future__"))
+    return "\n\n\n".join(["\n".join(ordered), *parts])
+
+
+def export_gpt(folder: Path, out: Path, on_run: Callable[[str], object]) -> str:
+    edition = open_edition(folder)
+    if not edition.course.model or not set(edition.course.model) <= edition.course.exercises.keys():
+        raise CourseError("This assignment ends before the GPT is whole. Export from the one with lesson 8.")
+    with marking(Saved(edition, folder), on_run) as marker:
+        support = marker.support(edition.course.model)
+    on_run("")
+    if support.missing:
+        raise CourseError(f"These have to pass first: {', '.join(support.missing)}.")
+    borrowed = [it.name for it in support.program if not marker.verdict(it.name).passed]
+    code = one_namespace(
+        support.program, lambda name: "# From the course's reference.\n" * (name in borrowed)
+    )
+    packed = base64.b85encode(zlib.compress(corpora.load()[:SAMPLE_CHARACTERS].encode(), 9)).decode()
+    text = SCRIPT.read_text(encoding="utf-8").replace(
+        "<TALES>", "\n".join(textwrap.wrap(packed, 100, break_on_hyphens=False))
+    )
+    text = text.replace("<CODE>", code, 1)
+    kept = (
+        f" The one that was there is {back_up(out)}."
+        if out.exists() and out.read_bytes() != text.encode()
+        else ""
+    )
+    write_whole(out, text)
+    own = len(support.program) - len(borrowed)
+    return f"Wrote {out}: {own} of its {len(support.program)} parts are yours.{kept}\nTry: python {out}"

@@ -1,0 +1,52 @@
+"""Opening JupyterLab on a workspace."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from autograder.course import Lesson
+
+AUTOSAVE_SECONDS = 3
+SETTINGS = {
+    "@jupyterlab/docmanager-extension:plugin": {"autosave": True, "autosaveInterval": AUTOSAVE_SECONDS},
+    "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
+    "@jupyterlab/notebook-extension:tracker": {"codeCellConfig": {"lineNumbers": True}},
+}
+FOR_INSTRUCTORS = ("formgrader", "course-list", "create-assignment", "validate-assignment")
+
+
+def landing(place: tuple[Lesson, str] | None) -> str:
+    """A lesson is opened at its top, unless the student is part of the way through."""
+    if place is None:
+        return "/lab"
+    lesson, name = place
+    return f"/lab/tree/{lesson.filename}" + f"#cell-id=statement-{name}" * (name != lesson.names[0])
+
+
+def open_lab(folder: Path, place: tuple[Lesson, str] | None, browser: bool, port: int | None) -> int:
+    """Run JupyterLab until it is stopped. Our settings are defaults: the student's own still win."""
+    with tempfile.TemporaryDirectory() as config:
+        page = {"disabledExtensions": {f"@jupyter/nbgrader:{name}": True for name in FOR_INSTRUCTORS}}
+        Path(config, "labconfig").mkdir()
+        for name, values in {"default_setting_overrides": SETTINGS, "page_config": page}.items():
+            Path(config, "labconfig", f"{name}.json").write_text(json.dumps(values), encoding="utf-8")
+        env = os.environ | {
+            "JUPYTER_CONFIG_PATH": os.pathsep.join(
+                filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), config])
+            ),
+            "JUPYTER_PREFER_ENV_PATH": "1",
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
+            "PYTHONSTARTUP": str(Path(__file__).with_name("startup.py")),
+        }
+        options = [f"--LabApp.default_url={landing(place)}", "--ServerApp.log_level=WARN"]
+        options += ["--no-browser"] * (not browser) + [f"--port={port}"] * (port is not None)
+        options += ["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+        print("Starting JupyterLab. Ctrl+C stops it.", flush=True)
+        server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=folder, env=env)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches JupyterLab, which asks before it stops
+        signal.signal(signal.SIGTERM, lambda number, frame: server.terminate())
+        return server.wait()

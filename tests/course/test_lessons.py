@@ -1,0 +1,109 @@
+"""The course lints itself, and every lesson runs."""
+
+import ast
+import json
+import re
+
+import nbformat
+import pytest
+
+from autograder.authoring.build import LESSONS, stale_lessons
+from autograder.authoring.library import Library
+from autograder.course import ROOT, load_course
+from labkit.errors import CourseError
+from tests.support import COURSE, execute, gptcourse, save_lesson
+
+LIBRARY = Library(COURSE)
+NAMES = [lesson.name for lesson in COURSE.lessons]
+
+
+def outputs(notebook):
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def test_the_notebooks_are_current_and_valid():
+    assert list(stale_lessons(COURSE, list(COURSE.lessons))) == []
+    assert sorted(path.stem for path in LESSONS.glob("*.ipynb")) == NAMES
+    assert sorted(path.stem for path in (LESSONS / "src").glob("*.py")) == NAMES
+    for path in LESSONS.glob("*.ipynb"):
+        notebook = nbformat.read(path, as_version=4)
+        nbformat.validate(notebook)
+        assert outputs(notebook) == []
+
+
+@pytest.mark.parametrize("name", COURSE.exercises)
+def test_no_notebook_holds_the_solution(name):
+    lines = {
+        line.partition("  #")[0].strip()
+        for node in ast.walk(ast.parse(LIBRARY.reference(name).source))
+        if isinstance(node, ast.Return | ast.Assign)
+        for line in ast.get_source_segment(LIBRARY.reference(name).source, node).split("\n")
+    }
+    notebook = json.loads((LESSONS / COURSE.lesson_of(name).filename).read_bytes())
+    text = "\n".join("".join(cell["source"]) for cell in notebook["cells"])
+    shown = {line for line in lines if line in text and len(line) > 12}
+    assert len(shown) < len(lines) / 2, shown
+
+
+def test_every_question_has_a_model_answer():
+    for lesson in COURSE.lessons:
+        assert lesson.questions
+        assert all(LIBRARY.notes(question.name).model_answer for question in lesson.questions)
+
+
+def test_what_students_get_never_imports_the_solutions():
+    for folder in ("labkit", "lessons/src", "autograder/checks", "autograder/kit"):
+        for path in (ROOT / folder).rglob("*.py"):
+            assert not re.search(r"^\s*(from|import) solutions", path.read_text("utf-8"), re.MULTILINE), path
+
+
+def test_every_blank_is_to_do():
+    result = gptcourse("check", LESSONS, "--json")
+    assert result.returncode == 1
+    assert {
+        it["exercise"]: (it["status"], it["points"]) for it in json.loads(result.stdout)
+    } == dict.fromkeys(COURSE.exercises, ("todo", 0))
+
+
+@pytest.mark.parametrize("lesson", NAMES)
+def test_a_blank_lesson_runs_to_its_end_and_says_what_is_to_do(tmp_path, lesson):
+    shown = outputs(execute(save_lesson(tmp_path, lesson, solved=False)))
+    texts = [it.get("data", {}).get("text/plain", "") for it in shown]
+    assert [it for it in shown if it.output_type == "error"] == []
+    assert all(f"○ {name}    to do" in "".join(texts) for name in COURSE.lesson(lesson).names)
+    assert any(text.startswith("○ To do. This cell needs") for text in texts)
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return tmp_path_factory.mktemp("work")
+
+
+@pytest.mark.xdist_group("solved lessons")
+@pytest.mark.parametrize("lesson", NAMES)
+def test_solved_lessons_run_in_order_on_the_students_own_answers(workspace, lesson):
+    for earlier in NAMES[: NAMES.index(lesson) + 1]:
+        path = save_lesson(workspace, earlier)
+    shown = outputs(execute(path))
+    text = "".join(it.get("data", {}).get("text/plain", "") for it in shown)
+    assert all(f"✓ {name}  " in text for name in COURSE.lesson(lesson).names)
+    assert "To do." not in text
+    assert "reference st" not in text
+    assert [it for it in shown if it.get("name") == "stderr"] == []
+    assert any("image/png" in it.get("data", {}) or "image/svg+xml" in it.get("data", {}) for it in shown)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ("points: 1,", "points: -1,", "lessons.0.exercises.0.points"),
+        ("title:", "titel:", "lessons.0.titel"),
+        ("name: linear", "name: softmax", "softmax is used 2 times"),
+        ("[01_tensor_shapes,", "[01_shapes,", "assignments.attention.lessons"),
+    ],
+)
+def test_a_fault_in_course_yml_names_its_key(tmp_path, old, new, key):
+    path = tmp_path / "course.yml"
+    path.write_text((ROOT / "course.yml").read_text("utf-8").replace(old, new, 1), encoding="utf-8")
+    with pytest.raises(CourseError, match=key):
+        load_course(path)

@@ -1,0 +1,41 @@
+"""docs/writing-an-exercise.md, followed word for word in a copy of the project."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+from autograder.course import ROOT
+
+
+def test_the_guide_gives_a_working_exercise(tmp_path):
+    for folder in ("autograder", "labkit", "solutions", "lessons"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    guide = (ROOT / "docs" / "writing-an-exercise.md").read_text("utf-8")
+    additions = re.findall(r"^Add to [^\n]*`([^`]+)`:\n\n```\w+\n(.*?)^```", guide, re.MULTILINE | re.DOTALL)
+    assert len(additions) == 6
+    for name, text in additions[:-1]:
+        with (tmp_path / name).open("a", encoding="utf-8") as file:
+            file.write("\n\n" + text)
+    course = (
+        (ROOT / "course.yml")
+        .read_text("utf-8")
+        .replace("    questions:", additions[-1][1] + "    questions:", 1)
+    )
+    (tmp_path / "course.yml").write_text(course, encoding="utf-8")
+
+    said = ""
+    for line in re.search(r"```sh\n(.*?)```", guide, re.DOTALL)[1].splitlines():
+        words = line.replace("gptcourse", "python -m autograder").split()[1:]
+        env = os.environ | {"PYTHONIOENCODING": "utf-8"}
+        said += subprocess.check_output([sys.executable, *words], cwd=tmp_path, encoding="utf-8", env=env)
+
+    assert "[one-maximum] ✗ row_shares" in said
+    cells = {
+        it["id"]: "".join(it["source"])
+        for it in json.loads((tmp_path / "lessons/01_tensor_shapes.ipynb").read_bytes())["cells"]
+    }
+    assert "raise NotImplementedError" in cells["answer-row_shares"]
+    assert "amax" not in cells["answer-row_shares"]

@@ -1,0 +1,55 @@
+"""Real JupyterLab in headless Chromium, opened as a student opens it."""
+
+import sys
+import time
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.lab import serving
+from tests.support import launch_chromium
+
+
+def test_a_wrong_answer_gets_feedback_and_a_right_one_passes_and_is_saved(tmp_path):
+    command = [sys.executable, "-m", "autograder", "start", "--no-browser", "--port=0"]
+    expect.set_options(timeout=120_000)
+    with serving(command, tmp_path) as url, sync_playwright() as playwright:
+        # Tall enough for JupyterLab to draw the first exercise without scrolling.
+        page = launch_chromium(playwright).new_page(viewport={"width": 1300, "height": 5000})
+        page.set_default_timeout(120_000)
+        page.goto(url)
+
+        def cell(text):
+            return page.locator(".jp-CodeCell", has=page.locator(".cm-content", has_text=text)).first
+
+        def run(text, new_source=None):
+            cell(text).locator(".cm-content").click()
+            if new_source:
+                page.keyboard.press("ControlOrMeta+a")
+                page.keyboard.insert_text(new_source)
+            page.keyboard.press("ControlOrMeta+Enter")
+
+        expect(page.locator(".jp-Notebook h1").first).to_contain_text("Tensor shapes")
+        expect(page.locator("#jp-main-statusbar")).to_contain_text("Idle")
+        check = 'check("normalize_rows")'
+        run(check)
+        expect(cell(check)).to_contain_text("The set-up cell has not run")
+        run('begin("01')
+        expect(cell('begin("01')).to_contain_text("Ready.")
+
+        run("def normalize_rows", "def normalize_rows(counts):\n    return counts / counts.sum()")
+        run(check)
+        expect(cell(check).locator(".gpt-course.failed")).to_contain_text('hint("normalize_rows")')
+        expect(cell(check)).to_contain_text("difference")
+
+        right = "return counts / counts.sum(-1, keepdim=True)"
+        run("def normalize_rows", f"def normalize_rows(counts):\n    {right}")
+        run(check)
+        expect(cell(check).locator(".gpt-course.passed")).to_contain_text("1 of 1 point")
+
+        # JupyterLab's own autosave would take two minutes.
+        saved = tmp_path / "work" / "01_tensor_shapes.ipynb"
+        for _ in range(120):
+            if right in saved.read_text("utf-8"):
+                break
+            time.sleep(0.5)
+        assert right in saved.read_text("utf-8")

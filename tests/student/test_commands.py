@@ -1,0 +1,176 @@
+"""The student's commands and the pytest plugin."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import nbformat
+import pytest
+
+from autograder import files
+from autograder.student import workspace
+from tests.support import COURSE, gptcourse, save_lesson
+
+RIGHT = "def attention_scores(q, k):\n    return q @ k.mT / q.shape[-1] ** 0.5"
+UNSCALED = "def attention_scores(q, k):\n    return q @ k.mT"
+OLD_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
+
+
+def sources(path):
+    return [cell.source for cell in nbformat.read(path, as_version=4).cells]
+
+
+def test_a_deliberate_error_fails_that_exercise_alone(tmp_path):
+    save_lesson(tmp_path, "01")
+    path = save_lesson(tmp_path, "02", attention_scores=UNSCALED).rename(tmp_path / "copy (1).ipynb")
+    result = gptcourse("check", path, "--json")
+    first, *rest = json.loads(result.stdout)
+    assert result.returncode == 1
+    assert list(first) == ["file", "exercise", "status", "points", "max_points", "mistake", "message"]
+    assert (first["exercise"], first["status"], first["mistake"]) == (
+        "attention_scores",
+        "failed",
+        "no-scale",
+    )
+    assert [it["status"] for it in rest] == ["passed"] * 3
+    assert "`attention_scores`" in rest[0]["message"]
+
+
+def test_python_files_are_independent_without_fork_or_utf8(tmp_path):
+    (tmp_path / "a.py").write_text(f"{UNSCALED}\n    torch\ntorch.matmul = None", encoding="utf-8")
+    (tmp_path / "b.py").write_text(
+        f"# √D\nfrom mine import root\n{RIGHT[:-18]} root(q.shape[-1])", encoding="utf-8-sig"
+    )
+    (tmp_path / "mine.py").write_text("def root(n): return n ** 0.5", encoding="utf-8")
+    result = gptcourse(
+        "check", "a.py", "b.py", cwd=tmp_path, env=OLD_LOCALE | {"GPTCOURSE_START_METHOD": "spawn"}
+    )
+    assert result.stdout.endswith("1 passed, 1 failed, 0 to do\n"), result.stderr
+
+
+def test_exit_0_needs_something_that_passed(tmp_path):
+    (tmp_path / "right.py").write_text(RIGHT, encoding="utf-8")
+    (tmp_path / "none.py").write_text("x = 1", encoding="utf-8")
+    assert gptcourse("check", tmp_path / "right.py").returncode == 0
+    for name, cause in (("none.py", "none of the course's exercises"), ("absent.py", "no file")):
+        result = gptcourse("check", tmp_path / name, "--json")
+        assert (result.returncode, json.loads(result.stdout)) == (1, [])
+        assert cause in result.stderr
+
+
+def test_pytest_has_an_item_for_each_check(tmp_path):
+    path = save_lesson(tmp_path, "02", attention_scores=UNSCALED)
+    command = [sys.executable, "-m", "pytest", path.name, "-k", "attention and not scores or Bottleneck"]
+    assert subprocess.run([*command, "--junitxml=a.xml"], cwd=tmp_path, capture_output=True).returncode == 0
+    names = [it.get("name") for it in ElementTree.parse(tmp_path / "a.xml").iter("testcase")]
+    assert len(names) > 10
+    assert {name.partition("[")[0] for name in names} == {"attention", "Bottleneck"}
+    said = subprocess.run([*command[:4], "-x"], cwd=tmp_path, capture_output=True, encoding="utf-8").stdout
+    assert "1 failed" in said
+    assert "gptcourse hint attention_scores" in said
+    assert "Traceback" not in said
+
+
+@pytest.mark.parametrize(
+    "command", [["--help"], ["hint", "softmax"], ["solution", "softmax"], ["start", "--no-lab"]]
+)
+def test_commands_that_judge_nothing_import_no_torch(tmp_path, command):
+    result = gptcourse(*command, cwd=tmp_path, env=OLD_LOCALE | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert result.returncode == 0
+    assert "typer" in result.stderr
+    assert "torch" not in result.stderr
+
+
+def test_a_second_start_changes_no_edited_file(tmp_path):
+    list(workspace.fill(tmp_path))
+    edited = save_lesson(tmp_path, "02", solved=False, attention_scores=UNSCALED)
+    notebook = nbformat.read(edited, as_version=4)
+    notebook.metadata = nbformat.read(tmp_path / "03_causal_mask.ipynb", as_version=4).metadata
+    notebook.metadata.gpt_course = workspace.read(workspace.original(tmp_path, COURSE.lesson("02")))[
+        "metadata"
+    ]["gpt_course"]
+    nbformat.write(notebook, edited)
+    (tmp_path / "03_causal_mask.ipynb").write_bytes(b"{damaged")
+    (tmp_path / "04_multi_head.ipynb").unlink()
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    said = gptcourse("start", tmp_path, "--no-lab").stdout
+    assert {path: path.read_bytes() for path in before} == before
+    assert "Copied 1 lesson " in said
+    assert "gptcourse reset 03_causal_mask" in said
+
+
+def test_a_kept_workspace_gets_the_new_text_and_keeps_its_answers(tmp_path):
+    shutil.copytree(Path(__file__).parent / "workspace-format-1", tmp_path, dirs_exist_ok=True)
+    path = tmp_path / "02_single_head.ipynb"
+    old = path.read_bytes()
+    list(workspace.fill(tmp_path))
+    new = sources(path)
+    nbformat.validate(nbformat.read(path, as_version=4))
+    assert (tmp_path / "backups" / "02_single_head-1.ipynb").read_bytes() == old
+    assert new.index("def root(n):\n    return n**0.5") < new.index('check("attention_scores")')
+    assert "My written answer." in new
+    assert "Text of an older lesson." not in new
+    assert sum("def attention_scores" in source for source in new) == 1
+    assert "✓ attention_scores  ○ attention" in gptcourse("status", cwd=tmp_path).stdout
+    assert "Hint 2 of 3" in gptcourse("hint", "attention", cwd=tmp_path).stdout
+    assert list(workspace.fill(tmp_path)) == []
+
+
+def test_reset_keeps_a_backup_each_time_and_can_bring_back_a_deleted_cell(tmp_path):
+    list(workspace.fill(tmp_path))
+    path = tmp_path / "02_single_head.ipynb"
+    fresh = sources(path)
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells = [cell for cell in notebook.cells if cell.id != "answer-Head"]
+    next(cell for cell in notebook.cells if cell.id == "answer-attention_scores").source = RIGHT
+    nbformat.write(notebook, path)
+    workspace.reset(tmp_path, "2", keep_answers=True)
+    assert [it for it in sources(path) if it not in fresh] == [RIGHT]
+    assert len(sources(path)) == len(fresh)
+    workspace.reset(tmp_path, "2", keep_answers=False)
+    assert sources(path) == fresh
+    assert [RIGHT in sources(it) for it in (tmp_path / "backups").iterdir()] == [True, True]
+
+
+def test_a_full_disk_loses_nothing(tmp_path, monkeypatch):
+    path = save_lesson(tmp_path, "02")
+    before = path.read_bytes()
+    write = Path.write_bytes
+
+    def half_written(self, data):
+        write(self, data[:100])
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(files.Path, "write_bytes", half_written)
+    with pytest.raises(OSError, match="No space"):
+        workspace.reset(tmp_path, "2", keep_answers=False)
+    assert [it.read_bytes() for it in tmp_path.rglob("*") if it.is_file()] == [before]
+
+
+def test_the_export_is_the_students_code_and_trains_with_torch_alone(tmp_path):
+    save_lesson(
+        tmp_path,
+        "02",
+        solved=False,
+        attention_scores=f"def scale(n):\n    return n ** 0.5\n{RIGHT[:-18]} scale(q.shape[-1])",
+    )
+    gelu = (
+        "def scale(x):\n    return x / 2\ndef gelu(x):\n    return scale(x) * (1 + "
+        "(0.79788 * (x + 0.044715 * x**3)).tanh())"
+    )
+    save_lesson(tmp_path, "05", solved=False, gelu=gelu)
+    (tmp_path / "my_gpt.py").write_text("# edited", encoding="utf-8")
+    assert "2 of its 25 parts are yours" in gptcourse("export", cwd=tmp_path).stdout
+    assert (tmp_path / "backups" / "my_gpt-1.py").read_text("utf-8") == "# edited"
+    assert "scale_for_gelu(x)" in (tmp_path / "my_gpt.py").read_text("utf-8")
+    alone = (
+        "import runpy, sys; sys.modules.update(dict.fromkeys(['autograder', 'labkit', 'solutions']));"
+        "runpy.run_path('my_gpt.py', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", alone, "--steps=40", "--tokens=20", "--prompt=Once"]
+    said = subprocess.check_output(command, cwd=tmp_path, encoding="utf-8")
+    assert float(said.partition("validation loss")[2].split()[0]) < 3
+    assert len(said.partition("\n\nOnce")[2]) == 21

@@ -1,0 +1,168 @@
+"""`check`, `hint` and `progress` in a real kernel, used as students use them."""
+
+import time
+
+import pytest
+from jupyter_client.manager import start_new_kernel
+
+from autograder.authoring.blanks import solved_cell
+from autograder.authoring.library import Library
+from tests.support import COURSE, lesson_notebook, save_lesson
+
+pytestmark = pytest.mark.xdist_group("kernel")
+LIBRARY = Library(COURSE)
+UNSCALED = "def attention_scores(q, k):\n    return q @ k.mT"
+OWN_SOFTMAX = solved_cell(LIBRARY, "softmax").replace("Turn each", "Mine. Turn each")
+
+
+def solved(name):
+    return solved_cell(LIBRARY, name)
+
+
+class Kernel:
+    def __init__(self):
+        self.manager, self.client = start_new_kernel()
+
+    def __call__(self, code, on_output=lambda text: None):
+        """The plain text that a cell shows. An error is shown as ERROR and its class."""
+        shown = []
+
+        def keep(message):
+            content = message["content"]
+            error = f"ERROR {content['ename']} {content['evalue']}" if message["msg_type"] == "error" else ""
+            shown.append(error or content.get("text") or content.get("data", {}).get("text/plain", ""))
+            on_output(shown[-1])
+
+        self.client.execute_interactive(code, output_hook=keep, timeout=300, stop_on_error=False)
+        return " ".join(" ".join(shown).split())
+
+    def open(self, folder, lesson):
+        self(f"import os; os.chdir({str(folder)!r}); get_ipython().reset()")
+        return self(lesson_notebook(lesson)["cells"][1]["source"])
+
+
+@pytest.fixture(scope="module")
+def run():
+    kernel = Kernel()
+    yield kernel
+    kernel.client.stop_channels()
+    kernel.manager.shutdown_kernel(now=True)
+
+
+def test_wrong_then_right(run, tmp_path):
+    run.open(tmp_path, "02")
+    run(UNSCALED)
+    assert "✗ attention_scores" in run('score = check("attention_scores")')
+    assert run("print(score, score.verdict.mistake is not None)") == "0.0 True"
+    run(solved("attention_scores"))
+    assert "✓ attention_scores" in run('check("attention_scores")')
+
+
+def test_the_reference_stands_in_for_a_failing_answer_only_during_the_check(run, tmp_path):
+    run.open(tmp_path, "02")
+    run(f"{UNSCALED}\nmine = attention_scores\n{solved('attention')}")
+    said = run('check("attention")')
+    assert "✓ attention" in said
+    assert "Your `attention_scores` does not pass yet" in said
+    assert run("attention_scores is mine") == "True"
+    run(solved("attention_scores"))
+    assert "does not pass yet" not in run('check("attention")')
+
+
+def test_a_changed_helper_is_noticed(run, tmp_path):
+    run.open(tmp_path, "02")
+    run("def root(n): return n ** 0.5\ndef attention_scores(q, k): return q @ k.mT / root(q.shape[-1])")
+    run(solved("attention"))
+    assert "does not pass yet" not in run('check("attention")')
+    run("def root(n): return n")
+    assert "does not pass yet" in run('check("attention")')
+
+
+def test_a_subclass_is_judged_on_the_current_base_class(run, tmp_path):
+    run.open(tmp_path, "05")
+    run(solved("Block").replace("self.ln2 = LayerNorm(n_embd)", "self.ln2 = self.ln1"))
+    run(solved("PostNormBlock"))
+    run(solved("Block"))
+    assert "✓ PostNormBlock" in run('check("PostNormBlock")')
+
+
+def test_earlier_answers_come_from_saved_notebooks_and_are_never_stale(run, tmp_path):
+    save_lesson(tmp_path, "01", softmax=OWN_SOFTMAX)
+    assert "6 run on your own code" in run.open(tmp_path, "02")
+    assert run("softmax.__doc__[:4]") == "'Mine'"
+    run(solved("attention_scores") + "\n" + solved("attention"))
+    save_lesson(tmp_path, "01", softmax="def softmax(x, dim=-1):\n    import os\n    os._exit(1)")
+    assert "Your `softmax` does not pass yet" in run('check("attention")')
+    assert run("softmax.__doc__[:4]") == "'Turn'"
+
+
+def test_a_damaged_earlier_notebook_or_state_file_stops_nothing(run, tmp_path):
+    (tmp_path / "01_tensor_shapes.ipynb").write_text('{"cells": [', encoding="utf-8")
+    (tmp_path / ".gptcourse").mkdir()
+    for name in ("hints.json", "verdicts-0.json"):
+        (tmp_path / ".gptcourse" / name).write_bytes(b"\0[")
+    assert "01_tensor_shapes.ipynb is not a whole notebook" in run.open(tmp_path, "02")
+    assert "Hint 1 of 3" in run('hint("Head")')
+    assert "Hint 2 of 3" in run('hint("Head")')
+    assert "0% yours" in run("progress()")
+
+
+def test_it_says_when_the_saved_notebook_differs(run, tmp_path):
+    save_lesson(tmp_path, "02", solved=False)
+    run.open(tmp_path, "02")
+    run(solved("attention_scores"))
+    assert "The saved notebook holds other code" in run('check("attention_scores")')
+    save_lesson(tmp_path, "02")
+    assert "saved notebook" not in run('check("attention_scores")')
+    assert "1 of the 25 parts" in run("progress()")
+
+
+def test_a_check_leaves_the_kernel_as_it_found_it(run, tmp_path):
+    run.open(tmp_path, "02")
+    run(
+        "import random, numpy\n"
+        "def attention_scores(q, k):\n"
+        "    torch.manual_seed(1), random.seed(1), numpy.random.seed(1), torch.set_num_threads(3)\n"
+        "    torch.set_grad_enabled(True), torch.set_default_dtype(torch.float16)\n"
+        "def state():\n"
+        "    return (torch.get_rng_state().tolist(), random.getstate(), str(numpy.random.get_state()),\n"
+        "            torch.get_num_threads(), torch.is_grad_enabled(), torch.get_default_dtype())\n"
+        "torch.set_grad_enabled(False)\n"
+        "before = state()"
+    )
+    assert run(
+        'check("attention_scores"); print(state() == before, torch.set_grad_enabled(True).mode)'
+    ).endswith("True True")
+
+
+def test_interrupting_a_check_loses_nothing(run, tmp_path):
+    run.open(tmp_path, "02")
+    flag = tmp_path / "looping"
+    run(
+        f"{UNSCALED}\nmine = attention_scores\ndef attention(q, k, v):\n    open('looping', "
+        "'w')\n    while True: attention_scores(q, k)"
+    )
+
+    def interrupt(text):
+        if text.startswith("go"):
+            while not flag.exists():
+                time.sleep(0.05)
+            run.manager.interrupt_kernel()
+
+    assert "You interrupted the check" in run('print("go", flush=True); check("attention")', interrupt)
+    assert run("print(attention_scores is mine, torch.is_grad_enabled())") == "True True"
+
+
+def test_cells_run_out_of_order_say_what_to_do(run, tmp_path):
+    run.open(tmp_path, "02")
+    assert "Run its cell" in run('check("Head")')
+    assert run("head = Head(4, 2)").startswith("○ To do. This cell needs `Head`")
+    assert run("head.query").startswith("○ To do. This cell needs `Head`")
+    assert run("unrelated").startswith("ERROR NameError")
+    assert "Did you mean 'Head'?" in run('check("Haed")')
+
+
+def test_check_works_without_the_set_up_cell(run, tmp_path):
+    run(f"import os; os.chdir({str(tmp_path)!r}); get_ipython().reset()")
+    run(f"from autograder import check\n{UNSCALED}")
+    assert "✗ attention_scores" in run('check("attention_scores")')
