@@ -58,11 +58,9 @@ def grid(
         for value, is_wrong in zip(row, wrong):
             strength = min(abs(value) / reach, 1) * 0.55 if math.isfinite(value) else 0
             colour = "66,133,244" if value > 0 else "240,140,30"
-            outline = f";box-shadow:inset 0 0 0 1px rgb({COLOURS['failed']})" * (marked and is_wrong)
-            cells += (
-                "<div "
-                f'style="background:rgba({colour},{strength + 0.04:.2f}){outline}">{label(value, is_bool)}</div>'
-            )
+            style = f"background:rgba({colour},{strength + 0.04:.2f})"
+            style += f";box-shadow:inset 0 0 0 1px rgb({COLOURS['failed']})" * (marked and is_wrong)
+            cells += f'<div style="{style}">{label(value, is_bool)}</div>'
     axes = f"{picture.rows} ↓ " * bool(picture.rows) + f"{picture.columns} →" * bool(picture.columns)
     return (
         f'<div><div><b>{title}</b> <span style="opacity:.7">{escape(axes)}</span></div>'

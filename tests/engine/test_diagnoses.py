@@ -62,7 +62,7 @@ def scores(*lines):
         ("return s.detach()", "cut off from autograd"),
         ("return q @ k.detach().mT / q.shape[-1] ** 0.5", "gradient of k"),
         ("q.view(-1); return s", "not contiguous"),
-        ("s = s.detach() + 0 * s; k.detach().zero_(); return s", "gradient"),
+        ("k.data.zero_(); return s", "changes its argument `k`"),
         ("torch.set_grad_enabled(False); return s", "switched off"),
         ("return q @ k", "size D="),
         ("return s / scale", "`scale` is not defined"),
