@@ -2,23 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 
-import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from labkit.plots.diagrams import _arrow, _box, _canvas, _note
 from labkit.plots.style import (
     BLUE,
     COLOURS,
-    GREEN,
+    DIVERGING,
     GREY,
     INK,
-    MONOSPACE,
     ORANGE,
     PURPLE,
-    RED,
     Picture,
     figure,
-    visible,
+    label_tokens,
 )
 
 
@@ -43,17 +41,15 @@ def gpt_diagram() -> Picture:
 
 
 def token_map(table: Tensor, tokens: Sequence[str]) -> Picture:
-    """Each row of table (V, C) as its token, seen along the two directions in which the rows differ most."""
+    """How alike each pair of rows of table (V, C) is, once what they all share is taken away."""
     rows = table.detach().float()
-    centred = rows - rows.mean(dim=0)
-    points = centred @ torch.linalg.svd(centred).Vh[:2].T  # (V, 2)
-    fig, ax = figure(width=6.5, height=4.2)
-    ax.scatter(*points.T.numpy(), s=0)
-    for token, (x, y) in zip(tokens, points.tolist(), strict=True):
-        colour = BLUE if token.isupper() else RED if token in "aeiou" else INK if token.isalpha() else GREEN
-        ax.text(x, y, visible(token), color=colour, family=MONOSPACE, size=12, ha="center", va="center")
-    ax.set(xticks=[], yticks=[])
-    ax.set_title("Capitals in blue, small vowels in red, punctuation in green", fontsize=10)
+    directions = F.normalize(rows - rows.mean(dim=0), dim=-1)
+    fig, ax = figure(width=7.4, height=6.6)
+    image = ax.imshow((directions @ directions.T).numpy(), cmap=DIVERGING, vmin=-1, vmax=1)
+    label_tokens(ax.xaxis, tokens, size=7.5)
+    label_tokens(ax.yaxis, tokens, size=7.5)
+    ax.set_title("How alike two characters' vectors are", fontsize=11)
+    fig.colorbar(image, ax=ax, label="cosine", shrink=0.6)
     return fig
 
 

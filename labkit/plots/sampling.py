@@ -9,7 +9,7 @@ from labkit.plots.style import BLUE, GREY, PALE, Picture, figure, label_tokens
 
 
 def reshaped(before: Tensor, after: Mapping[str, Tensor], tokens: Sequence[str], top: int = 16) -> Picture:
-    """Each titled distribution (V,) as bars, over the outline of `before`, in the order that `before` ranks."""
+    """Each titled distribution (V,) as bars, over the outline of `before`, in order of `before`."""
     order = before.argsort(descending=True)[:top]
     rows = math.ceil(len(after) / 3)
     fig, axes = figure(rows, min(3, len(after)), width=8.8, height=2.2 * rows, sharey=True, squeeze=False)

@@ -1,0 +1,524 @@
+# %% [markdown]
+# # 8 · Training
+#
+# **Your GPT starts as a hundred thousand random numbers. How do they turn into spelling?**
+#
+# By a game played a few thousand times. Show the model some text, measure how surprised it is by each next
+# character, and nudge every weight in the direction that would have made it less so. Nobody has to label
+# anything: the text is its own answer sheet.
+#
+# In this lesson you write each part of that game and test it alone. Then you train a GPT made entirely of
+# your own code, for about a minute, and read what it writes.
+
+# %% [markdown]
+# ## Hide some text first
+#
+# A model can lower its loss in two ways: by learning the language, or by memorising the page. To tell them
+# apart we hold back some text, the **validation** set, and never train on it.
+#
+# We hold back the last tenth in one piece. Training reads overlapping windows, so if we held back random
+# *windows* instead, nearly every character in them would be trained on as part of a neighbour.
+
+# %%
+import labkit.corpora
+import labkit.demo
+from labkit.plots.charts import curves, shaded_text
+from labkit.plots.live import LiveLoss
+
+# Later, try "python", "shakespeare" (a download), "chinese" or the path of a UTF-8 text file.
+corpus = labkit.corpora.load("tales")
+tokenizer = CharTokenizer(corpus)
+corpus_ids = torch.tensor(tokenizer.encode(corpus))
+train_ids, val_ids = corpus_ids.tensor_split([int(0.9 * len(corpus_ids))])
+print(f"{len(train_ids):,} characters to train on, and {len(val_ids):,} held back")
+
+# %% [markdown]
+# ## Batches
+#
+# One step of training looks at a **batch**: a few windows of text, from random places. The **targets** are
+# the same windows, moved on by one character, so that the target at each position is what came next.
+
+# %% [markdown] exercise="get_batch"
+# `data` is `(N,)`, of dtype long, with `N > block_size`. Return the pair `(x, y)`, each
+# `(batch_size, block_size)`, of dtype long and on `data`'s device. Each row `b` has its own start $s_b$:
+#
+# $$x[b, t] = \text{data}[s_b + t] \qquad\qquad y[b, t] = \text{data}[s_b + t + 1]$$
+#
+# ```
+# data = [10, 11, 12, 13, 14]      x = [[11, 12, 13],      y = [[12, 13, 14],      these rows start
+# batch_size = 2, block_size = 3        [10, 11, 12]]           [11, 12, 13]]      at 1 and at 0
+# ```
+#
+# The starts are random, independent of each other (so two may be equal), and new on every call. Every start
+# for which both windows fit is equally likely, the first and the last included. In the example, 0 and 1 are
+# the only ones.
+
+# %%
+torch.manual_seed(2)
+sample_x, sample_y = get_batch(train_ids, batch_size=2, block_size=9)
+for seen in range(1, 10):
+    question, answer = sample_x[0, :seen].tolist(), sample_y[0, seen - 1].item()
+    print(f"after {tokenizer.decode(question)!r:<13} comes {tokenizer.decode([answer])!r}")
+
+# %% [markdown]
+# That is just the first row. One window of 9 characters holds 9 questions, and thanks to the causal mask your
+# GPT answers them all in one pass, without seeing any answer.
+#
+# ## The loss
+#
+# Lesson 6 scored a guess by its **surprise**, $-\ln p$, where $p$ is the probability given to what really
+# came next. The unit is the **nat**. Being certain and right costs 0, an even bet on two characters costs
+# 0.69, and giving the truth one chance in a thousand costs 6.9. The mean surprise is called the
+# **cross-entropy**.
+#
+# Why not count wrong guesses? A count does not move when a weight moves a little, so it has no gradient to
+# follow. Surprise always does.
+
+# %% [markdown] exercise="cross_entropy"
+# `logits` is `(B, T, V)` and `targets` is `(B, T)`, of ids. Return a scalar tensor, of shape `()`: the mean
+# surprise over all the positions whose target is not `ignore_index`.
+#
+# $$\text{surprise}[b, t] = -\ln \frac{e^{\text{logits}[b,\, t,\, \text{targets}[b, t]]}}{\sum_v e^{\text{logits}[b, t, v]}}$$
+#
+# | softmax of the logits | target | surprise |
+# | --- | --- | --- |
+# | `[0.5, 0.25, 0.125, 0.125]` | 0 | 0.693 |
+# | `[0.7, 0.1, 0.1, 0.1]` | -100 | ignored |
+# | `[0.5, 0.25, 0.125, 0.125]` | 3 | 2.079 |
+#
+# The loss here is (0.693 + 2.079) / **2** = 1.386. Ignored positions count in neither the sum nor the
+# divisor, which is how padding is left out of a loss. It is one mean over the whole batch, and at least one
+# target is not ignored. `ignore_index` may be any integer, a valid id or not.
+#
+# Logits may be huge: for logits `[10000, 0]` and target 1, the surprise is 10,000, not infinity. Gradients
+# must flow to the logits. Without `cross_entropy` or `nll_loss`.
+
+# %% [markdown]
+# **Predict.** The trained model of the earlier lessons reads a tale. Which characters will surprise it? Will
+# a name cost as much the second time as the first?
+
+
+# %%
+def surprise_map(text):
+    demo = labkit.demo.load()
+    ids = torch.tensor([demo.encode("\n" + text)])
+    logits = demo(ids[:, :-1]).detach()
+    surprises = torch.stack([cross_entropy(logits[:, [t]], ids[:, [t + 1]]) for t in range(len(text))])
+    return shaded_text({"Surprise, from white (0) to full colour (4 nats)": (text, surprises / 4)})
+
+
+surprise_map("Zelbert the owl lent Mira a red drum. A week later Zelbert")
+
+# %% [markdown]
+# The loss comes from a few places: where the teller had a free choice. No model can know a new name or which
+# animal it will be, so the loss can never reach 0. The rest of a word is nearly free, and so is a name that
+# can be copied.
+#
+# A loss means little without something to compare it with. Here are two **baselines**, on the validation
+# text: knowing nothing, and lesson 1's bigram, which knows only the previous character.
+
+# %%
+# Counts start a little above 0, because a pair that we never saw is rare, not impossible.
+pair_counts = torch.full((tokenizer.vocab_size, tokenizer.vocab_size), 0.01)
+pair_counts.index_put_((train_ids[:-1], train_ids[1:]), torch.tensor(1.0), accumulate=True)
+bigram_logits = normalize_rows(pair_counts).log()  # (V, V): this character, the next character
+
+torch.manual_seed(0)
+val_batches = [get_batch(val_ids, 32, 48) for _ in range(4)]  # fixed, so that every model sits the same exam
+exam_x, exam_y = (torch.cat(part) for part in zip(*val_batches))
+baselines = {
+    "knowing nothing": cross_entropy(0 * bigram_logits[exam_x], exam_y).item(),
+    "bigram": cross_entropy(bigram_logits[exam_x], exam_y).item(),
+}
+for baseline, level in baselines.items():
+    print(f"{baseline:<16} {level:.2f} nats, like choosing blindly among {math.exp(level):.0f} characters")
+
+# %% [markdown]
+# The exponential of the loss, on the right, is called the **perplexity**.
+#
+# ## The optimiser
+#
+# `loss.backward()` works out the **gradient**: for each weight, how fast the loss would rise if that weight
+# did. It stores this in the weight's `.grad`. An **optimiser** then moves each weight the other way, by an
+# amount set by the **learning rate**.
+#
+# GPTs use **AdamW**. *Adam* keeps a running average of each weight's gradient, and divides it by that
+# gradient's typical size. So every weight moves at a similar pace, of up to about the learning rate a step,
+# whether its gradients are large or tiny. The *W* is for **weight decay**: each step also shrinks the weight
+# a little, so that it stays large only if the data keeps asking for that.
+#
+# Decay suits the matrices, which hold nearly all the model's capacity to memorise. It does not suit a layer
+# norm's `weight`, whose neutral value is 1, and biases are too few to matter. To treat parameters
+# differently, an optimiser takes **parameter groups**, each with settings of its own.
+
+# %%
+slow_part, fast_part = nn.Linear(2, 3), nn.Linear(3, 5)
+two_groups = [{"params": slow_part.parameters()}, {"params": fast_part.parameters(), "lr": 0.5}]
+two_speeds = torch.optim.SGD(two_groups, lr=0.1)  # for any group that does not say otherwise
+for param_group in two_speeds.param_groups:  # a list of plain dictionaries, read again at every step
+    print("lr", param_group["lr"], "for", [tuple(p.shape) for p in param_group["params"]])
+
+# %% [markdown] exercise="make_optimizer"
+# Return a `torch.optim.AdamW` that holds every trainable parameter of `model`, once, at the learning rate
+# `lr`. `model` may be any module.
+#
+# | A parameter with | For example | Has a weight decay of |
+# | --- | --- | --- |
+# | two or more axes | a linear weight, an embedding table | `weight_decay` |
+# | fewer | a bias, a layer norm's weight | 0 |
+#
+# The number of axes decides, whatever the parameter is called and whichever layer it is in. Frozen parameters
+# may be in or out. The arrangement of the groups, and AdamW's other settings, are up to you.
+
+# %% [markdown]
+# **Predict.** We give every parameter a gradient of exactly zero, and let your optimiser take 200 steps. Does
+# anything move?
+
+
+# %%
+def new_gpt(n_embd=64, n_layer=2):
+    """Your GPT, untrained. The same arguments give the same weights."""
+    torch.manual_seed(0)
+    model = GPT(tokenizer.vocab_size, block_size=48, n_embd=n_embd, n_head=4, n_layer=n_layer)
+    init_weights(model)
+    return model
+
+
+def left_after_idling(steps):
+    before, after = new_gpt(), new_gpt()
+    optimizer = make_optimizer(after, lr=0.01, weight_decay=0.5)
+    for parameter in after.parameters():
+        parameter.grad = torch.zeros_like(parameter)
+    for _ in range(steps):
+        optimizer.step()
+    for name in ["token_emb.weight", "blocks.0.ffn.up.weight", "ln_f.weight"]:
+        share = after.get_parameter(name).norm() / before.get_parameter(name).norm()
+        print(f"{name:<23} is {share:4.0%} of its old size")
+
+
+left_after_idling(200)
+
+# %% [markdown]
+# Each step multiplied the matrices by $1 - 0.01 \times 0.5$, and 200 of those leave 37%. The norm was spared.
+# Decay is a slow forgetting of whatever the gradients do not keep renewing.
+#
+# ## One step
+#
+# Two facts about gradients stand between you and a working step. The first you can see here.
+
+# %%
+toy_weight = torch.tensor(1.0, requires_grad=True)
+for _ in range(3):
+    (5 * toy_weight).backward()
+    print("the slope of 5w is", toy_weight.grad.item())
+
+# %% [markdown]
+# `backward` *adds* to `.grad`. Nothing clears it unless you do, and optimisers have `zero_grad()` for that.
+#
+# The second is that an odd batch can give an enormous gradient, which can undo hours of training. So we
+# **clip** it. Treat all the gradients as one long vector $g$, and if that is longer than a limit, scale it
+# down to that length, keeping its direction. `nn.utils.clip_grad_norm_` does this.
+
+# %% [markdown] exercise="train_step"
+# Put `model` in training mode, and make **one** update with `optimizer`. Return the loss from before the
+# update, as a Python `float`.
+#
+# The loss is the `cross_entropy` of the model's logits for `x`, against the targets `y`. If $g$ is its
+# gradient with respect to all the parameters together, the update uses
+#
+# $$g \cdot \min\left(1, \frac{\text{max\_grad\_norm}}{\lVert g \rVert}\right) \qquad \text{where } \lVert g \rVert = \sqrt{\textstyle\sum_i g_i^2}$$
+#
+# For example, with a limit of 1, gradients of 3 and 4 become 0.6 and 0.8, while 0.3 and 0.4 stay as they are.
+#
+# The update comes from this batch alone, **whatever gradients the model held when you were called**. What
+# `.grad` holds afterwards is up to you. `model` is any module from ids `(B, T)` to logits `(B, T, V)`. The
+# optimiser may be of any kind. It holds every parameter, and none is frozen.
+
+# %% [markdown]
+# Before any long run, do what practitioners do: **overfit one batch**. Train on the same few windows again
+# and again. A sound model and a sound step can memorise them, so if the loss does not fall to nearly 0, there
+# is a bug, and you have found it in seconds.
+
+# %%
+parrot = new_gpt()
+parrot_optimizer = make_optimizer(parrot, lr=0.003, weight_decay=0.0)
+one_batch = get_batch(train_ids, 4, 48)
+parrot_losses = [train_step(parrot, parrot_optimizer, *one_batch) for _ in range(150)]
+print(f"the loss went from {parrot_losses[0]:.2f} to {parrot_losses[-1]:.2f}")
+curves(range(150), {"The same batch, 150 times": {"loss": parrot_losses}}, xlabel="step")
+
+# %% [markdown]
+# The machinery works. To find out whether the model has learned anything else, we need to measure it
+# *without* training it.
+
+# %% [markdown] exercise="estimate_loss"
+# `batches` is an iterable of at least one pair `(x, y)`. It may be a generator, which has no length and can
+# be read only once. Return, as a Python `float`, the plain mean of the batches' losses, each as in
+# `train_step`. Every batch counts equally, whatever its size: losses of 1.0 and 2.0 give 1.5.
+#
+# The model runs in eval mode and without gradients, and its weights do not change. Afterwards it is in the
+# mode that it came in, and so is PyTorch's gradient mode.
+
+# %% [markdown]
+# **Predict.** The parrot's loss on its own batch is near 0. On the validation text, will it beat the bigram?
+# Will it at least beat knowing nothing?
+
+# %%
+print(f"{'on its own batch':<18}{estimate_loss(parrot, [one_batch]):.2f}")
+for contestant, level in {"on validation": estimate_loss(parrot, val_batches), **baselines}.items():
+    print(f"{contestant:<18}{level:.2f}")
+
+# %% [markdown]
+# It is worse than knowing nothing, because it is confidently wrong. A training loss, alone, tells you nothing
+# about how good a model is.
+#
+# ## The schedule
+#
+# No single learning rate suits a whole run. At the start, Adam has seen too few gradients to judge their
+# size, and full steps can wreck the model, so we **warm up** from nearly zero. In the middle, big steps make
+# fast progress. Near the end they only bounce around the best weights, as each batch pulls its own way, so we
+# let the rate **decay**, along half a cosine wave.
+
+# %% [markdown] exercise="lr_at"
+# Return the learning rate at `step`, counted from 0, as a `float`. With $s$ for `step`, $W$ for
+# `warmup_steps` and $N$ for `total_steps`:
+#
+# $$\text{lr} = \begin{cases}
+# \text{max\_lr} \cdot \dfrac{s + 1}{W} & s < W \\[2ex]
+# \text{min\_lr} + (\text{max\_lr} - \text{min\_lr}) \cdot \dfrac{1}{2}\left(1 + \cos\left(\pi \, \dfrac{s - W}{N - W}\right)\right) & W \le s \le N \\[2ex]
+# \text{min\_lr} & s > N
+# \end{cases}$$
+#
+# For `max_lr=1.0`, `min_lr=0.1`, `warmup_steps=4` and `total_steps=10`:
+#
+# | `step` | 0 | 1 | 3 | 4 | 7 | 10 | 50 |
+# | --- | --- | --- | --- | --- | --- | --- | --- |
+# | rate | 0.25 | 0.5 | 1.0 | 1.0 | 0.55 | 0.1 | 0.1 |
+#
+# `0 <= warmup_steps < total_steps`, so there may be no warm-up at all. (Other code warms up by $s / W$ or
+# $(s + 1) / (W + 1)$. Ours wastes no step on a rate of 0, and reaches the peak on the warm-up's last step.)
+
+# %%
+planned_rates = [lr_at(step, 0.006, 0.0003, 100, 1000) for step in range(1200)]
+curves(range(1200), {"100 steps of warm-up, 1,000 in all": {"learning rate": planned_rates}}, xlabel="step")
+
+# %% [markdown]
+# ## The loop
+#
+# You have all the parts. The loop that joins them need not know where batches come from, what shape the
+# schedule has or how progress is shown: it is handed a function for each.
+
+# %% [markdown] exercise="train_loop"
+# Train `model` for `steps` updates, numbered from 0. Return their losses in order, as a `list` of `float`.
+#
+# | Argument | Is |
+# | --- | --- |
+# | `next_batch()` | a function that returns a new pair `(x, y)`. Every update has one call of its own. |
+# | `schedule(step)` | a function that gives the learning rate for update number `step`. That rate holds for **every** parameter group of `optimizer`, in that very update. |
+# | `on_step(step, loss)` | a function to call after each update, with its number and its loss. It may be `None`. |
+#
+# Each update is a `train_step` with its default clipping, and its loss is what `train_step` returns. For
+# example, with `steps=2`, the updates are made at the rates `schedule(0)` and `schedule(1)`, and the result
+# has two losses. With `steps=0` nothing happens, and the result is empty.
+
+# %% [markdown]
+# The learning rate is the setting most worth trying out. Here are three short runs of a very small GPT, with
+# peak rates a hundredfold apart.
+#
+# **Predict.** The lowest should be slow. Will the highest be the fastest?
+
+
+# %%
+def short_run(max_lr, steps=200):
+    model = new_gpt(n_embd=32, n_layer=1)
+    losses = train_loop(
+        model,
+        make_optimizer(model, max_lr, weight_decay=0.1),
+        lambda: get_batch(train_ids, 8, 48),
+        lambda step: lr_at(step, max_lr, max_lr / 20, 20, steps),
+        steps,
+    )
+    print(f"peak rate {max_lr:<7} validation loss {estimate_loss(model, val_batches):.2f}")
+    return losses
+
+
+short_runs = {f"peak rate {rate}": short_run(rate) for rate in [0.0001, 0.01, 1.0]}
+curves(range(200), {"Training loss": short_runs}, xlabel="step")
+
+# %% [markdown]
+# Too low a rate crawls. Too high a rate leaps about, and although it calms down as the schedule decays, it
+# ends up behind. Good rates lie in a broad valley between, so search by factors of three or ten, not by
+# percentages.
+#
+# ## Too little text
+#
+# One more rehearsal, to learn to read the curves. We allow the model only the first 1,000 characters of the
+# training text, and measure the validation loss as it goes.
+#
+# **Predict.** Sketch the two curves. Does the validation loss follow the training loss down, level off, or
+# turn round?
+
+
+# %%
+def train_and_watch(model, ids, steps, max_lr=0.006):
+    """Train on ids with a live plot. Returns what the model wrote at a few steps along the way."""
+    diary = {}
+    with LiveLoss(steps, baselines) as live:
+
+        def on_step(step, loss):
+            measure = step == 0 or (step + 1) % max(1, steps // 20) == 0
+            live.update(step, loss, estimate_loss(model, val_batches) if measure else None)
+            if step + 1 in (1, steps // 50, steps // 10, steps // 3, steps):
+                diary[step + 1] = write(model, 80)
+
+        train_loop(
+            model,
+            make_optimizer(model, max_lr, weight_decay=0.1),
+            lambda: get_batch(ids, 12, model.block_size),
+            lambda step: lr_at(step, max_lr, max_lr / 20, steps // 50, steps),
+            steps,
+            on_step,
+        )
+    return diary
+
+
+def write(model, tokens, prompt=corpus[-1], temperature=0.7):
+    ids = generate(model, torch.tensor([tokenizer.encode(prompt)]), tokens, temperature, top_p=0.95)
+    return tokenizer.decode(ids[0].tolist()).strip()
+
+
+rehearsal_diary = train_and_watch(new_gpt(), train_ids[:1000], steps=300)
+print("It writes:", repr(rehearsal_diary[300]))
+
+# %% [markdown]
+# This is **overfitting**. At first the model learns what is true of all the text, such as which letters are
+# common, and both curves fall. Then the cheapest gain is to memorise its thousand characters, and the curves
+# part. Dropout and weight decay slow that down, and you can stop early, but the real cure is more text.
+#
+# ## The real run
+#
+# Now the same model gets all of the training text. Your tokenizer, attention, blocks, loss, optimiser and
+# loop: there is nothing else in it. It takes about a minute on two cores.
+#
+# **Predict.** Will the two curves part this time? And in what order will it learn spaces, words and
+# sentences?
+
+# %%
+my_gpt = new_gpt()
+print(f"{count_parameters(my_gpt):,} parameters")
+diary = train_and_watch(my_gpt, train_ids, steps=5500)
+
+# %%
+for steps_made, writing in diary.items():
+    print(f"step {steps_made:>5,}  {writing!r}")
+
+# %% [markdown]
+# The curves stay together, because the model is small and has seen each character only once or twice. It
+# learns the cheapest things first: which characters are common, then which follow which. That brings it to
+# the bigram's line. All the way down from there is earned by looking further back, which only attention can
+# do.
+#
+# Here is what it has to say.
+
+# %%
+torch.manual_seed(0)
+final_loss = estimate_loss(my_gpt, val_batches)
+print(f"validation loss {final_loss:.2f}, against the bigram's {baselines['bigram']:.2f}\n")
+print(write(my_gpt, 700))
+
+# %% [markdown]
+# A minute ago that was noise, and every step from there to here was your code.
+#
+# Read it critically, too. Does a hero keep their name? Does a tale keep its plot? This model sees only 48
+# characters, about one sentence, and copying a name is a skill that small models find late. The one that came
+# with the course is a little deeper, sees 128 characters, and trained for several times as long, starting
+# with drills in copying. The design is the same.
+#
+# ## Saving and loading
+#
+# The weights live in this kernel's memory, and go when it stops. To bring a model back you need three things:
+# its **weights**, the **sizes** that it was built with, and, as lesson 6 showed, its **vocabulary**.
+#
+# We put all three in one **safetensors** file, which holds only numbers and text. You will also meet
+# `torch.save`, but its files are pickles, and a stranger's pickle can run code on your computer. Each run of
+# this cell makes a new file, so no earlier model is lost.
+
+# %%
+import itertools
+import json
+from pathlib import Path
+
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+
+def save_gpt(model, n_head):
+    Path("checkpoints").mkdir(exist_ok=True)
+    paths = (Path("checkpoints", f"gpt-{number}.safetensors") for number in itertools.count(1))
+    path = next(path for path in paths if not path.exists())
+    block_size, n_embd = model.pos_emb.weight.shape
+    sizes = {"block_size": block_size, "n_embd": n_embd, "n_head": n_head, "n_layer": len(model.blocks)}
+    metadata = {
+        "format_version": "1",
+        "sizes": json.dumps(sizes),
+        "vocabulary": tokenizer.decode(list(range(tokenizer.vocab_size))),
+    }
+    # named_parameters lists the tied table once, as safetensors requires.
+    save_file({name: p.detach().contiguous() for name, p in model.named_parameters()}, path, metadata)
+    return path
+
+
+checkpoint = save_gpt(my_gpt, n_head=4)
+print(f"saved {checkpoint}, {checkpoint.stat().st_size / 1000:,.0f} kB")
+
+# %% [markdown]
+# Never trust a save that you have not loaded. We rebuild the model and the tokenizer from the file alone, and
+# give them the same exam.
+
+
+# %%
+def load_gpt(path):
+    with safe_open(path, "pt") as file, torch.no_grad():
+        vocabulary = CharTokenizer(file.metadata()["vocabulary"])
+        model = GPT(vocabulary.vocab_size, **json.loads(file.metadata()["sizes"]))
+        for name, weight in load_file(path).items():
+            model.get_parameter(name).copy_(weight)
+    return model.eval(), vocabulary
+
+
+restored_gpt, restored_tokenizer = load_gpt(checkpoint)
+print(f"validation loss before saving: {estimate_loss(my_gpt, val_batches):.4f}")
+print(f"validation loss after loading: {estimate_loss(restored_gpt, val_batches):.4f}")
+print("the same ids:", restored_tokenizer.encode(corpus[:1000]) == tokenizer.encode(corpus[:1000]))
+
+# %% [markdown]
+# That is enough to write with. To *resume training* exactly, you would also save the optimiser's running
+# averages and the step number.
+#
+# ## Take it with you
+#
+# Save this notebook, and run this in a terminal, from the course's folder:
+#
+# ```
+# python3 run.py export
+# ```
+#
+# That is `gptcourse export`. It gathers your answers from all eight lessons into one file, `my_gpt.py`, which
+# trains and samples with nothing but PyTorch.
+#
+# Or stay and experiment. Change the corpus in the first demo cell to your own writing, and run the lesson
+# again. Give the real run three times the steps, or `new_gpt(n_embd=128, n_layer=4)`. Change one thing at a
+# time, and let the validation loss judge.
+
+# %% [markdown] question="reading_the_curves"
+# Three people train this lesson's model on the tales, and show you their curves.
+#
+# 1. The training loss falls to 0.1. The validation loss falls at first, and then climbs steadily.
+# 2. Both losses fall to 0.01 within a few hundred steps, yet the samples are rubbish.
+# 3. Both losses start near 4.1, and are still near 3.5 after a thousand steps.
+#
+# For each, give the likeliest cause, and one thing that you would check or change. Say why the loss in the
+# second is too good to be true. Answer in about two sentences each.
+
+# %%
+progress()
