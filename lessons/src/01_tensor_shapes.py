@@ -17,8 +17,8 @@
 # %% [markdown]
 # ## Where we are going
 #
-# This small GPT comes with the course. It has the design that you are about to build, and it learned from
-# short tales, one character at a time. Change the prompt or the seed, and run it again.
+# This small GPT comes with the course. It has the design that you are about to build, and it learned mostly
+# from short tales, one character at a time. Change the prompt or the seed, and run it again.
 
 # %%
 import labkit.demo

@@ -11,25 +11,16 @@
 # square root, and wrap it in a module with weights of its own: one **head**.
 
 # %% [markdown]
-# Here is the trained model, part of the way through a name that it has just met. For comparison, we also hide
-# the first mention. The bars show what it expects next.
+# Here is the trained model, part of the way through a name. The three prompts end in the very same twenty
+# characters. The bars show what it expects next.
 
 # %%
 import labkit.demo
 from labkit.plots.charts import curves, likeliest, shaded_text
 
 demo = labkit.demo.load()
-story = labkit.demo.NAME_TEXT
-hero = story.split()[-1]
-unfinished = story.removesuffix(hero[3:])
-
-likeliest(
-    {
-        text + "…": demo(torch.tensor([demo.encode(text)]))[0, -1].softmax(-1)
-        for text in [unfinished, unfinished.replace(hero, "Somebody")]
-    },
-    demo.chars,
-)
+prompts = [f"{name} was lonely. So Quil" for name in ["Quilump", "Quilbert", "Quiletta"]]
+likeliest({text: demo(torch.tensor([demo.encode(text)]))[0, -1].softmax(-1) for text in prompts}, demo.chars)
 
 # %% [markdown]
 # It gets the spelling from the first mention. By the end of the lesson you will have found, with your own
@@ -352,10 +343,8 @@ def last_weights(text):
     return weights[0]
 
 
-so_far = [story.removesuffix(hero[i:]) for i in range(2, len(hero))]
-shaded_text(
-    {f"about to write {story[len(text)]!r} after …{text[-6:]}": (text, last_weights(text)) for text in so_far}
-)
+story = labkit.demo.NAME_TEXT
+shaded_text({f"still to write: {story[t:]}": (story[:t], last_weights(story[:t])) for t in range(-4, 0)})
 
 # %% [markdown]
 # The highlight moves along the first mention like a finger on a page, resting on the letter that must come

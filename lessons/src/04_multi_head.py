@@ -27,9 +27,10 @@ shown_layer = 0
 head_maps(demo.trace(story)[shown_layer].weights[0], story, title=f"layer {shown_layer}")
 
 # %% [markdown]
-# A stripe just below the diagonal is a head that reads a fixed distance back. A smear is a head that averages
-# over recent characters. A vertical bar is one key that many queries read. Nobody handed out these jobs: the
-# heads started with different random weights, and training drove them apart.
+# In layer 0, head 2 is a sharp stripe just below the diagonal: it reads the previous character. Head 0 reads
+# a few characters further back, and heads 1 and 3 are smears that average over much of the text. In later
+# layers you will find vertical bars, where many queries read one key. Nobody handed out these jobs: the heads
+# started with different random weights, and training drove them apart.
 #
 # ## A list of heads
 #
@@ -340,9 +341,13 @@ for layer_number in range(demo.n_layer):
 print("\nThe head that we watched copying is layer {}, head {}.".format(*labkit.demo.NAME_HEAD))
 
 # %% [markdown]
-# Some heads are hardly missed, and the loss of others ruins the name. Copying takes teamwork across layers:
-# before a late head can find "the letter that came after these", earlier heads must have told each letter
-# what came before it. So we need to stack layers, and lesson 5 builds the unit that stacks.
+# Most heads are hardly missed, but without either of two, the name is lost. One is the copying head. The
+# other is layer 0's head 2, the stripe from the top of this page, which never looks at the first mention at
+# all.
+#
+# They work as a team. The stripe tells each letter what came just before it. The copying head can then ask
+# for "the letter that came after an `l`", and find the `u`. That takes one layer on top of another, and
+# lesson 5 builds the unit that stacks.
 
 # %% [markdown] question="why_many_heads"
 # At width 64, one head of size 64 and four heads of size 16 have the same number of parameters. What can the

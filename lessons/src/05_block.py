@@ -311,9 +311,6 @@ curves(range(5, 81, 5), {"Loss, averaged over 5 steps": race}, xlabel="training 
 #
 # We load the trained weights into your `Block`s. Everything between the model's embeddings and its final norm
 # is now your code.
-#
-# All the blocks read and write the same stream, so we can also leave the later ones out, and let the model
-# write from what the stream holds so far.
 
 # %%
 from labkit.trials import load_weights, with_blocks
@@ -322,14 +319,33 @@ your_blocks = [
     load_weights(Block(demo.n_embd, demo.n_head, demo.block_size), demo.weights(), f"blocks.{i}.")
     for i in range(demo.n_layer)
 ]
-for depth in range(1, demo.n_layer + 1):
-    print(f"WITH {depth} OF {demo.n_layer} BLOCKS")
-    print(with_blocks(demo, your_blocks[:depth]).write("One day, ", tokens=160, seed=0), end="\n\n")
+print(with_blocks(demo, your_blocks).write("One day, ", tokens=250, seed=0))
 
 # %% [markdown]
-# The model was only ever trained with all its blocks, so the shorter stacks give rough drafts, and the full
-# stack writes tales. What is still borrowed is the way in, from characters to vectors, and the way out, from
-# vectors to logits. You build both in lesson 6.
+# All the blocks read and write the same stream, so we can leave the later ones out and ask what the stream
+# holds so far. The shading is the probability that the model gave to each character, just before it saw it.
+
+# %%
+from labkit.plots.charts import shaded_text
+
+
+def foreseen(text, blocks):
+    ids = torch.tensor(demo.encode("\n" + text))
+    probs = softmax(with_blocks(demo, blocks)(ids[None, :-1])[0])  # (T, V)
+    return text, probs[range(len(text)), ids[1:]]
+
+
+sentence = "Quilump the otter lost a golden whistle. So Quilump"
+shaded_text(
+    {f"{n} of {demo.n_layer} blocks": foreseen(sentence, your_blocks[:n]) for n in range(1, demo.n_layer + 1)}
+)
+
+# %% [markdown]
+# The prediction is built up block by block. With the whole stack, what stays pale is mostly what nobody could
+# know, such as the first letter of a new word. Compare the two mentions of the name.
+#
+# What is still borrowed is the way in, from characters to vectors, and the way out, from vectors to logits.
+# You build both in lesson 6.
 
 # %% [markdown] question="why_residuals"
 # A friend removes both `+` signs from `Block`, keeps the norms, and stacks 24 of them. "The norms stop the

@@ -54,3 +54,9 @@ def test_overlap_is_one_for_twin_heads_and_less_for_others():
     overlap = head_overlap(qkv, torch.randn(4, 10, 6), n_head=3)
     assert overlap[0, 1].item() == pytest.approx(1)
     assert overlap[0, 2] < 0.6
+
+
+def test_the_demo_has_the_previous_character_head_that_lesson_4_describes(demo):
+    weights = demo.trace(labkit.demo.NAME_TEXT)[0].weights[0]
+    on_previous = weights.diagonal(-1, dim1=-2, dim2=-1).mean(dim=-1)
+    assert (on_previous > 0.7).tolist() == [False, False, True, False]
