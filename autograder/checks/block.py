@@ -1,0 +1,204 @@
+"""Lesson 5."""
+
+import torch
+
+from autograder.checks import dropout
+from autograder.checks.probes import Leaks, changing, module_upkeep
+from autograder.kit.case import Case, Cases, Draw, Values, call, construct
+from autograder.kit.compare import Close, Fault, close
+from autograder.kit.spec import ATTENTION, Checks
+from autograder.kit.trial import Trial
+
+norm = Checks(
+    "LayerNorm",
+    axes={"x": "... C", "out": "... C", "weight": "C", "bias": "C"},
+    without={name: name for name in ("layer_norm", "group_norm", "instance_norm")},
+)
+
+
+def starting_values(trial: Trial) -> None:
+    module = trial.construct()
+    for name in ("weight", "bias"):
+        trial.see(name, module.get_parameter(name))
+
+
+def starts_neutral(case: Case, yours: Values, expected: Values) -> Fault | None:
+    wrong = [name for name in ("weight", "bias") if not yours[name].equal(expected[name])]
+    text = "A new norm has a `weight` of ones and a `bias` of zeros. Yours starts with other values."
+    return Fault(f"start of {' and '.join(wrong)}", text, wrong[0]) if wrong else None
+
+
+def default_eps(case: Case, yours: Values, expected: Values) -> Fault | None:
+    fault = close(case, yours, expected)
+    text = "The output is wrong where the variance is tiny, and so the default `eps` of 1e-5 decides it."
+    return fault and Fault("tiny variance", text, "out")
+
+
+@norm.idea(
+    "standardises each vector, then scales and shifts it",
+    probe=changing("other rows", "other tokens"),
+    judge=Leaks(),
+)
+def _(draw: Draw) -> Cases:
+    yield call(x=3 * draw.normal(2, 3, 5) + 2).on(n_embd=5)
+
+
+@norm.edge("takes any number of leading axes, none included")
+def _(draw: Draw) -> Cases:
+    for shape in [(4, 4, 4), (3, 7), (6,), (2, 3, 4, 5), (1, 1, 6)]:
+        yield call(x=3 * draw.normal(*shape)).on(n_embd=shape[-1])
+
+
+@norm.edge("adds the `eps` that it is given to the variance, inside the root")
+def _(draw: Draw) -> Cases:
+    yield call(x=draw.normal(2, 3, 5)).on(n_embd=5, eps=0.3)
+    yield call(x=1e-4 * draw.normal(2, 3, 5)).on(n_embd=5, eps=1e-8)
+
+
+@norm.edge("is right for tiny variances, with an `eps` of 1e-5 by default", judge=default_eps, random=True)
+def _(draw: Draw) -> Cases:
+    yield call(x=2e-3 * draw.normal(2, 3, 5)).on(n_embd=5)
+
+
+@norm.edge("is right for huge entries, and for constant vectors")
+def _(draw: Draw) -> Cases:
+    yield call(x=draw.uniform(-1, 1, 2, 3, 8) * torch.tensor([[1e4], [1], [1e2]])).on(n_embd=8)
+    yield call(x=torch.tensor([[0.0], [0.5], [-2]]).repeat(2, 1, 8)).on(n_embd=8)
+
+
+@norm.edge("starts with ones and zeros", probe=starting_values, judge=starts_neutral, random=True)
+def _(draw: Draw) -> Cases:
+    yield construct(n_embd=5)
+
+
+@module_upkeep(norm)
+def _(draw: Draw) -> Cases:
+    yield call(x=3 * draw.normal(2, 5, 7)).on(n_embd=7)
+
+
+# The erf form is only 5e-4 away, so the tolerance is as fine as constants of five digits allow.
+gelu = Checks("gelu", without={"gelu": "F.gelu"}, judge=Close(0, 3e-6, floor=4))
+
+
+@gelu.idea("is GPT-2's tanh form")
+def _(draw: Draw) -> Cases:
+    yield call(x=torch.tensor([-3, -2, -1, -0.5, 0, 0.5, 1.5, 2.5]))
+    yield call(x=draw.uniform(-4, 4, 50))
+
+
+@gelu.edge("takes any shape")
+def _(draw: Draw) -> Cases:
+    for shape in [(3, 4), (2, 1, 3, 4), ()]:
+        yield call(x=draw.uniform(-3, 3, *shape))
+
+
+@gelu.edge("is right for huge entries", judge=close)
+def _(draw: Draw) -> Cases:
+    yield call(x=torch.tensor([6, 12, 50, 1e4]))
+    yield call(x=torch.tensor([-6, -12, -50, -1e4]))
+
+
+@gelu.housekeeping(judge=close)
+def _(draw: Draw) -> Cases:
+    yield call(x=draw.uniform(-3, 3, 3, 4).where(torch.arange(4) > 0, 0))
+
+
+# Fine enough to tell GELU's two forms apart behind a linear layer.
+FINE = (2e-5, 2e-5)
+feed = Checks("FeedForward", axes={"x": "... C", "out": "... C"})
+
+
+@feed.idea(
+    "applies `up`, the tanh form of GELU, and `down`",
+    probe=changing("other rows", "other tokens"),
+    judge=Leaks(*FINE),
+)
+def _(draw: Draw) -> Cases:
+    yield call(x=2 * draw.normal(2, 3, 7)).on(n_embd=7)
+
+
+@feed.edge("takes any width and any number of leading axes, none included")
+def _(draw: Draw) -> Cases:
+    for shape in [(3, 5), (6,), (2, 1, 3, 4), (1, 1, 2)]:
+        yield call(x=draw.uniform(-0.5, 0.5, *shape)).on(n_embd=shape[-1])
+
+
+@feed.edge("is right for huge inputs")
+def _(draw: Draw) -> Cases:
+    yield call(x=draw.uniform(-1e4, 1e4, 2, 3, 7)).on(n_embd=7)
+
+
+module_upkeep(feed)(lambda draw: [call(x=draw.normal(2, 5, 7)).on(n_embd=7)])
+dropout.dropout_checks(
+    feed,
+    "applies dropout once, after `down`",
+    lambda trial: dropout.watch_feed_forward(trial, trial.build()),
+    dropout.feed_forward_findings,
+)
+
+PARTS = ("attn", "ffn")
+
+
+def watch_block(trial: Trial) -> None:
+    """The whole block with at most one part in training mode, and then each part alone."""
+    block, x = trial.build(), trial.args["x"][:8]
+    for training in ("neither", *PARTS):
+        for part in PARTS:
+            block.get_submodule(part).train(part == training)
+        first, second = dropout.twice(trial, block, x)
+        trial.see(f"random with {training} training", not first.allclose(second, atol=1e-4))
+    dropout.watch_attention(trial, block.get_submodule("attn").train())
+    dropout.watch_feed_forward(trial, block.get_submodule("ffn"))
+
+
+def block_findings(yours: Values, p: float) -> dict[str, dropout.Finding | None]:
+    findings = dropout.attention_findings(yours, p) | dropout.feed_forward_findings(yours, p)
+    if yours["random with neither training"]:
+        findings["block"] = "its own", "The block adds dropout of its own, outside `attn` and `ffn`."
+    for part in PARTS:
+        if not yours[f"random with {part} training"] and not any(findings.values()):
+            findings[part] = "bypassed", f"The dropout in `{part}` never reaches the block's output."
+    return findings
+
+
+def a_block(name: str, idea: str, quiet: list[str]) -> Checks:
+    """What both kinds of block must do."""
+    ready_made = {call: shown for call, shown in ATTENTION.items() if shown.startswith("nn.")}
+    checks = Checks(name, axes={"x": "B T C", "out": "B T C"}, without=ready_made)
+
+    @checks.idea(idea, probe=changing("other rows", "later tokens"), judge=Leaks(*FINE))
+    def _(draw: Draw) -> Cases:
+        yield call(x=2 * draw.normal(2, 4, 15)).on(n_embd=15, n_head=3, block_size=4)
+
+    @checks.edge("works for any sizes, and any T from 1 to block_size")
+    def _(draw: Draw) -> Cases:
+        for B, T, C, H, block_size in [(3, 5, 8, 2, 7), (1, 1, 6, 1, 3), (1, 35, 8, 4, 35)]:
+            yield call(x=draw.normal(B, T, C)).on(n_embd=C, n_head=H, block_size=block_size)
+
+    @checks.edge("gives its norms the default `eps`", probe=quiet_sublayers)
+    def _(draw: Draw) -> Cases:
+        yield call(x=2e-3 * draw.normal(2, 3, 8)).on(n_embd=8, n_head=2, block_size=3).given(quiet=quiet)
+
+    module_upkeep(checks)(lambda draw: [call(x=draw.normal(3, 5, 8)).on(n_embd=8, n_head=2, block_size=7)])
+    claim = "hands `dropout` to `attn` and `ffn`, and adds none"
+    dropout.dropout_checks(checks, claim, watch_block, block_findings, n_head=dropout.H, block_size=dropout.T)
+    return checks
+
+
+def quiet_sublayers(trial: Trial) -> None:
+    """Layers that write to the stream are turned down, so that both norms meet a tiny variance."""
+    block = trial.build()
+    for name, parameter in block.named_parameters():
+        if name.rpartition(".")[0] in trial.case.extra["quiet"]:
+            parameter.detach().mul_(2e-3)
+    trial.see("out", trial.call(block, trial.args["x"]))
+
+
+pre_norm = a_block(
+    "Block", "adds each sublayer's output to the stream, which it reads through its norm", ["attn.proj"]
+)
+post_norm = a_block(
+    "PostNormBlock",
+    "normalises each sum of the stream and a sublayer's output",
+    ["attn.proj", "ln1", "ffn.down"],
+)

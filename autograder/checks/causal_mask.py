@@ -1,0 +1,156 @@
+"""Lesson 3."""
+
+import torch
+from torch import Tensor
+
+from autograder.checks.lookups import AXES, WeightsFirst, far_apart, lookup
+from autograder.checks.probes import Leaks, changing, huge_tokens, module_upkeep, opposed
+from autograder.kit.case import Case, Cases, Draw, Values, call
+from autograder.kit.compare import Fault
+from autograder.kit.spec import ATTENTION, Checks
+
+causal = Checks("causal_mask", axes={"out": "Tq Tk"})
+
+
+@causal.idea("lets position i see positions 0 to i")
+def _(draw: Draw) -> Cases:
+    yield call(n=4)
+    yield call(n=draw.integer(5, 40))
+
+
+@causal.edge("works for one position, and for many")
+def _(draw: Draw) -> Cases:
+    yield call(n=1)
+    yield call(n=draw.integer(130, 140))
+
+
+@causal.housekeeping("device")
+def _(draw: Draw) -> Cases:
+    yield call(n=3, device="cuda")
+
+
+@causal.care("takes a device by name, or None")
+def _(draw: Draw) -> Cases:
+    yield call(n=3, device="cpu")
+    yield call(n=3, device=None)
+
+
+padding = Checks("padding_mask", axes={"lengths": "B", "out": "B Tq Tk"})
+
+
+@padding.idea("allows the first lengths[b] keys of row b")
+def _(draw: Draw) -> Cases:
+    yield call(lengths=torch.tensor([2, 5, 1]), n=5)
+    yield call(lengths=1 + draw.permutation(9).where(torch.arange(9) > 0, 8)[:4], n=9)
+    yield call(lengths=torch.tensor([3, 1, 4, 3]), n=4)
+
+
+@padding.edge("is n wide even when every text is shorter")
+def _(draw: Draw) -> Cases:
+    yield call(lengths=draw.integers(1, 5, 3), n=6)
+
+
+@padding.edge("keeps axes of size 1")
+def _(draw: Draw) -> Cases:
+    yield call(lengths=torch.tensor([4]), n=4)
+    yield call(lengths=torch.tensor([1, 1]), n=1)
+
+
+@padding.housekeeping("strided", "device")
+def _(draw: Draw) -> Cases:
+    yield call(lengths=torch.tensor([2, 5, 1]), n=5)
+
+
+masked = Checks(
+    "masked_attention", axes=AXES, outputs=("out", "weights"), without=ATTENTION, judge=WeightsFirst()
+)
+
+
+def scattered(*shape: int) -> Tensor:
+    """A mask that is no triangle. Its rows differ, and each both allows and hides."""
+    patterns = torch.tensor([[1, 0, 1, 0], [0, 1, 1, 1], [1, 1, 0, 1], [0, 0, 1, 0], [1, 0, 0, 1]]).bool()
+    count = torch.Size(shape[:-1]).numel()
+    return patterns[torch.arange(count) % 5, : shape[-1]].reshape(shape)
+
+
+def hidden_are_zero(case: Case, yours: Values, expected: Values) -> Fault | None:
+    if yours["weights"][expected["weights"] == 0].any():
+        return Fault("not exactly 0", "A hidden key's weight is not exactly 0.", "weights")
+    return None
+
+
+@masked.idea("shares each query's weight among its allowed keys")
+def _(draw: Draw) -> Cases:
+    yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
+    yield call(**lookup(draw, 3, Tq=3, Tk=3, D=3, Dv=3), mask=scattered(3, 3, 3))
+
+
+@masked.edge("takes any mask that broadcasts to the scores")
+def _(draw: Draw) -> Cases:
+    for shape in [(3, 4), (2, 1, 4), (4,)]:
+        yield call(**lookup(draw, 2), mask=scattered(*shape))
+    yield call(**lookup(draw, 2, Tq=4), mask=scattered(4, 4))
+    yield call(**lookup(draw, 2), mask=torch.ones(3, 4, dtype=torch.bool))
+
+
+@masked.edge("takes any number of leading axes, none included")
+def _(draw: Draw) -> Cases:
+    yield call(**lookup(draw), mask=scattered(3, 4))
+    for shape in [(3, 4), (2, 1, 1, 4), (7, 3, 4)]:
+        yield call(**lookup(draw, 2, 7), mask=scattered(*shape))
+
+
+@masked.edge("keeps axes of size 1")
+def _(draw: Draw) -> Cases:
+    yield call(**lookup(draw, 1, Tq=1), mask=scattered(1, 1, 4))
+    yield call(**lookup(draw, 2, Tk=1, D=1, Dv=1), mask=torch.ones(2, 3, 1, dtype=torch.bool))
+
+
+@masked.edge("is right for any finite scores, however far from 0")
+def _(draw: Draw) -> Cases:
+    yield call(**far_apart(draw, 1.2e38), mask=scattered(2, 3, 4))
+    yield call(**far_apart(draw, 1e4), mask=scattered(2, 3, 4))
+
+
+@masked.edge("gives hidden keys a weight of exactly 0", judge=hidden_are_zero)
+def _(draw: Draw) -> Cases:
+    yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
+
+
+@masked.housekeeping()
+def _(draw: Draw) -> Cases:
+    yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
+
+
+head = Checks("CausalHead", axes={"x": "B T C", "out": "B T D"}, without=ATTENTION)
+
+
+@head.idea(
+    "lets each position attend to itself and to earlier ones",
+    probe=changing("other rows", "later tokens"),
+    judge=Leaks(),
+)
+def _(draw: Draw) -> Cases:
+    yield call(x=draw.normal(2, 4, 12)).on(n_embd=12, head_size=5, block_size=4)
+
+
+@head.edge("takes any T from 1 to block_size")
+def _(draw: Draw) -> Cases:
+    for T, block_size in [(3, 7), (1, 7), (35, 35)]:
+        yield call(x=draw.normal(2, T, 6)).on(n_embd=6, head_size=4, block_size=block_size)
+
+
+@head.edge("works for any sizes, 1 included")
+def _(draw: Draw) -> Cases:
+    for B, T, C, D in [(3, 5, 4, 7), (3, 3, 3, 3), (1, 4, 6, 2), (2, 3, 4, 1)]:
+        yield call(x=draw.normal(B, T, C)).on(n_embd=C, head_size=D, block_size=T)
+
+
+@head.edge("is right for huge inputs", probe=opposed)
+def _(draw: Draw) -> Cases:
+    yield call(x=huge_tokens(draw, 12)).on(n_embd=12, head_size=5, block_size=4)
+
+
+@module_upkeep(head)
+def _(draw: Draw) -> Cases:
+    yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, head_size=4, block_size=7)

@@ -1,0 +1,68 @@
+"""Cases and judges for the functions of queries, keys and values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from autograder.kit.case import Case, Draw, Values
+from autograder.kit.compare import Close, Fault, array
+
+AXES = {
+    "q": "... Tq D",
+    "k": "... Tk D",
+    "v": "... Tk Dv",
+    "mask": "... Tq Tk",
+    "out": "... Tq Dv",
+    "weights": "... Tq Tk",
+}
+
+
+def lookup(draw: Draw, *leading: int, Tq: int = 3, Tk: int = 4, D: int = 5, Dv: int = 6) -> dict[str, Tensor]:
+    """Random q, k and v."""
+    return {
+        "q": draw.normal(*leading, Tq, D),
+        "k": draw.normal(*leading, Tk, D),
+        "v": draw.normal(*leading, Tk, Dv),
+    }
+
+
+def far_apart(draw: Draw, size: float) -> dict[str, Tensor]:
+    """q, k and v whose scores (2, 3, 4) reach ±size. They are all positive in some rows, all negative in
+    others, and never nearly tied."""
+    args = lookup(draw, 2, D=5)
+    args["q"][..., 0] = torch.tensor([[1.0, -1, 0.5], [-0.9, 0.3, -0.6]]) * size**0.5
+    args["k"][..., 0] = torch.tensor([[2.0, 1.8, 2.2, 1.6], [1.7, 2.1, 1.5, 1.9]]) * size**0.5
+    return args
+
+
+@dataclass(frozen=True)
+class WeightsFirst(Close):
+    """Compares the weights before the output, as a fault in them is the earlier one, and describes it."""
+
+    def __call__(self, case: Case, yours: Values, expected: Values) -> Fault | None:
+        order = sorted(expected, key=lambda name: name == "out" or name.startswith("gradient"))
+        fault = super().__call__(case, yours, {name: expected[name] for name in order})
+        if fault and fault.kind == "values" and fault.name == "weights":
+            return weights_fault(array(yours["weights"]), array(expected["weights"])) or fault
+        if fault and fault.kind == "values" and fault.name == "out" and yours["out"].isfinite().all():
+            text = "Your weights are right, but `out` is not the sum of the values under those weights."
+            return Fault("out is not the weighted sum", text, "out")
+        return fault
+
+
+def weights_fault(yours: np.ndarray, expected: np.ndarray) -> Fault | None:
+    """What can be said of wrong weights whose rows are still probabilities."""
+    if not ((yours >= 0).all() and np.allclose(yours.sum(-1), 1, atol=1e-3)):
+        return None
+    if (yours == 0).tolist() != (expected == 0).tolist() or (expected[expected > 0] < 1e-20).any():
+        return None
+    allowed = expected > 0
+    logs = [np.log(np.where(allowed, it, 1)) for it in (yours, expected)]
+    a, b = ((it - it.sum(-1, keepdims=True) / allowed.sum(-1, keepdims=True))[allowed] for it in logs)
+    factor = float(a @ b / (b @ b)) if b.any() else 0
+    if factor > 0 and np.allclose(a, factor * b, atol=1e-3):
+        text = f"Your weights are the softmax of scores that are {factor:.3g} times what they should be."
+        return Fault("wrong scale", f"{text} The scale is the root of D, the length of one query.", "weights")
+    return None

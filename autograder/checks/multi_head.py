@@ -1,0 +1,105 @@
+"""Lesson 4."""
+
+from torch import nn
+
+from autograder.checks import dropout
+from autograder.checks.probes import Leaks, changing, huge_tokens, module_upkeep, opposed
+from autograder.kit.case import Case, Cases, Draw, call, construct
+from autograder.kit.spec import ATTENTION, Checks
+from autograder.kit.trial import Trial
+
+
+def sized(draw: Draw, B: int, T: int, H: int, D: int, block_size: int) -> Case:
+    return call(x=draw.normal(B, T, H * D)).on(n_embd=H * D, n_head=H, block_size=block_size)
+
+
+def several_heads(name: str, idea: str) -> Checks:
+    """What both ways of writing multi-head attention must do."""
+    checks = Checks(name, axes={"x": "B T C", "out": "B T C"}, without=ATTENTION)
+
+    @checks.idea(idea, probe=changing("other rows", "later tokens"), judge=Leaks())
+    def _(draw: Draw) -> Cases:
+        yield sized(draw, B=2, T=4, H=3, D=5, block_size=4)
+
+    @checks.edge("takes any T from 1 to block_size")
+    def _(draw: Draw) -> Cases:
+        for T, block_size in [(5, 7), (1, 7), (35, 35)]:
+            yield sized(draw, B=3, T=T, H=2, D=4, block_size=block_size)
+
+    @checks.edge("works for any sizes, 1 included")
+    def _(draw: Draw) -> Cases:
+        for B, T, H, D in [(3, 3, 3, 3), (1, 4, 2, 3), (2, 3, 1, 4), (2, 3, 4, 1)]:
+            yield sized(draw, B, T, H, D, block_size=T)
+
+    @checks.edge("is right for huge inputs", probe=opposed)
+    def _(draw: Draw) -> Cases:
+        yield call(x=huge_tokens(draw, 14)).on(n_embd=14, n_head=2, block_size=4)
+
+    @module_upkeep(checks)
+    def _(draw: Draw) -> Cases:
+        yield sized(draw, B=3, T=5, H=2, D=4, block_size=7)
+
+    return checks
+
+
+one_by_one = several_heads("MultiHeadAttention", "joins its heads' outputs in order, and projects them")
+
+
+def fuse_heads(trial: Trial) -> None:
+    C, H = trial.args["n_embd"], trial.args["n_head"]
+    made = [trial.call(trial.scope["CausalHead"], C, C // H, 7) for _ in range(H)]
+    module = trial.place(nn.ModuleList(made))
+    heads = {"list": list(made), "tuple": tuple(made), "nn.ModuleList": module}[trial.args["heads"]]
+    before = {name: it.detach().clone() for name, it in module.named_parameters()}
+    trial.see("out", trial.call(trial.answer, heads))
+    after = dict(module.named_parameters())
+    if list(heads) != made or not all(
+        name in after and after[name].requires_grad and after[name].equal(it) for name, it in before.items()
+    ):
+        trial.effects["changed"] = "heads"
+
+
+fuse = Checks("fuse_qkv", axes={"out": "3C C"}, needs=["CausalHead"], probe=fuse_heads)
+
+
+@fuse.idea("stacks all the queries' rows, then the keys', then the values'")
+def _(draw: Draw) -> Cases:
+    yield call(heads="list", n_embd=6, n_head=2)
+    yield call(heads="list", n_embd=20, n_head=4)
+
+
+@fuse.edge("takes any sequence of heads")
+def _(draw: Draw) -> Cases:
+    yield call(heads="nn.ModuleList", n_embd=6, n_head=3)
+    yield call(heads="tuple", n_embd=6, n_head=2)
+
+
+@fuse.edge("works for one head, and for heads of size 1")
+def _(draw: Draw) -> Cases:
+    yield call(heads="list", n_embd=4, n_head=1)
+    yield call(heads="list", n_embd=2, n_head=2)
+
+
+@fuse.housekeeping("float64", "device")
+def _(draw: Draw) -> Cases:
+    yield call(heads="list", n_embd=6, n_head=2)
+
+
+at_once = several_heads("CausalSelfAttention", "attends causally in every head, and projects the result")
+
+
+@at_once.edge("raises ValueError when n_head does not divide n_embd")
+def _(draw: Draw) -> Cases:
+    yield construct(n_embd=10, n_head=4, block_size=5)
+    yield construct(n_embd=8, n_head=3, block_size=4)
+    yield construct(n_embd=3, n_head=6, block_size=5)
+
+
+dropout.dropout_checks(
+    at_once,
+    "applies dropout to the attention weights and after `proj`",
+    lambda trial: dropout.watch_attention(trial, trial.build()),
+    dropout.attention_findings,
+    n_head=dropout.H,
+    block_size=dropout.T,
+)
