@@ -161,10 +161,19 @@ class Track:
         self.chars = self._split.chars
         self.laps: dict[str, Lap] = {}
 
+    def encode(self, text: str) -> Tensor:
+        if unknown := set(text) - set(self.chars):
+            raise CourseError(f"The track's corpus has no {min(unknown)!r}. Leave it out of the text.")
+        return torch.tensor([self.chars.index(char) for char in text])
+
+    def decode(self, ids: Tensor) -> str:
+        return "".join(self.chars[i] for i in ids.tolist())
+
     def race(self, name: str, entry: Callable[[Tensor, int], nn.Module], seed: int = 0) -> None:
         """Time `entry(data, vocab_size)`, which returns a trained model. Then probe it and print its loss."""
         data = self._split.train.long()
         self.laps.pop(name, None)
+        print(name, end=" ", flush=True)
         torch.manual_seed(seed)
         start = time.perf_counter()
         model = entry(data, len(self.chars))
@@ -174,4 +183,10 @@ class Track:
         probe_causality(model, self._split)
         loss = held_out_loss(model, self._split, self._max_windows)
         self.laps[name] = Lap(name, loss, seconds, model)
-        print(f"{name}: held-out loss {loss:.3f} after {seconds:.1f} s")
+        print(f" held-out loss {loss:.3f} after {seconds:.1f} s")
+
+
+def show_progress(step: int, loss: float) -> None:
+    """An `on_step` that prints a dot now and then."""
+    if step % 25 == 0:
+        print(end=".", flush=True)

@@ -33,7 +33,6 @@ class Recipe:
     matrix_lr: float
     table_lr: float
     head_lr: float
-    weight_decay: float  # on the blocks' matrices
     cooldown: float  # the last share of the steps, over which the rates fall to zero
     warmup_steps: int = 5
     block_size: int = 64
@@ -51,21 +50,19 @@ PRESETS = {
         matrix_lr=0.02,
         table_lr=0.1,
         head_lr=0.01,
-        weight_decay=0.0,
         cooldown=0.6,
     ),
     "best": Recipe(
         n_layer=3,
         n_head=2,
         n_embd=128,
-        longest_ngram=3,
-        ngram_rows=4096,
+        longest_ngram=4,
+        ngram_rows=8192,
         batch_size=32,
-        steps=750,
+        steps=650,
         matrix_lr=0.01,
         table_lr=0.05,
         head_lr=0.005,
-        weight_decay=0.1,
         cooldown=0.8,
     ),
 }
@@ -172,9 +169,7 @@ def training_steps(
             loss = F.cross_entropy(model(x).flatten(0, 1), y.flatten())
         model.zero_grad()
         loss.backward()
-        with torch.no_grad(), precision:
-            for weight in model.blocks.parameters():
-                weight.mul_(1 - recipe.weight_decay * recipe.matrix_lr * share)
+        with precision:
             muon.step()
         adamw.step()
         yield loss.item()

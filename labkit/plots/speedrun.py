@@ -1,8 +1,6 @@
-"""Figures for the speedrun: laps side by side, singular values, and a finished run's losses."""
+"""Figures for the speedrun: laps side by side, and a finished run's losses."""
 
-from collections.abc import Iterable, Mapping, Sequence
-
-from torch import Tensor
+from collections.abc import Iterable, Sequence
 
 from labkit.challenge import Lap
 from labkit.plots.style import BLUE, GREY, ORANGE, PALE, Picture, figure
@@ -25,16 +23,6 @@ def lap_chart(laps: Iterable[Lap]) -> Picture:
     right.bar_label(bars, fmt="%.1f", padding=3)
     right.margins(x=0.2)
     right.set_xlabel("training time (s)")
-    return fig
-
-
-def curves(lines: Mapping[str, Tensor], xlabel: str, ylabel: str, log: bool = False) -> Picture:
-    """Each named row of numbers against its index."""
-    fig, ax = figure(height=2.8)
-    for name, values in lines.items():
-        ax.plot(values.detach(), label=name)
-    ax.set(xlabel=xlabel, ylabel=ylabel, yscale="log" if log else "linear")
-    ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     return fig
 
 

@@ -1,0 +1,113 @@
+"""`gptcourse train`'s presets against nanoGPT's CPU recipe, side by side on this machine's CPU.
+
+    python benchmarks/training.py shakespeare      # or python, or the path of a text file
+
+Run it on an idle machine: threads that share their cores with other work slow down many times over.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from labkit import corpora
+from labkit.challenge import Split, held_out_loss, probe_causality, split_text
+from solutions.full_model import GPT, count_parameters, init_weights
+from solutions.recipe import has_fast_bfloat16
+from solutions.speedrun import FusedAttention
+from solutions.training import get_batch, lr_at, make_optimizer
+
+Result = dict[str, float]
+
+
+def baseline_model(vocab_size: int) -> GPT:
+    """4 layers, 4 heads, width 128 and context 64, without biases, and on PyTorch's fused layers."""
+    model = GPT(vocab_size, block_size=64, n_embd=128, n_head=4, n_layer=4)
+    model.add_module("ln_f", nn.LayerNorm(128, bias=False))
+    for block in model.blocks:
+        block.ln1, block.ln2 = nn.LayerNorm(128, bias=False), nn.LayerNorm(128, bias=False)
+        block.attn = FusedAttention(128, 4)
+        block.ffn = nn.Sequential(nn.Linear(128, 512, bias=False), nn.GELU(), nn.Linear(512, 128, bias=False))
+    init_weights(model)
+    for name, weight in model.named_parameters():
+        if name.endswith(
+            ("proj.weight", "ffn.2.weight")
+        ):  # the eight layers that write to the residual stream
+            nn.init.normal_(weight, std=0.02 / 8**0.5)
+    return model
+
+
+def run_baseline(split: Split, steps: int = 2000) -> Result:
+    torch.manual_seed(0)
+    model = baseline_model(len(split.chars))
+    optimizer = make_optimizer(model, lr=1e-3, weight_decay=0.1)
+    data: Tensor = split.train.long()
+    start = time.perf_counter()
+    for step in range(steps):
+        for group in optimizer.param_groups:
+            group.update(lr=lr_at(step, 1e-3, 1e-4, 100, 2000), betas=(0.9, 0.99))
+        x, y = get_batch(data, 12, 64)
+        optimizer.zero_grad()
+        F.cross_entropy(model(x).flatten(0, 1), y.flatten()).backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+    seconds = time.perf_counter() - start
+    probe_causality(model, split)
+    loss = held_out_loss(model, split)
+    return {"val_loss": loss, "train_seconds": seconds, "parameters": count_parameters(model), "steps": steps}
+
+
+def run_preset(corpus: str, preset: str, seed: int) -> Result:
+    """The real command in a new process, so that the time includes every first call's set-up."""
+    with tempfile.TemporaryDirectory() as out:
+        options = [
+            "--corpus",
+            corpus,
+            "--preset",
+            preset,
+            "--seed",
+            str(seed),
+            "--out",
+            out,
+            "--device",
+            "cpu",
+        ]
+        command = [sys.executable, "-m", "autograder", "train", *options, "--json"]
+        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def show(name: str, result: Result, baseline: Result) -> None:
+    print(
+        f"{name:<14}{result['val_loss']:>7.4f}{result['train_seconds']:>9.2f}"
+        f"{baseline['train_seconds'] / result['train_seconds']:>9.2f}x"
+        f"{result['steps']:>7,}{result['parameters']:>12,}",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", help="a corpus's name, or a text file")
+    parser.add_argument("--best-seeds", type=int, default=1, help="how many seeds of `best` to run")
+    args = parser.parse_args()
+    split = split_text(corpora.load(args.corpus))
+    products = "bfloat16" if has_fast_bfloat16(torch.device("cpu")) else "float32"
+    print(
+        f"torch {torch.__version__}, {torch.get_num_threads()} threads, the presets' products in {products}"
+    )
+    print(f"{'':<14}{'loss':>7}{'seconds':>9}{'speed-up':>10}{'steps':>7}{'parameters':>12}", flush=True)
+    baseline = run_baseline(split)
+    show("baseline", baseline, baseline)
+    for preset, seeds in [("quick", 3), ("best", args.best_seeds)]:
+        for seed in range(seeds):
+            show(f"{preset}, seed {seed}", run_preset(args.corpus, preset, seed), baseline)
+
+
+if __name__ == "__main__":
+    main()
