@@ -45,8 +45,10 @@ class LessonFile(pytest.File):
             for index, check in enumerate(
                 load_checks(self.target.edition.course.checks_file(name), name).all
             ):
-                claim = re.sub(r"[^A-Za-z0-9]+", "-", check.claim).strip("-")
-                yield CheckItem.from_parent(self, name=f"{name}[{claim}]", exercise=name, index=index)
+                # The claim stays out of the name, where `-k attention` would find it in other exercises.
+                item = CheckItem.from_parent(self, name=f"{name}[{index + 1}]", exercise=name, index=index)
+                item.user_properties.append(("claim", check.claim))
+                yield item
 
     @cached_property
     def marker(self) -> "Marker":
@@ -72,4 +74,4 @@ class CheckItem(pytest.Item):
             pytest.fail(verdict.results[self.index].reason, pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
+        return self.path, 0, f"{self.exercise} {self.user_properties[0][1]}"

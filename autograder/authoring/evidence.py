@@ -69,9 +69,11 @@ def mistakes_are_named(key: LiveKey, name: str) -> Iterator[str]:
     wrong += [
         (id, answer_in(key.course, name, source)) for id, source in sample_answers(key.course, name, "WRONG")
     ]
+    messages = {it.id: it.message for it in key.library.mistakes(name)}
     for id, answer in wrong:
         verdict = verdict_on(key, name, answer)
-        if verdict.status != "failed" or id not in (verdict.mistake, verdict.mistake or verdict.kind):
+        is_variant = id in messages and messages[id] == messages.get(verdict.mistake or "")
+        if verdict.status != "failed" or not (is_variant or id == (verdict.mistake or verdict.kind)):
             yield f"{id} is diagnosed as {verdict.mistake or repr(verdict.kind)}:\n{verdict_text(verdict)}"
 
 
@@ -81,11 +83,8 @@ def idleness_earns_nothing(key: LiveKey, name: str) -> Iterator[str]:
     for result in (first, f"torch.zeros_like({first})", "0.0", "None"):
 
         def fill(body: str, result: str = result) -> str:
-            return (
-                body
-                if "super().__init__" in body or "self." in body and "return" not in body
-                else f"return {result}"
-            )
+            is_constructor = body.startswith(("super().__init__", "self.", "if ")) and "self." in body
+            return body if is_constructor and "return" not in body else f"return {result}"
 
         answer = answer_in(key.course, name, blank_cell(key.library, name, fill))
         if points := verdict_on(key, name, answer).points:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from autograder.kit.observation import PARAMETERS, Observation
 UNLIKE, SIMILAR, SAME, TELLING = range(4)
 """How alike two failures are. SIMILAR: the same kind of exception. SAME: the same symptom, which more
 than one cause could have. TELLING: the same wrong numbers, which chance would not give."""
+MOSTLY = 0.6
+"""With the same wrong numbers, an answer must still fail this share of what the mistake fails."""
 
 
 def likeness(
@@ -62,42 +65,62 @@ def judged(sheet: Sheet, known: Known, number: int) -> Faults:
     return known.faults[number]
 
 
-def diagnose(
-    sheet: Sheet, seen: Sequence[Observation], faults: Sequence[Faults], check: int, first: int
-) -> Known | None:
-    """The one known mistake that explains the failure of `check` on the case `first`."""
-    scored = []
-    for known in sheet.mistakes():
+@dataclass(frozen=True)
+class Symptoms:
+    """How an answer fared on every case."""
 
-        def alike(number: int, index: int, known: Known = known) -> int:
-            its = judged(sheet, known, number).get(index)
-            fault = faults[number].get(index)
-            if not (its and fault):
-                return UNLIKE
-            return likeness(sheet, index, fault, seen[number], its, known.observe(number))
+    sheet: Sheet
+    seen: Sequence[Observation]
+    faults: Sequence[Faults]
 
-        opening = alike(first, check)
-        if opening == UNLIKE:
-            continue
-        its = {(n, index) for n in range(len(seen)) for index in judged(sheet, known, n)}
-        yours = {(n, index) for n, found in enumerate(faults) for index in found}
-        # Housekeeping depends on how an answer is spelt, so it only breaks ties, unless it is the fault.
-        kinds = [spec.kind for spec in sheet.checks.all]
-        if kinds[check] == "rule":
-            main = {at for at in its | yours if at[1] == check}
-        else:
-            main = {at for at in its | yours if kinds[at[1]] != "care" or kinds[check] == "care"}
-        grades = {at: alike(*at) for at in its | yours}
-        agreed = sum(grades[at] > UNLIKE for at in main)
-        if (its & main) - yours:
-            continue  # the student passes something that this mistake would fail
-        selective = len({n for n, _ in yours}) < len(seen) and any(
-            not faults[n] and kinds[index] != "care" and case.args is not None and not sheet.expected[n].error
-            for n, (index, case) in enumerate(sheet.cases)
+    def is_housekeeping(self, check: int) -> bool:
+        return self.sheet.checks.all[check].kind == "care"
+
+    def alike(self, known: Known, number: int, check: int) -> int:
+        its, fault = judged(self.sheet, known, number).get(check), self.faults[number].get(check)
+        if not (its and fault):
+            return UNLIKE
+        return likeness(self.sheet, check, fault, self.seen[number], its, known.observe(number))
+
+    def works_somewhere(self) -> bool:
+        """Then the pattern of its exceptions says something, whatever their words."""
+        return any(
+            not (faults or self.is_housekeeping(check) or case.args is None or expected.error)
+            for faults, (check, case), expected in zip(self.faults, self.sheet.cases, self.sheet.expected)
         )
-        if opening == TELLING or agreed == len(main) and (opening == SAME or selective):
-            scored.append(((agreed - len(main), sum(it - (it == UNLIKE) for it in grades.values())), known))
-    scored.sort(key=lambda pair: pair[0], reverse=True)
-    if len(scored) == 1 or scored and scored[0][0] > scored[1][0]:
-        return scored[0][1]
-    return None
+
+    def fit(self, known: Known, number: int, check: int, least: int) -> tuple[int, int] | None:
+        """How well a mistake explains all of this, if it explains the failure of `check` on one case."""
+        opening = self.alike(known, number, check)
+        if opening < least:
+            return None
+        its = {(n, index) for n in range(len(self.seen)) for index in judged(self.sheet, known, n)}
+        yours = {(n, index) for n, found in enumerate(self.faults) for index in found}
+        grades = {at: self.alike(known, *at) for at in its | yours}
+        # Housekeeping depends on how an answer is spelt, so it only breaks ties, unless it is the fault.
+        if self.sheet.checks.all[check].kind == "rule":
+            main = {at for at in grades if at[1] == check}
+        else:
+            main = {at for at in grades if self.is_housekeeping(check) or not self.is_housekeeping(at[1])}
+        unlike = sum(grades[at] == UNLIKE for at in main)
+        if opening == TELLING:
+            fits = len(its & main & yours) >= MOSTLY * len(its & main)
+        else:
+            fits = not unlike and (opening == SAME or self.works_somewhere())
+        return (-unlike, sum(grade or -1 for grade in grades.values())) if fits else None
+
+    def singled_out(self, number: int, check: int, least: int) -> Known | None:
+        fits = [(fit, it) for it in self.sheet.mistakes() if (fit := self.fit(it, number, check, least))]
+        best = [known for fit, known in fits if fit == max(fit for fit, _ in fits)]
+        return best[0] if len({known.message for known in best}) == 1 else None
+
+    def diagnose(self, number: int, check: int) -> Known | None:
+        """The one known mistake that explains the first failure, or else the first wrong numbers."""
+        if known := self.singled_out(number, check, SIMILAR):
+            return known
+        if self.faults[number][check].kind in ("error", "shape"):
+            for later, (index, _) in enumerate(self.sheet.cases):
+                fault = self.faults[later].get(index)
+                if fault and fault.kind == "values" and not self.is_housekeeping(index):
+                    return self.singled_out(later, index, TELLING)
+        return None

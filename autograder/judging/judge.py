@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from autograder.judging import errors
-from autograder.judging.diagnose import diagnose
+from autograder.judging.diagnose import Symptoms
 from autograder.judging.explain import explain
 from autograder.judging.faults import faults_of
 from autograder.judging.key import Sheet
@@ -53,7 +53,7 @@ def judge(sheet: Sheet, seen: Sequence[Observation] | Stopped, max_points: float
         return Verdict(name, "passed", max_points, results=results)
     check = min(first)
     (kind, cause), evidence = told[check]
-    if known := diagnose(sheet, seen, faults, check, first[check]):
+    if known := Symptoms(sheet, seen, faults).diagnose(first[check], check):
         general = f" {cause}" if checks[check].kind == "rule" or kind == "device" else ""
         return Verdict(name, "failed", max_points, known.message + general, known.id, kind, results, evidence)
     return Verdict(name, "failed", max_points, cause, None, kind, results, evidence)
