@@ -1,0 +1,49 @@
+"""The notebooks that Formgrader shows: each statement, the answer that counts, and its verdict."""
+
+from html import escape
+from typing import Any
+
+from autograder.course import Lesson
+from autograder.showing.html import verdict_html
+from autograder.showing.text import printable, verdict_text
+from autograder.student.finding import Notebook
+from autograder.teach.classroom import Plan, cell_grade_id
+from autograder.teach.intake import plain_notebook
+from autograder.teach.results import Graded
+
+
+def as_text(text: str) -> str:
+    """Markdown that shows this text as it is. Formgrader would run a script in a student's Markdown."""
+    literal = escape(printable(text)).replace("\n", "&#10;").replace("$", "&#36;").replace("\\", "&#92;")
+    return f'<pre style="white-space:pre-wrap;word-break:normal;font-family:inherit;margin:0">{literal}</pre>'
+
+
+def note(text: str) -> dict[str, Any]:
+    return {"cell_type": "markdown", "metadata": {}, "source": text}
+
+
+def autograded_notebook(plan: Plan, lesson: Lesson, result: Graded) -> Notebook:
+    given = plan.released[lesson.name]["cells"]
+    cells = [note(f"# {lesson.title}")]
+    if lesson.name in result.problems:
+        cells += [note("## Needs attention"), note(as_text(result.problems[lesson.name]))]
+    cells += [note(as_text(it)) for it in result.notes if lesson.name in it]
+    for before, cell in zip(given, given[1:]):
+        kind, _, name = cell_grade_id(cell).partition("-")
+        if name not in plan.points:
+            continue
+        marks = dict(cell["metadata"]["nbgrader"])
+        marks |= {"points": plan.points[name]} if marks["grade"] else {}
+        made = {key: it for key, it in cell.items() if key != "id"} | {"metadata": {"nbgrader": marks}}
+        answer = result.answers.get(name, "")
+        if kind == "answer":
+            cells.append(note(f"### `{name}`"))
+            made["source"] = printable(answer)
+        elif kind == "written":
+            cells.append(note(before["source"]))
+            made["source"] = as_text(answer) if answer else "*No answer.*"
+        elif verdict := result.verdicts.get(name):
+            data = {"text/plain": verdict_text(verdict), "text/html": verdict_html(verdict)}
+            made["outputs"] = [{"output_type": "display_data", "metadata": {}, "data": data}]
+        cells.append(made)
+    return plain_notebook(cells)

@@ -1,0 +1,84 @@
+"""What lies beside a release's notebooks: the student's half of the package, and recorded values."""
+
+import re
+from collections.abc import Collection, Iterable
+from importlib import metadata
+
+from autograder.authoring.live_key import LiveKey
+from autograder.authoring.record import record
+from autograder.course import PACKAGE, Course, Lesson
+from autograder.judging.key import Notes
+from autograder.judging.recorded import MANIFEST, RECORDS, Manifest
+from autograder.teach.chores import Files, files_digest, package_files, progress
+from autograder.teach.classroom import Plan
+from autograder.teach.deadlines import calendar_of
+
+RELEASED_HINTS = 2
+INSTRUCTORS_ONLY = ("nbgrader", "jupytext")
+
+
+def requirements(without: Collection[str]) -> bytes:
+    lines = [it for it in metadata.requires("gpt-course") or () if "extra ==" not in it]
+    return "".join(f"{it}\n" for it in lines if re.split(r"[^\w-]", it)[0] not in without).encode()
+
+
+def withheld(plan: Plan) -> dict[Lesson, str]:
+    """The lessons whose references must not be released, each with the assignment that keeps it open."""
+    plans = [plan.classroom.plan(name) for name in plan.classroom.settings.assignments]
+    still_open = [it for it in plans if it.name == plan.name or not calendar_of(it).is_closed]
+    return {lesson: it.name for it in still_open for lesson in it.lessons if lesson in plan.course.lessons}
+
+
+def stand_ins(plan: Plan) -> list[str]:
+    """The exercises whose references a release carries: nobody can still earn points for them."""
+    secret = {name for it in withheld(plan).values() for name in plan.classroom.plan(it).exercises}
+    return [name for name in plan.course.exercises if name not in secret]
+
+
+def checks_files(course: Course, shipped: Iterable[bytes]) -> Files:
+    """These lessons' checks, and the other modules in checks/ that anything shipped imports."""
+    available = {f"autograder/{name}": data for name, data in package_files(PACKAGE / "checks").items()}
+    wanted = {"__init__", *(lesson.topic for lesson in course.lessons)}
+    files: Files = {}
+    waiting = [b"", *shipped]
+    while waiting:
+        for dotted, names in re.findall(
+            rb"autograder\.checks(?:\.(\w+)| import (\([^)]*|.*))", waiting.pop()
+        ):
+            wanted.update(re.findall(r"\w+", (dotted or names).decode()))
+        for name in available.keys() - files.keys():
+            if name.split("/")[2].removesuffix(".py") in wanted:
+                files[name] = available[name]
+                waiting.append(files[name])
+    return dict(sorted(files.items()))
+
+
+def portable(course: Course) -> Course:
+    """The course with the folders of own exercises as relative paths."""
+    data = course.model_dump()
+    for exercise in (it for lesson in data["lessons"] for it in lesson["exercises"] if it["folder"]):
+        exercise["folder"] = f"exercises/{exercise['name']}"
+    return Course.model_validate(data)
+
+
+def support_files(plan: Plan, key: LiveKey, references: Iterable[str], terms: str) -> Files:
+    course = plan.course
+    records = {f"{RECORDS}/{it}.gz": record(key.sheet(it)) for it in progress(course.exercises, "Recording")}
+    files = package_files(PACKAGE, without=("authoring", "teach", "train", "bundled", "checks"))
+    files |= package_files(PACKAGE.parent / "labkit")
+    for name in (name for name, it in course.exercises.items() if it.folder):
+        files[f"exercises/{name}/checks.py"] = course.checks_file(name).read_bytes()
+    files |= checks_files(course, [data for name, data in files.items() if name.endswith(".py")])
+    hinted = plan.exercises if plan.settings.hints else []
+    manifest = Manifest(
+        assignment=plan.name,
+        course=portable(course),
+        lessons=tuple(lesson.name for lesson in plan.lessons),
+        references={name: key.reference(name) for name in references},
+        needs={name: key.needs(name) for name in course.exercises if key.needs(name)},
+        notes={name: Notes(key.notes(name).hints[:RELEASED_HINTS]) for name in hinted},
+        deadline=terms,
+        stamp=files_digest((files | records).items()),
+    )
+    files[MANIFEST] = manifest.model_dump_json(indent=1).encode()
+    return files | records | {"requirements.txt": requirements(without=INSTRUCTORS_ONLY)}

@@ -1,0 +1,168 @@
+"""A class folder: where things are in it, and the course as its instructor has set it."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from autograder.course import Course, Exercise, Lesson, Question, load_course, suggest, validated
+from autograder.teach.settings import AssignmentSettings, Settings, read_settings
+from labkit.errors import CourseError
+
+SETTINGS, SECRET, GRADEBOOK = "course.yml", "secret.txt", "gradebook.db"
+
+
+@dataclass(frozen=True)
+class Classroom:
+    root: Path
+    settings: Settings
+    course: Course
+    """Every lesson, with the class's points, own exercises and assignments."""
+
+    @property
+    def exchange(self) -> Path | None:
+        return self.settings.exchange and self.root / self.settings.exchange.expanduser()
+
+    def plan(self, name: str) -> "Plan":
+        if name not in self.settings.assignments:
+            raise CourseError(f"There is no assignment {name!r}. {suggest(name, self.settings.assignments)}")
+        return Plan(self, name, self.settings.assignments[name])
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One command at a time changes a class. The system lifts the lock if that one is killed."""
+        try:
+            held = FileLock(self.root / ".lock", timeout=1).acquire()
+        except Timeout:
+            raise CourseError("Another command is at work in this class. Wait for it to finish.") from None
+        with held:
+            yield
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One assignment of a class."""
+
+    classroom: Classroom
+    name: str
+    settings: AssignmentSettings
+
+    @property
+    def root(self) -> Path:
+        return self.classroom.root
+
+    @cached_property
+    def lessons(self) -> list[Lesson]:
+        course = self.classroom.course
+        return [it for it in course.lessons if it.name in course.assignments[self.name].lessons]
+
+    @cached_property
+    def course(self) -> Course:
+        """The lessons up to this assignment's last."""
+        whole = self.classroom.course
+        lessons = whole.lessons[: whole.lessons.index(self.lessons[-1]) + 1]
+        names = {name for lesson in lessons for name in lesson.names}
+        return Course(lessons=lessons, model=whole.model if names >= set(whole.model) else ())
+
+    def parts(self, lesson: Lesson) -> list[Exercise | Question]:
+        """What is graded in a lesson."""
+        return [*(it for it in lesson.exercises if it.name not in self.settings.leave_out), *lesson.questions]
+
+    @cached_property
+    def points(self) -> dict[str, float]:
+        return {part.name: part.points for lesson in self.lessons for part in self.parts(lesson)}
+
+    @cached_property
+    def exercises(self) -> list[str]:
+        return [name for name in self.points if name in self.course.exercises]
+
+    @cached_property
+    def seed(self) -> str:
+        """One for each assignment, so that a Gradescope zip gives away no other's."""
+        path = self.root / SECRET
+        secret = path.read_bytes().strip() if path.is_file() else b""
+        if len(secret) < 16:
+            raise CourseError(f"{path} is missing or empty. Restore it, or put 32 random characters in it.")
+        return hashlib.sha256(secret + self.name.encode()).hexdigest()
+
+    def folder(self, step: str, student: str = "") -> Path:
+        """In nbgrader's layout: source/A, release/A, submitted/STUDENT/A and so on."""
+        return self.root / step / student / self.name
+
+    @cached_property
+    def released(self) -> dict[str, dict[str, Any]]:
+        """The notebooks that students were given, by lesson."""
+        notebooks = {}
+        again = f"Run `gptcourse teach release {self.name}`."
+        for lesson in self.lessons:
+            path = self.folder("release") / lesson.filename
+            try:
+                notebooks[lesson.name] = notebook = json.loads(path.read_bytes())
+            except (FileNotFoundError, ValueError):
+                raise CourseError(f"{self.name} has not been released with {lesson.name}. {again}") from None
+            for cell in notebook["cells"]:
+                cell["source"] = "".join(cell["source"])
+            if not {grade_id(it) for it in self.parts(lesson)} <= set(map(cell_grade_id, notebook["cells"])):
+                raise CourseError(f"{lesson.name} has gained a part since it was released. {again}")
+        return notebooks
+
+
+def grade_id(part: Exercise | Question) -> str:
+    """The name of the cell that carries a part's points."""
+    return f"{'check' if isinstance(part, Exercise) else 'written'}-{part.name}"
+
+
+def cell_grade_id(cell: dict[str, Any]) -> str:
+    return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
+
+
+def class_course(settings: Settings, path: Path) -> Course:
+    packaged = load_course()
+    data = packaged.model_dump(mode="json") | {"assignments": {}}
+    lessons = {lesson["name"]: lesson for lesson in data["lessons"]}
+
+    def lesson_named(name: str, key: str) -> dict[str, Any]:
+        try:
+            return lessons[packaged.lesson(name).name]
+        except CourseError as error:
+            raise CourseError(f"{path}: {key}: {error}") from None
+
+    for name, own in settings.own_exercises.items():
+        entry = {"name": name, "points": own.points, "minutes": own.minutes}
+        lesson = lesson_named(own.lesson, f"own_exercises.{name}.lesson")
+        lesson["exercises"].append(entry | {"folder": path.parent / "exercises" / name})
+    owners: dict[str, str] = {}
+    for name, chosen in settings.assignments.items():
+        key = f"assignments.{name}"
+        taken = [lesson_named(it, f"{key}.lessons") for it in chosen.lessons]
+        for lesson in taken:
+            if owners.setdefault(lesson["name"], name) != name:
+                raise CourseError(f"{path}: {key}: {lesson['name']} is in {owners[lesson['name']]} already.")
+        parts = {it["name"]: it for lesson in taken for it in lesson["exercises"] + lesson["questions"]}
+        for field, names in (("points", chosen.points), ("leave_out", chosen.leave_out)):
+            for part in set(names) - parts.keys():
+                raise CourseError(
+                    f"{path}: {key}.{field}: its lessons have no {part!r}. {suggest(part, parts)}"
+                )
+        for part, points in (chosen.points | dict.fromkeys(chosen.leave_out, 0)).items():
+            parts[part]["points"] = points
+        for lesson in taken:
+            lesson["questions"] = [it for it in lesson["questions"] if it["name"] not in chosen.leave_out]
+        data["assignments"][name] = {"lessons": [lesson["name"] for lesson in taken]}
+    return validated(Course, data, path)
+
+
+def open_classroom(start: Path) -> Classroom:
+    """The class that this folder is, or is in."""
+    start = start.resolve()
+    for root in (start, *start.parents):
+        if (root / SETTINGS).is_file() and ((root / SECRET).exists() or (root / "source").is_dir()):
+            settings = read_settings(root / SETTINGS)
+            return Classroom(root, settings, class_course(settings, root / SETTINGS))
+    raise CourseError("This is not a class folder. Change to one, or make one: `gptcourse teach init DIR`.")

@@ -1,0 +1,59 @@
+"""`teach collect`: from the exchange, a zip or a folder into originals/ and submitted/."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+from autograder.teach import exchange
+from autograder.teach.chores import counted, progress
+from autograder.teach.classroom import Plan
+from autograder.teach.deadlines import calendar_of
+from autograder.teach.downloads import Delivery, open_download
+from autograder.teach.submissions import adopt, keep, load_record, settle, students
+from labkit.errors import CourseError
+
+
+def collect(plan: Plan, source: Path | None) -> Iterator[str]:
+    """Yields what to tell the instructor."""
+    if source and plan.root.is_relative_to(source.resolve()):
+        raise CourseError(f"{source} holds the class itself. Name the zip or the folder of submissions.")
+    calendar = calendar_of(plan)
+    refused: list[str] = []
+    attention, counts = [], Counter[str]()
+    # A student keeps their place when the LMS has a new name for them.
+    by_lms = {load_record(plan, it).lms: it for it in students(plan)} | {"": ""}
+    opened = (
+        open_download(source, refused.append)
+        if source
+        else nullcontext(exchange.inbound(plan, refused.append))
+    )
+    with opened as deliveries:
+        by_student: dict[str, list[Delivery]] = {}
+        for delivery in deliveries:
+            by_student.setdefault(by_lms.get(delivery.lms) or delivery.student, []).append(delivery)
+        if source and not by_student:
+            raise CourseError(
+                f"{source} holds no submissions. Expected a Canvas or Moodle download, or a folder for each "
+                f"student. {' '.join(f'Not collected: {it}.' for it in refused[:2])}".strip()
+            )
+        for student, theirs in progress(by_student.items(), "Collecting"):
+            before = record = adopt(plan, load_record(plan, student), calendar)
+            record = settle(plan, record, calendar)
+            for delivery in theirs:
+                record = keep(plan, record, delivery)
+            record = settle(plan, record, calendar)
+            counts[
+                "new"
+                if not before.versions
+                else "updated"
+                if before.versions != record.versions
+                else "unchanged"
+            ] += 1
+            attention += [
+                f"Needs attention: {student}: {it}" for it in dict.fromkeys(record.problems.values())
+            ]
+    yield from (f"Not collected: {it.rstrip('.')}." for it in refused)
+    yield from attention
+    tally = ", ".join(f"{counts[it]} {it}" for it in ("new", "updated", "unchanged"))
+    yield f"Collected {counted(len(by_student), 'student')}: {tally}. Next: gptcourse teach grade {plan.name}"

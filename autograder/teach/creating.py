@@ -1,0 +1,34 @@
+"""`teach init`: a new class folder."""
+
+import re
+import secrets
+from datetime import datetime
+from pathlib import Path
+
+from autograder.course import load_course
+from autograder.teach.classroom import SECRET, SETTINGS
+from autograder.teach.settings import FORMAT
+from autograder.teach.templating import render
+from labkit.errors import CourseError
+
+
+def create_class(root: Path, simulated_deadline: datetime | None = None) -> None:
+    name = re.sub(r"[^A-Za-z0-9]+", "-", root.resolve().name).strip("-") or "gpt-course"
+    values = {"format": FORMAT, "name": name, "simulated": simulated_deadline, "course": load_course()}
+    files = {
+        SECRET: f"{secrets.token_hex(32)}\n".encode(),
+        "nbgrader_config.py": render("nbgrader_config.py.txt"),
+        SETTINGS: render("course.yml.txt", **values),
+    }
+    for taken in (root / it for it in files if (root / it).exists()):
+        raise CourseError(f"{taken} exists already, and nothing was changed. Choose a new folder.")
+    # It will hold solutions and grades, and classes often share a machine.
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not any(root.iterdir()):
+        root.chmod(0o700)
+    (root / "source").mkdir(mode=0o700, exist_ok=True)
+    (root / SECRET).touch(mode=0o600)
+    for filename, data in files.items():
+        (root / filename).write_bytes(data)
+    with (root / ".gitignore").open("a", encoding="utf-8") as ignored:
+        ignored.write(f"\n{SECRET}\n.lock\n")

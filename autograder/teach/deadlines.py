@@ -1,0 +1,111 @@
+"""When work is due, what lateness costs, and when an assignment is closed."""
+
+import math
+import sqlite3
+from collections.abc import Collection, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from autograder.teach.classroom import GRADEBOOK, Plan
+from autograder.teach.moments import parse_moment, show_moment
+from autograder.teach.settings import AssignmentSettings
+from labkit.errors import CourseError
+
+DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Lateness:
+    days: int = 0
+    share: float | None = 0
+    """Of the score that is lost. None where no policy says, so that a person must."""
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Calendar:
+    settings: AssignmentSettings
+    extensions: Mapping[str, datetime]
+    closed: datetime | None
+
+    def due(self, aliases: Collection[str]) -> datetime | None:
+        """For the student who is known by these names. In UTC, where a day is always 24 hours."""
+        granted = [moment for name, moment in self.extensions.items() if name.casefold() in aliases]
+        return self.settings.deadline and max([self.settings.deadline, *granted]).astimezone(UTC)
+
+    def cut_off(self, aliases: Collection[str]) -> datetime | None:
+        due, late = self.due(aliases), self.settings.late
+        if due and late:
+            grace = timedelta(minutes=late.grace_minutes)
+            due = None if late.last_day is None else due + late.last_day * DAY + grace
+        return min(filter(None, [due, self.closed]), default=None)
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether nobody can hand it in any more."""
+        last = self.cut_off([name.casefold() for name in self.extensions])
+        return last is not None and last <= datetime.now(UTC)
+
+    def lateness(self, aliases: Collection[str], time: datetime | None) -> Lateness:
+        if time is None:
+            return Lateness()
+        due, cut_off, late = self.due(aliases), self.cut_off(aliases), self.settings.late
+        grace = timedelta(minutes=late.grace_minutes if late else 0)
+        days = max(math.ceil((time - due - grace) / DAY), 0) if due else 0
+        text = f"{days} day{'s' * (days != 1)} late"
+        if cut_off and time > cut_off:
+            if late and cut_off != self.closed:
+                return Lateness(days, 1, f"Handed in {text}, past the cut-off, so it earns nothing.")
+            why = (
+                "after the assignment was closed"
+                if cut_off == self.closed
+                else f"{text}, with no late policy"
+            )
+            return Lateness(days, None, f"Handed in {why}.")
+        if not (days and late):
+            return Lateness()
+        share = min(days * late.percent_per_day / 100, 1)
+        return Lateness(days, share, f"Handed in {text}, which costs {100 * share:g}% of the score.")
+
+    @property
+    def terms(self) -> str:
+        """What students are told."""
+        deadline, late = self.settings.deadline, self.settings.late
+        if not deadline:
+            return ""
+        text = f"Due {show_moment(deadline)}."
+        if late and late.last_day != 0:
+            text += f" Each day late, or part of one, costs {late.percent_per_day:g}% of the score"
+            text += f", for up to {late.last_day} day{'s' * (late.last_day != 1)}." if late.last_day else "."
+        return text
+
+
+def closed_file(plan: Plan) -> Path:
+    return plan.root / "closed" / f"{plan.name}.txt"
+
+
+def granted_in_nbgrader(plan: Plan) -> dict[str, timedelta]:
+    """Extensions from Formgrader. The gradebook stores a length of time as a date after 1970."""
+    query = (
+        "SELECT student_id, extension FROM submitted_assignment JOIN assignment "
+        "ON assignment.id = assignment_id WHERE name = ? AND extension IS NOT NULL"
+    )
+    if (plan.root / GRADEBOOK).is_file():
+        with closing(sqlite3.connect(plan.root / GRADEBOOK)) as db, suppress(sqlite3.DatabaseError):
+            rows = db.execute(query, [plan.name]).fetchall()
+            return {student: datetime.fromisoformat(it) - datetime(1970, 1, 1) for student, it in rows}
+    return {}
+
+
+def calendar_of(plan: Plan) -> Calendar:
+    path, extensions = closed_file(plan), dict(plan.settings.extensions)
+    if deadline := plan.settings.deadline:
+        for student, extra in granted_in_nbgrader(plan).items():
+            extensions[student] = max(deadline + extra, extensions.get(student, deadline))
+    try:
+        closed = parse_moment(path.read_text(encoding="utf-8")) if path.is_file() else None
+    except ValueError as error:
+        raise CourseError(f"{path}: {error}.") from None
+    return Calendar(plan.settings, extensions, closed)

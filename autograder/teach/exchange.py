@@ -1,0 +1,81 @@
+"""nbgrader's exchange: publishing to it, and reading what students have submitted."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from autograder.files import write_whole
+from autograder.teach.classroom import Plan
+from autograder.teach.downloads import Delivery, safe_id
+from autograder.teach.entries import folder_entries
+from autograder.teach.moments import parse_moment
+from labkit.errors import CourseError
+
+
+def course_folder(plan: Plan) -> Path:
+    if not plan.classroom.exchange:
+        raise CourseError("course.yml sets no `exchange`. Name a zip or a folder of submissions instead.")
+    return plan.classroom.exchange / plan.classroom.settings.name
+
+
+def publish(plan: Plan) -> None:
+    from nbgrader.coursedir import CourseDirectory
+    from nbgrader.exchange import ExchangeError
+    from nbgrader.exchange.default import ExchangeReleaseAssignment
+
+    root = course_folder(plan).parent
+    if not root.exists():
+        root.mkdir(parents=True)
+        # nbgrader needs it writable by all. The sticky bit stops students from replacing a course.
+        root.chmod(0o1777)
+    course = CourseDirectory(
+        root=str(plan.root), course_id=plan.classroom.settings.name, assignment_id=plan.name
+    )
+    try:
+        ExchangeReleaseAssignment(coursedir=course, root=str(root), force=True).start()
+    except ExchangeError as error:
+        raise CourseError(f"The release is made, but the exchange refused it: {error}") from None
+    inbound = course_folder(plan) / "inbound"
+    inbound.chmod(inbound.stat().st_mode | 0o1000)
+
+
+def publish_feedback(plan: Plan, secret: str, page: bytes) -> None:
+    """Where Assignment List looks for the feedback on a submission's first notebook."""
+    from nbgrader.utils import notebook_hash
+
+    folder = course_folder(plan) / "feedback"
+    folder.mkdir(exist_ok=True)
+    folder.chmod(0o711)
+    path = folder / f"{notebook_hash(secret=secret, notebook_id=plan.lessons[0].name)}.html"
+    write_whole(path, page)
+    path.chmod(0o644)
+
+
+def is_impostor(folder: Path, student: str) -> bool:
+    """Whether the student has an account here, and somebody else but the instructor made this folder."""
+    import pwd
+
+    with suppress(KeyError):
+        return folder.lstat().st_uid not in (pwd.getpwnam(student).pw_uid, os.getuid())
+    return False
+
+
+def inbound(plan: Plan, refuse: Callable[[str], None]) -> Iterator[Delivery]:
+    """Every submission, not only each student's last: STUDENT+ASSIGNMENT+TIME+RANDOM."""
+    folder = course_folder(plan) / "inbound"
+    if not folder.is_dir():
+        raise CourseError(
+            f"Nothing has been published to the exchange. Run `gptcourse teach release {plan.name}`."
+        )
+    for path in sorted(folder.glob(f"*+{plan.name}+*")):
+        student, _, rest = path.name.partition(f"+{plan.name}+")
+        try:
+            time = parse_moment(rest.partition("+")[0])
+        except ValueError as error:
+            refuse(f"{path.name}: {error}")
+            continue
+        if path.is_symlink() or is_impostor(path, student):
+            refuse(f"{path.name}: it is a link, or was not made by {student}")
+        else:
+            yield Delivery(safe_id(student), student, folder_entries(path), time)

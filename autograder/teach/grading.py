@@ -1,0 +1,106 @@
+"""`teach grade`: judge whatever has changed, and enter it a student at a time."""
+
+import gc
+import json
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
+
+from autograder.authoring.live_key import LiveKey
+from autograder.reading.cells import parse_notebook
+from autograder.running.pool import Pool
+from autograder.student.finding import written_answer
+from autograder.teach.autograded import autograded_notebook
+from autograder.teach.chores import digest, progress, replace_folder
+from autograder.teach.classroom import Plan
+from autograder.teach.deadlines import calendar_of
+from autograder.teach.downloads import TIMESTAMP
+from autograder.teach.marking import mark
+from autograder.teach.results import Graded, load_result, save_result
+from autograder.teach.submissions import EXCHANGE_SECRET, Record, is_accepted, settled
+
+MAX_WRITTEN_CHARACTERS = 50_000
+
+
+def inputs_of(plan: Plan, record: Record) -> str:
+    accepted = is_accepted(plan, record) and bool(record.problems)
+    return digest(record.seals, record.problems, record.notes, plan.points, accepted)
+
+
+def grade_student(plan: Plan, key: LiveKey, pool: Pool, record: Record, before: Graded) -> Graded:
+    paths = {it.name: plan.folder("submitted", record.student) / it.filename for it in plan.course.lessons}
+    notebooks = {name: parse_notebook(it.read_bytes(), it.name) for name, it in paths.items() if it.exists()}
+    problems, notes = record.problems, list(record.notes)
+    if is_accepted(plan, record):
+        problems, notes = {}, [*notes, *dict.fromkeys(problems.values())]
+    result = mark(plan.course, key, pool, plan.exercises, notebooks, problems, before.remembered)
+    written = {}
+    for lesson in (it for it in plan.lessons if it.name not in problems):
+        cells, given = notebooks.get(lesson.name, {}).get("cells", []), plan.released[lesson.name]["cells"]
+        for question in lesson.questions:
+            written[question.name] = written_answer(cells, given, question.name)[:MAX_WRITTEN_CHARACTERS]
+        notes += [] if lesson.name in notebooks else [f"{lesson.filename} was not handed in."]
+    notes += [note for verdict in result.verdicts.values() for note in verdict.notes]
+    return replace(
+        result, answers=result.answers | written, notes=tuple(notes), inputs=inputs_of(plan, record)
+    )
+
+
+def write_autograded(plan: Plan, student: str, result: Graded) -> None:
+    files = {it.filename: json.dumps(autograded_notebook(plan, it, result)).encode() for it in plan.lessons}
+    for path in (plan.folder("submitted", student) / it for it in (TIMESTAMP, EXCHANGE_SECRET)):
+        files |= {path.name: path.read_bytes()} if path.exists() else {}
+    replace_folder(plan.folder("autograded", student), files.items())
+
+
+def changed_parts(before: Graded, now: Graded) -> set[str]:
+    """A mark that was given by hand for one of these was given for something else."""
+    parts = (before.answers.keys() | now.answers.keys()) if before.inputs else ()
+    return {
+        it
+        for it in parts
+        if (before.answers.get(it), before.auto_score(it)) != (now.answers.get(it), now.auto_score(it))
+    }
+
+
+def grade(plan: Plan, students: Sequence[str], confined: bool = True, again: bool = False) -> int:
+    """Returns how many students were graded. A student's result is written last, so a killed run resumes."""
+    released, key = plan.released, LiveKey(plan.course, plan.seed)
+    stamp = digest([key.stamp(name) for name in plan.course.exercises])
+
+    def is_current(record: Record) -> bool:
+        result = None if again else load_result(plan, record.student)
+        is_shown = plan.folder("autograded", record.student).is_dir()
+        return bool(result and is_shown and (result.inputs, result.key) == (inputs_of(plan, record), stamp))
+
+    records = [(it, is_current(it)) for it in settled(plan, calendar_of(plan), progress(students, "Reading"))]
+    with ExitStack() as stack:
+        # The fork server starts on another core while this process imports the rest.
+        start = cache(
+            lambda: stack.enter_context(Pool(plan.course, plan.course.exercises, confined=confined))
+        )
+        if not all(current for _, current in records):
+            start()
+        from autograder.teach.gradebook import open_book
+
+        book = stack.enter_context(open_book(plan, released))
+        entered = book.students()
+        waiting = [record for record, current in records if not (current and record.student in entered)]
+        if not waiting:
+            return 0
+        pool = start()
+        for name in progress(plan.exercises, "Preparing"):
+            key.sheet(name)
+        gc.freeze()
+
+        def work(record: Record) -> tuple[Record, Graded, set[str]]:
+            before = load_result(plan, record.student) or Graded()
+            result = replace(grade_student(plan, key, pool, record, Graded() if again else before), key=stamp)
+            return record, result, changed_parts(before, result)
+
+        for record, result, changed in progress(pool.map(work, waiting), "Grading", len(waiting)):
+            write_autograded(plan, record.student, result)
+            book.enter(record, result, changed)
+            save_result(plan, record.student, result)
+    return len(waiting)

@@ -1,0 +1,105 @@
+"""Each student's marks as they stand: the gradebook's scores, less what lateness costs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from autograder.teach.chores import counted, progress
+from autograder.teach.classroom import Plan
+from autograder.teach.deadlines import Lateness, calendar_of
+from autograder.teach.gradebook import Score, open_book
+from autograder.teach.grading import inputs_of
+from autograder.teach.results import Graded, load_result
+from autograder.teach.submissions import Record, is_accepted, settled, students
+from labkit.errors import CourseError
+
+
+@dataclass(frozen=True)
+class Total:
+    """All that a list of the class needs of one student."""
+
+    record: Record
+    earned: float
+    penalty: float
+    days_late: int
+    unmarked: int
+    attention: tuple[str, ...]
+    """Why there is no grade yet."""
+    notes: tuple[str, ...]
+
+    @property
+    def points(self) -> float | None:
+        return None if self.attention else round(self.earned - self.penalty, 2)
+
+
+@dataclass(frozen=True)
+class Marks:
+    total: Total
+    result: Graded
+    scores: Mapping[str, Score]
+
+
+def total_of(
+    plan: Plan, record: Record, result: Graded, scores: Mapping[str, Score], late: Lateness
+) -> Total:
+    unscored = {name for name in plan.points if name not in scores or scores[name].points is None}
+    waiting = {lesson: {it.name for it in plan.parts(lesson)} & unscored for lesson in plan.lessons}
+    attention = [
+        result.problems[it.name] for it in plan.lessons if it.name in result.problems and waiting[it]
+    ]
+    if not attention and unscored & set(plan.exercises):
+        attention.append(f"The gradebook lacks scores: run `gptcourse teach grade {plan.name} --again`.")
+    if late.share is None and not is_accepted(plan, record):
+        attention.append(late.text)
+    unmarked = [name for name in unscored if name in result.answers]
+    review = [name for name, it in scores.items() if it.to_review]
+    notes = [late.text] if late.text and late.text not in attention else []
+    notes += ["Canvas marks it as late."] if record.marked_late else []
+    notes += [f"`{name}` changed after it was marked by hand, and the mark still stands." for name in review]
+    earned = sum(it.points or 0 for it in scores.values())
+    penalty = round(max(earned, 0) * (late.share or 0), 2)
+    told = tuple(dict.fromkeys(attention)), (*notes, *result.notes)
+    return Total(record, round(earned, 2), penalty, late.days, len(unmarked) + len(review), *told)
+
+
+def class_marks(plan: Plan, doing: str, names: Sequence[str] | None = None) -> Iterator[Marks]:
+    """One at a time, so that memory does not grow with the class. Brings the stored penalties up to date."""
+    calendar, names = calendar_of(plan), names or students(plan)
+    if not names:
+        raise CourseError(
+            f"Nothing has been collected for {plan.name}. Run `gptcourse teach collect {plan.name}`."
+        )
+    with open_book(plan, plan.released) as book:
+        if not book.students():
+            raise CourseError(f"Nothing has been graded yet. Run `gptcourse teach grade {plan.name}`.")
+        for record in settled(plan, calendar, progress(names, doing)):
+            result, late = load_result(plan, record.student), calendar.lateness(record.aliases, record.time)
+            if not result or result.inputs != inputs_of(plan, record):
+                cause = f"Not graded as it now stands: run `gptcourse teach grade {plan.name}`."
+                yield Marks(Total(record, 0, 0, late.days, 0, (cause,), ()), Graded(), {})
+                continue
+            scores = book.scores(record.student)
+            costs = {
+                lesson.name: (late.share or 0) * sum(scores[it.name].points or 0 for it in plan.parts(lesson))
+                for lesson in (plan.lessons if scores else ())
+            }
+            book.set_penalties(record.student, costs)
+            yield Marks(total_of(plan, record, result, scores, late), result, scores)
+
+
+def warnings_for(plan: Plan, totals: Sequence[Total], whole_class: bool = True) -> Iterator[str]:
+    """What stands between these totals and final grades."""
+    for total in totals:
+        if total.attention:
+            yield f"Needs attention, so has no grade: {total.record.student}: {' '.join(total.attention)}"
+    if unmarked := sum(it.unmarked for it in totals):
+        waiting = sum(it.unmarked > 0 for it in totals)
+        yield (
+            f"Not final: {counted(unmarked, 'answer')} still unmarked, from {counted(waiting, 'student')}. "
+            "Run `jupyter lab` here, and choose Nbgrader > Formgrader > Manual Grading."
+        )
+    settings, known = plan.settings, {alias for it in totals for alias in it.record.aliases}
+    for name in dict.fromkeys([*settings.extensions, *settings.handed_in, *settings.accept]):
+        if whole_class and name.casefold() not in known:
+            yield f"course.yml names the student {name}, but nothing was collected under that name."
+    if settings.deadline and (untimed := sum(not it.record.time for it in totals)):
+        yield f"No time is known for {counted(untimed, 'hand-in')}, so none of these has a late penalty."

@@ -1,0 +1,57 @@
+"""Times as instructors write them. One without a clear time zone is refused, never guessed."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
+
+MOMENT = re.compile(
+    r"(?P<day>\d{4}-\d\d?-\d\d?)(?:T|,?\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
+    r"\s*(?:(?P<half>[ap])\.?m\.?(?![a-z]))?\s*(?P<zone>.*)",
+    re.IGNORECASE,
+)
+OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d\d?)(?::?(\d\d))?")
+ADVICE = "Write it like 2027-03-01 23:59 America/New_York, or end it with UTC or an offset such as -05:00"
+
+
+def parse_zone(text: str) -> tzinfo | None:
+    if text.upper() in ("UTC", "GMT", "Z"):
+        return UTC
+    if offset := OFFSET.fullmatch(text):
+        return datetime.strptime(f"{offset[1]}{int(offset[2]):02}{offset[3] or '00'}", "%z").tzinfo
+    # Abbreviations such as CST name several zones, and Etc/GMT+5 is five hours behind.
+    places = (it for it in available_timezones() if "/" in it and not it.startswith("Etc/"))
+    return next((ZoneInfo(it) for it in places if it.lower() == text.lower().replace(" ", "_")), None)
+
+
+def parse_moment(text: object) -> datetime:
+    found = MOMENT.fullmatch(str(text).strip())
+    if not found:
+        raise ValueError(f"{text!r} is not a date with a time of day. {ADVICE}")
+    zone = parse_zone(found["zone"])
+    if zone is None:
+        raise ValueError(f"{text!r} has no clear time zone. {ADVICE}")
+    clock = f"{found['day']} {found['hour']}:{found['minute']}:{found['second'] or 0}"
+    try:
+        if found["half"]:
+            moment = datetime.strptime(f"{clock} {found['half']}m", "%Y-%m-%d %I:%M:%S %p")
+        else:
+            moment = datetime.strptime(clock, "%Y-%m-%d %H:%M:%S")
+    except ValueError:
+        raise ValueError(f"{text!r} is no real date and time. {ADVICE}") from None
+    moment = moment.replace(tzinfo=zone)
+    if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+        raise ValueError(f"{text!r} is skipped or repeated when the clocks change. Choose another time")
+    return moment
+
+
+def show_moment(moment: datetime) -> str:
+    """In its own zone, and in UTC."""
+    universal = f"{moment.astimezone(UTC):%a %Y-%m-%d %H:%M} UTC"
+    if moment.tzinfo is UTC or str(moment.tzinfo) == "UTC":
+        return universal
+    return f"{moment:%a %Y-%m-%d %H:%M} {moment.tzinfo} ({universal})"
+
+
+def timestamp_text(moment: datetime) -> str:
+    """As in nbgrader's timestamp.txt."""
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"

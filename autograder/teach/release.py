@@ -1,0 +1,72 @@
+"""`teach release`: source/A, release/A, its zip, the gradebook's cells and the exchange."""
+
+import shutil
+from collections.abc import Iterator
+
+from autograder.authoring.build import notebook_text
+from autograder.authoring.live_key import LiveKey
+from autograder.files import write_whole
+from autograder.judging.recorded import BLANKS, RECORDS
+from autograder.teach import exchange
+from autograder.teach.bundle import stand_ins, support_files, withheld
+from autograder.teach.chores import counted, replace_folder, zipped
+from autograder.teach.classroom import Plan
+from autograder.teach.deadlines import calendar_of
+from autograder.teach.gradebook import open_book
+from autograder.teach.moments import show_moment
+from autograder.teach.sources import refresh_source, student_notebook
+from autograder.teach.templating import render
+from labkit.errors import CourseError
+
+GENERATED_FOLDERS = ("autograder", "labkit", "exercises", RECORDS)
+OWN_FILES = ("statement.md", "solution.py", "checks.py")
+
+
+def release(plan: Plan) -> Iterator[str]:
+    """Yields what to tell the instructor."""
+    for folder in filter(None, (it.folder for it in plan.course.exercises.values())):
+        for path in (folder / it for it in OWN_FILES if not (folder / it).is_file()):
+            raise CourseError(f"{path} is missing. An exercise of your own needs {', '.join(OWN_FILES)}.")
+    calendar = calendar_of(plan)
+    support = support_files(plan, LiveKey(plan.course), stand_ins(plan), calendar.terms)
+    support["README.md"] = render("README.md.txt", plan=plan, terms=calendar.terms)
+    notebooks = {}
+    for lesson in plan.lessons:
+        source, remark = refresh_source(plan, lesson, calendar.terms)
+        notebooks[lesson.name] = student_notebook(plan, lesson, source)
+        yield from filter(None, [remark])
+    texts = {name: notebook_text(it).encode() for name, it in notebooks.items()}
+    support |= {f"{BLANKS}/{name}.json": text for name, text in texts.items()}
+    with open_book(plan, notebooks):
+        pass
+
+    # They are in source/ too, from where nbgrader's own commands copy them over a student's.
+    for name in GENERATED_FOLDERS:
+        shutil.rmtree(plan.folder("source") / name, ignore_errors=True)
+    for name, data in support.items():
+        write_whole(plan.folder("source") / name, data)
+    files = {f"{name}.ipynb": text for name, text in texts.items()} | support
+    replace_folder(plan.folder("release"), files.items())
+    archive = plan.root / "release" / f"{plan.name}.zip"
+    write_whole(archive, zipped({f"{plan.name}/{name}": data for name, data in files.items()}))
+
+    yield (
+        f"Released {plan.name}: {counted(len(plan.lessons), 'notebook')}, "
+        f"{sum(plan.points.values()):g} points. Give students release/{archive.name}."
+    )
+    yield calendar.terms or "It has no deadline. You can set one in course.yml."
+    for student, moment in calendar.extensions.items():
+        yield f"Extension for {student}: {show_moment(moment)}."
+    if calendar.is_closed:
+        yield "It is past its cut-off or closed already."
+    if given := [name for name in plan.settings.leave_out if name in plan.course.exercises]:
+        yield f"Left out, and given with their solutions: {', '.join(given)}."
+    if bare := {it.name: name for it, name in withheld(plan).items() if name != plan.name}:
+        yield (
+            f"No reference code stands in for {', '.join(bare)}, which can still be handed in: students need "
+            f"their own passing answers. Once {' and '.join(dict.fromkeys(bare.values()))} can be closed, "
+            f"run `gptcourse teach close` and release {plan.name} again."
+        )
+    if plan.classroom.exchange:
+        exchange.publish(plan)
+        yield f"Published to the exchange, in {exchange.course_folder(plan)}."
