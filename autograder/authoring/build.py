@@ -10,11 +10,10 @@ from autograder.authoring.blanks import blank_cell
 from autograder.authoring.library import Library
 from autograder.course import ROOT, Course, Exercise, Lesson, Question
 from autograder.reading.answers import PRELUDE
-from autograder.student.update import FORMAT, fingerprint
+from autograder.reading.stamp import FORMAT, Notebook, fingerprint
 from labkit.errors import CourseError
 
 LESSONS = ROOT / "lessons"
-Notebook = dict[str, Any]
 
 SET_UP = """\
 # Run this cell first, and again whenever the kernel restarts.

@@ -2,6 +2,7 @@
 
 from typing import TypeGuard
 
+import numpy as np
 from torch import Tensor
 
 from autograder.judging.key import Sheet
@@ -44,7 +45,8 @@ def main_fault(sheet: Sheet, number: int, seen: Observation) -> Fault | None:
         if name in seen.values and (form := form_fault(seen.values[name], value)) in ("type", "shape"):
             return Fault(form, name=name)
     try:
-        fault = sheet.checks.all[index].judge(case, seen.values, expected.values)
+        with np.errstate(all="ignore"):
+            fault = sheet.checks.all[index].judge(case, seen.values, expected.values)
     except (TypeError, ValueError, LookupError, RuntimeError, AttributeError, ArithmeticError):
         fault = Fault("form", "Your result does not have the form that the exercise states.")
     return fault or dtype_fault(seen, expected) or device_fault(seen)

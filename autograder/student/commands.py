@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from autograder.student.handin import handin
 from labkit.errors import CourseError
 
 if TYPE_CHECKING:
@@ -137,4 +138,4 @@ def export(
     print(export_gpt(folder, out or folder / "my_gpt.py", working))
 
 
-COMMANDS: list[Callable[..., None]] = [start, check, status, hint, solution, reset, export]
+COMMANDS: list[Callable[..., None]] = [start, check, status, hint, solution, reset, export, handin]

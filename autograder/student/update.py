@@ -1,25 +1,10 @@
 """Carrying a student's own cells over into a newer text of a lesson."""
 
-import hashlib
 import uuid
 from collections import defaultdict
-from typing import Any
 
 from autograder.reading.cells import DEFINITION
-
-FORMAT = 1
-Notebook = dict[str, Any]
-
-
-def fingerprint(source: str) -> str:
-    return hashlib.sha256(source.strip().encode(errors="replace")).hexdigest()[:8]
-
-
-def stamp(notebook: Notebook) -> dict[str, Any]:
-    """What the build wrote into the notebook's metadata, if it is still there."""
-    metadata = notebook.get("metadata")
-    found = metadata.get("gpt_course") if isinstance(metadata, dict) else None
-    return found if isinstance(found, dict) else {}
+from autograder.reading.stamp import Notebook, fingerprint, stamp
 
 
 def merged(old: Notebook, new: Notebook) -> Notebook:

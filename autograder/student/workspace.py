@@ -10,7 +10,8 @@ from autograder.edition import open_edition
 from autograder.files import write_whole
 from autograder.judging.recorded import BLANKS, MANIFEST
 from autograder.reading.cells import parse_notebook
-from autograder.student.update import FORMAT, Notebook, merged, stamp
+from autograder.reading.stamp import FORMAT, Notebook, stamp
+from autograder.student.update import merged
 from labkit.errors import CourseError
 
 
