@@ -289,7 +289,7 @@ def learn_to_reverse(frozen_table):
         model.pos_emb.weight.requires_grad_(False).copy_(frozen_table)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.003)
     losses = []
-    for _ in range(300):
+    for _ in range(500):
         word = torch.randint(1, 27, (24, 8))
         ids = torch.cat([word, 0 * word[:, :1], word.flip(1)], dim=1)  # like "stressed:desserts"
         logits = model(ids[:, :-1])[:, 8:]  # only the second half can be predicted
@@ -315,7 +315,7 @@ for entrant, entrant_table in entrants.items():
     reversers[entrant], race_losses[entrant] = learn_to_reverse(entrant_table)
     attempts = [most_likely(reversers[entrant], letters, word, 8) for word in ["stressed:", "lanterns:"]]
     print(f"{entrant:<11}", *attempts, sep="   ")
-curves(range(300), {"Loss on the reversed half": race_losses}, xlabel="step")
+curves(range(500), {"Loss on the reversed half": race_losses}, xlabel="step")
 
 # %% [markdown]
 # With no positions, the model beats blind guessing a little, since it can see *which* letters there are. It

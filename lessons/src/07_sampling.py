@@ -198,7 +198,7 @@ reshaped(
 
 # %%
 sure_logits = logits_after(openings[0])
-for heat in [1, 2, 4, 8]:
+for heat in [1, 3, 5, 8]:
     by_p = next_token_probs(sure_logits, heat, top_p=0.9).count_nonzero()
     by_k = next_token_probs(sure_logits, heat, top_k=5).count_nonzero()
     print(f"temperature {heat}: top-p keeps {by_p:>2}, top-k keeps {by_k}")
@@ -328,10 +328,13 @@ curves(heats, {"Words that are real": real, "Word pairs that are distinct": vari
 # it comes back, it was copied by the heads that you studied in lesson 4.
 
 # %%
-for tale in tell("Marigold the otter ", 200, rows=3, seed=1, temperature=0.8, top_p=0.95):
+for tale in tell("One rainy day, Juniper the otter ", 200, rows=3, temperature=0.8, top_p=0.95):
     print(tale.split("\n")[0], end="\n\n")  # up to the end of the first tale
 
 # %% [markdown]
+# So small a model may bend a strange name towards the ones that it knows, or lose the thread of a plot. No
+# sampler can mend that.
+#
 # The tokenizer, the model and the sampler are now yours. Only the weights are borrowed, and the next lesson
 # puts that right.
 
