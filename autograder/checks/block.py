@@ -128,7 +128,7 @@ def _(draw: Draw) -> Cases:
     yield call(x=draw.uniform(-1e4, 1e4, 2, 3, 7)).on(n_embd=7)
 
 
-module_upkeep(feed)(lambda draw: [call(x=draw.normal(2, 5, 7)).on(n_embd=7)])
+module_upkeep(feed, has_dropout=True)(lambda draw: [call(x=draw.normal(2, 5, 7)).on(n_embd=7)])
 dropout.dropout_checks(
     feed,
     "applies dropout once, after `down`",
@@ -142,11 +142,13 @@ PARTS = ("attn", "ffn")
 def watch_block(trial: Trial) -> None:
     """The whole block with at most one part in training mode, and then each part alone."""
     block, x = trial.build(), trial.args["x"][:8]
-    for training in ("neither", *PARTS):
+    first = None
+    for training in ("neither", "neither", *PARTS):
         for part in PARTS:
             block.get_submodule(part).train(part == training)
-        first, second = dropout.twice(trial, block, x)
-        trial.see(f"random with {training} training", not first.allclose(second, atol=1e-4))
+        out = trial.call(block, x.clone())
+        first = out if first is None else first
+        trial.see(f"random with {training} training", not out.allclose(first, atol=1e-4))
     dropout.watch_attention(trial, block.get_submodule("attn").train())
     dropout.watch_feed_forward(trial, block.get_submodule("ffn"))
 
@@ -175,11 +177,13 @@ def a_block(name: str, idea: str, quiet: list[str]) -> Checks:
         for B, T, C, H, block_size in [(3, 5, 8, 2, 7), (1, 1, 6, 1, 3), (1, 35, 8, 4, 35)]:
             yield call(x=draw.normal(B, T, C)).on(n_embd=C, n_head=H, block_size=block_size)
 
-    @checks.edge("gives its norms the default `eps`", probe=quiet_sublayers)
+    @checks.edge("gives its norms the default `eps`", probe=quiet_sublayers, judge=default_eps, random=True)
     def _(draw: Draw) -> Cases:
         yield call(x=2e-3 * draw.normal(2, 3, 8)).on(n_embd=8, n_head=2, block_size=3).given(quiet=quiet)
 
-    module_upkeep(checks)(lambda draw: [call(x=draw.normal(3, 5, 8)).on(n_embd=8, n_head=2, block_size=7)])
+    module_upkeep(checks, has_dropout=True)(
+        lambda draw: [call(x=draw.normal(3, 5, 8)).on(n_embd=8, n_head=2, block_size=7)]
+    )
     claim = "hands `dropout` to `attn` and `ffn`, and adds none"
     dropout.dropout_checks(checks, claim, watch_block, block_findings, n_head=dropout.H, block_size=dropout.T)
     return checks

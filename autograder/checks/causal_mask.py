@@ -3,10 +3,9 @@
 import torch
 from torch import Tensor
 
-from autograder.checks.lookups import AXES, WeightsFirst, far_apart, lookup
+from autograder.checks.lookups import AXES, WeightsFirst, exact_zeros, far_apart, lookup
 from autograder.checks.probes import Leaks, changing, huge_tokens, module_upkeep, opposed
-from autograder.kit.case import Case, Cases, Draw, Values, call
-from autograder.kit.compare import Fault
+from autograder.kit.case import Cases, Draw, call
 from autograder.kit.spec import ATTENTION, Checks
 
 causal = Checks("causal_mask", axes={"out": "Tq Tk"})
@@ -73,12 +72,6 @@ def scattered(*shape: int) -> Tensor:
     return patterns[torch.arange(count) % 5, : shape[-1]].reshape(shape)
 
 
-def hidden_are_zero(case: Case, yours: Values, expected: Values) -> Fault | None:
-    if yours["weights"][expected["weights"] == 0].any():
-        return Fault("not exactly 0", "A hidden key's weight is not exactly 0.", "weights")
-    return None
-
-
 @masked.idea("shares each query's weight among its allowed keys")
 def _(draw: Draw) -> Cases:
     yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
@@ -103,7 +96,7 @@ def _(draw: Draw) -> Cases:
 @masked.edge("keeps axes of size 1")
 def _(draw: Draw) -> Cases:
     yield call(**lookup(draw, 1, Tq=1), mask=scattered(1, 1, 4))
-    yield call(**lookup(draw, 2, Tk=1, D=1, Dv=1), mask=torch.ones(2, 3, 1, dtype=torch.bool))
+    yield call(**lookup(draw, 2, Tk=1, D=1, Dv=1), mask=torch.ones(2, 3, 1, dtype=torch.bool)).under_no_grad()
 
 
 @masked.edge("is right for any finite scores, however far from 0")
@@ -112,7 +105,7 @@ def _(draw: Draw) -> Cases:
     yield call(**far_apart(draw, 1e4), mask=scattered(2, 3, 4))
 
 
-@masked.edge("gives hidden keys a weight of exactly 0", judge=hidden_are_zero)
+@masked.edge("gives hidden keys a weight of exactly 0", judge=exact_zeros("weights"))
 def _(draw: Draw) -> Cases:
     yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
 
@@ -134,16 +127,16 @@ def _(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 4, 12)).on(n_embd=12, head_size=5, block_size=4)
 
 
+@head.edge("works for any sizes, 1 included")
+def _(draw: Draw) -> Cases:
+    for B, T, C, D in [(3, 3, 3, 3), (3, 5, 4, 7), (1, 4, 6, 2), (2, 3, 4, 1)]:
+        yield call(x=draw.normal(B, T, C)).on(n_embd=C, head_size=D, block_size=T)
+
+
 @head.edge("takes any T from 1 to block_size")
 def _(draw: Draw) -> Cases:
     for T, block_size in [(3, 7), (1, 7), (35, 35)]:
         yield call(x=draw.normal(2, T, 6)).on(n_embd=6, head_size=4, block_size=block_size)
-
-
-@head.edge("works for any sizes, 1 included")
-def _(draw: Draw) -> Cases:
-    for B, T, C, D in [(3, 5, 4, 7), (3, 3, 3, 3), (1, 4, 6, 2), (2, 3, 4, 1)]:
-        yield call(x=draw.normal(B, T, C)).on(n_embd=C, head_size=D, block_size=T)
 
 
 @head.edge("is right for huge inputs", probe=opposed)

@@ -11,16 +11,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from autograder.checks.probes import steady, there_and_back
 from autograder.kit.case import Case, Cases, Draw, Values, call
 from autograder.kit.chance import surprising_counts
-from autograder.kit.compare import Fault, array, close
+from autograder.kit.compare import Fault, array
 from autograder.kit.spec import Checks
 from autograder.kit.trial import Trial
 
 Finding = tuple[str, str]
 """What was seen: a short tag, and the sentence for the student."""
 
-B, T, H = 128, 3, 2
+CALLS, B, T, H = 2, 64, 3, 2
 C = H * T * 2
 """In the attention probe, each head has two channels for each key."""
 OUTPUT_AXES = ("calls", "rows of the batch", "positions", "channels")
@@ -57,10 +58,10 @@ def dropout_finding(
     if not count:
         return "missing", f"In training mode, nothing is dropped {place}."
     if near(kept, (1 - p) ** -2).all():
-        return "twice", f"Dropout acts twice {place}, where once is wanted."
+        return "twice", f"Dropout acts twice {place}, or once there and once more at an earlier step."
     scaled = near(kept, 1 / (1 - p)).all()
     rate = f"With `dropout={p}`, about {count / total:.0%} of the numbers are dropped {place}."
-    if not scaled and scale > 1 and surprising_counts(count, total, p):
+    if not scaled and scale > 1 and not surprising_counts(count, total, 1 - 1 / scale):
         return "another rate", rate
     if not scaled:
         return "wrongly scaled", (
@@ -75,9 +76,9 @@ def dropout_finding(
     ]
     if not alike and surprising_counts(count, total, p):
         return "another rate", rate
-    if shared := alike or list(shared_axes(dropped, known, p, axes)):
-        return f"shared by {shared[0]}", (
-            f"Dropout {place} is not independent between {shared[0]}. Every number needs a draw of its own."
+    if shared := " or ".join(alike or shared_axes(dropped, known, p, axes)):
+        return f"shared by {shared}", (
+            f"Dropout {place} is not independent between {shared}. Every number needs a draw of its own."
         )
     return None
 
@@ -89,8 +90,8 @@ def as_fault(findings: dict[str, Finding | None]) -> Fault | None:
     return Fault(f"dropout ({kind})", " ".join(text for _, text in found.values())) if found else None
 
 
-def twice(trial: Trial, module: nn.Module, x: Tensor) -> Tensor:
-    return torch.stack([trial.call(module, x.clone()) for _ in range(2)])
+def repeated(trial: Trial, module: nn.Module, x: Tensor) -> Tensor:
+    return torch.stack([trial.call(module, x.clone()) for _ in range(CALLS)])
 
 
 def watch_attention(trial: Trial, attn: nn.Module) -> None:
@@ -107,7 +108,7 @@ def watch_attention(trial: Trial, attn: nn.Module) -> None:
     }
     for name, value in chosen.items():
         attn.get_parameter(name).detach().copy_(value)
-    trial.see("attention in training mode", twice(trial, attn, torch.eye(T, C).expand(B, T, C)))
+    trial.see("attention in training mode", repeated(trial, attn, torch.eye(T, C).expand(B, T, C)))
 
 
 def attention_findings(yours: Values, p: float) -> dict[str, Finding | None]:
@@ -122,7 +123,7 @@ def attention_findings(yours: Values, p: float) -> dict[str, Finding | None]:
     survivors = out[hidden & (out != 0)]
     if not survivors.size or not near(survivors, survivors[0]).all():
         return {"after proj": after}
-    pairs = ((out / survivors[0] - 1) * (query + 1)).reshape(2, B, T, H, T, 2)
+    pairs = ((out / survivors[0] - 1) * (query + 1)).reshape(CALLS, B, T, H, T, 2)
     shown = (~hidden & (out != 0)).reshape(pairs.shape)
     axes = ("calls", "rows of the batch", "queries", "heads", "keys")
     on = dropout_finding(pairs[..., 0], p, "on the attention weights", axes, shown[..., 0])
@@ -141,28 +142,12 @@ def watch_feed_forward(trial: Trial, ffn: nn.Module) -> None:
     ffn.get_parameter("down.bias").detach().fill_(8)
     x = trial.args["x"]
     plain = trial.call(ffn.eval(), x.clone())
-    trial.see("training mode over eval mode", twice(trial, ffn.train(), x) / plain)
+    trial.see("training mode over eval mode", repeated(trial, ffn.train(), x) / plain)
 
 
 def feed_forward_findings(yours: Values, p: float) -> dict[str, Finding | None]:
     factors = array(yours["training mode over eval mode"])
     return {"after down": dropout_finding(factors, p, "after `down`", OUTPUT_AXES)}
-
-
-def there_and_back(trial: Trial) -> None:
-    """The case's mode, after a call in the other."""
-    module, x = trial.build(), trial.args["x"]
-    trial.call(module.train(not trial.case.train), x.clone())
-    trial.see("out", trial.call(module.train(trial.case.train), x))
-    trial.see("out of a second call", trial.call(module, x.clone()))
-
-
-def steady(case: Case, yours: Values, expected: Values) -> Fault | None:
-    """Nothing may be dropped."""
-    if close.difference(yours["out"], yours["out of a second call"]):
-        when = "in training mode, though the rate is 0" if case.train else "in eval mode"
-        return Fault("dropout is on", f"Dropout acts {when}: two calls on one input differ.", "out")
-    return close(case, yours, expected)
 
 
 def runs(case: Case, yours: Values, expected: Values) -> Fault | None:
@@ -186,12 +171,18 @@ def dropout_checks(
     def judge(case: Case, yours: Values, expected: Values) -> Fault | None:
         return as_fault(findings(yours, (case.init or {})["dropout"]))
 
-    @checks.edge("drops nothing in eval mode", probe=there_and_back, judge=steady, random=True)
+    follows_mode = steady("Dropout is on in eval mode, so it does not follow the module's mode.")
+    follows_rate = steady("The rate should be 0 here, so a fixed one, or another default, is in use.")
+
+    @checks.edge("drops nothing in eval mode", probe=there_and_back, judge=follows_mode, random=True)
     def _(draw: Draw) -> Cases:
         yield case(draw, 4, dropout=0.4)
 
     @checks.edge(
-        "drops nothing at the rate 0, which is the default", probe=there_and_back, judge=steady, random=True
+        "drops nothing at the rate 0, which is the default",
+        probe=there_and_back,
+        judge=follows_rate,
+        random=True,
     )
     def _(draw: Draw) -> Cases:
         yield case(draw, 8, dropout=0.0).in_training_mode()
@@ -199,7 +190,7 @@ def dropout_checks(
 
     @checks.edge(claim, probe=watch, judge=judge, random=True)
     def _(draw: Draw) -> Cases:
-        yield case(draw, B, dropout=draw.number(0.26, 0.29)).in_training_mode().under_no_grad()
+        yield case(draw, B, dropout=draw.number(0.36, 0.39)).in_training_mode().under_no_grad()
 
     @checks.care("can be trained with dropout on, on any device", judge=runs, random=True)
     def _(draw: Draw) -> Cases:

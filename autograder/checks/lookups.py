@@ -1,4 +1,4 @@
-"""Cases and judges for the functions of queries, keys and values."""
+"""Cases and judges for softmax, and for the functions of queries, keys and values."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from autograder.kit.case import Case, Draw, Values
-from autograder.kit.compare import Close, Fault, array
+from autograder.kit.compare import Close, Fault, Judge, array
 
 AXES = {
     "q": "... Tq D",
@@ -32,9 +32,20 @@ def far_apart(draw: Draw, size: float) -> dict[str, Tensor]:
     """q, k and v whose scores (2, 3, 4) reach ±size. They are all positive in some rows, all negative in
     others, and never nearly tied."""
     args = lookup(draw, 2, D=5)
-    args["q"][..., 0] = torch.tensor([[1.0, -1, 0.5], [-0.9, 0.3, -0.6]]) * size**0.5
-    args["k"][..., 0] = torch.tensor([[2.0, 1.8, 2.2, 1.6], [1.7, 2.1, 1.5, 1.9]]) * size**0.5
+    args["q"][..., 0] = torch.tensor([[1.0, -0.9, 0.5], [-1, 0.3, -0.6]]) * size**0.5
+    args["k"][..., 0] = torch.tensor([[2.0, 1.8, 2.2, 1.6], [1.7, 1.5, 2.2, 1.9]]) * size**0.5
     return args
+
+
+def exact_zeros(name: str) -> Judge:
+    """Where the value `name` should be 0, nearly 0 will not do."""
+
+    def judge(case: Case, yours: Values, expected: Values) -> Fault | None:
+        if yours[name][expected[name] == 0].any():
+            return Fault("not exactly 0", f"`{name}` is not exactly 0 where it should be.", name)
+        return None
+
+    return judge
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ def sized(draw: Draw, B: int, T: int, H: int, D: int, block_size: int) -> Case:
     return call(x=draw.normal(B, T, H * D)).on(n_embd=H * D, n_head=H, block_size=block_size)
 
 
-def several_heads(name: str, idea: str) -> Checks:
+def several_heads(name: str, idea: str, has_dropout: bool = False) -> Checks:
     """What both ways of writing multi-head attention must do."""
     checks = Checks(name, axes={"x": "B T C", "out": "B T C"}, without=ATTENTION)
 
@@ -21,21 +21,22 @@ def several_heads(name: str, idea: str) -> Checks:
     def _(draw: Draw) -> Cases:
         yield sized(draw, B=2, T=4, H=3, D=5, block_size=4)
 
-    @checks.edge("takes any T from 1 to block_size")
-    def _(draw: Draw) -> Cases:
-        for T, block_size in [(5, 7), (1, 7), (35, 35)]:
-            yield sized(draw, B=3, T=T, H=2, D=4, block_size=block_size)
-
     @checks.edge("works for any sizes, 1 included")
     def _(draw: Draw) -> Cases:
         for B, T, H, D in [(3, 3, 3, 3), (1, 4, 2, 3), (2, 3, 1, 4), (2, 3, 4, 1)]:
             yield sized(draw, B, T, H, D, block_size=T)
 
+    @checks.edge("takes any T from 1 to block_size")
+    def _(draw: Draw) -> Cases:
+        for T, block_size in [(5, 7), (1, 7), (35, 35)]:
+            yield sized(draw, B=3, T=T, H=2, D=4, block_size=block_size)
+
     @checks.edge("is right for huge inputs", probe=opposed)
     def _(draw: Draw) -> Cases:
         yield call(x=huge_tokens(draw, 14)).on(n_embd=14, n_head=2, block_size=4)
+        yield call(x=huge_tokens(draw, 6)).on(n_embd=6, n_head=1, block_size=4)
 
-    @module_upkeep(checks)
+    @module_upkeep(checks, has_dropout)
     def _(draw: Draw) -> Cases:
         yield sized(draw, B=3, T=5, H=2, D=4, block_size=7)
 
@@ -71,7 +72,7 @@ def _(draw: Draw) -> Cases:
 @fuse.edge("takes any sequence of heads")
 def _(draw: Draw) -> Cases:
     yield call(heads="nn.ModuleList", n_embd=6, n_head=3)
-    yield call(heads="tuple", n_embd=6, n_head=2)
+    yield call(heads="tuple", n_embd=6, n_head=2).under_no_grad()
 
 
 @fuse.edge("works for one head, and for heads of size 1")
@@ -85,7 +86,9 @@ def _(draw: Draw) -> Cases:
     yield call(heads="list", n_embd=6, n_head=2)
 
 
-at_once = several_heads("CausalSelfAttention", "attends causally in every head, and projects the result")
+at_once = several_heads(
+    "CausalSelfAttention", "attends causally in every head, and projects the result", has_dropout=True
+)
 
 
 @at_once.edge("raises ValueError when n_head does not divide n_embd")

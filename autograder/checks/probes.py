@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from autograder.kit.case import Case, Cases, Draw, Values
-from autograder.kit.compare import Close, Fault, array, close
+from autograder.kit.case import Case, Draw, Values
+from autograder.kit.compare import Close, Fault, Judge, array, close
 from autograder.kit.spec import Checks, Maker
 from autograder.kit.trial import Trial
 
@@ -74,7 +74,9 @@ def in_turn(trial: Trial) -> None:
     """One module, on part of `x`, on all of it, and on another part."""
     module, x = trial.build(), trial.args["x"]
     for name, part in (("first", x[:1, :2]), ("second", x), ("third", x[1:, 2:])):
-        trial.see(f"out of the {name} call", trial.call(module, part.contiguous()))
+        trial.see(
+            f"out of the {name} call", trial.call(module, part.clone(memory_format=torch.contiguous_format))
+        )
 
 
 def used_before(trial: Trial) -> None:
@@ -104,16 +106,39 @@ def huge_tokens(draw: Draw, n_embd: int) -> Tensor:
     return sizes[..., None] * draw.uniform(-1, 1, 2, 1, n_embd)
 
 
-def module_upkeep(checks: Checks) -> Callable[[Maker], Maker]:
+def there_and_back(trial: Trial) -> None:
+    """Two calls in the case's mode, after one in the other."""
+    module, x = trial.build(), trial.args["x"]
+    trial.call(module.train(not trial.case.train), x.clone())
+    trial.see("out", trial.call(module.train(trial.case.train), x.clone()))
+    trial.see("out of a second call", trial.call(module, x))
+
+
+def steady(why: str) -> Judge:
+    """Judges what `there_and_back` saw, where nothing may be random."""
+
+    def judge(case: Case, yours: Values, expected: Values) -> Fault | None:
+        if close.difference(yours["out"], yours["out of a second call"]):
+            return Fault("dropout is on", f"Two calls on one input give different results. {why}", "out")
+        return close(case, yours, expected)
+
+    return judge
+
+
+def module_upkeep(checks: Checks, has_dropout: bool = False) -> Callable[[Maker], Maker]:
     """For any module from `x` (B, T, C): the housekeeping, and that no call leaves anything behind."""
 
     def register(make: Maker) -> Maker:
-        def without_gradients(draw: Draw) -> Cases:
-            return [case.under_no_grad() for case in make(draw)]
-
+        if not has_dropout:
+            judge = steady("This module has no dropout, even in training mode.")
+            checks.edge("does the same in training mode", probe=there_and_back, judge=judge, random=True)(
+                lambda draw: map(Case.in_training_mode, make(draw))
+            )
         checks.edge("treats each call afresh, whatever came before it", probe=in_turn)(make)
         checks.housekeeping("strided", "gradients")(make)
-        checks.care("follows its weights when they change", probe=used_before)(without_gradients)
+        checks.care("follows its weights when they change", probe=used_before)(
+            lambda draw: map(Case.under_no_grad, make(draw))
+        )
         return checks.housekeeping("float64", "device", probe=used_before)(make)
 
     return register

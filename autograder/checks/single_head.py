@@ -25,7 +25,7 @@ def _(draw: Draw) -> Cases:
 @scores.edge("keeps axes of size 1")
 def _(draw: Draw) -> Cases:
     yield call(q=draw.normal(1, 1, 5), k=draw.normal(1, 3, 5))
-    yield call(q=draw.normal(2, 3, 1), k=draw.normal(2, 1, 1))
+    yield call(q=draw.normal(2, 3, 1), k=draw.normal(2, 1, 1)).under_no_grad()
 
 
 @scores.housekeeping()
@@ -55,7 +55,7 @@ def _(draw: Draw) -> Cases:
 @attention.edge("keeps axes of size 1")
 def _(draw: Draw) -> Cases:
     yield call(**lookup(draw, 1, Tq=1))
-    yield call(**lookup(draw, 2, Tk=1, D=1, Dv=1))
+    yield call(**lookup(draw, 2, Tk=1, D=1, Dv=1)).under_no_grad()
 
 
 @attention.edge("is right for huge scores")
@@ -75,6 +75,7 @@ bottleneck = Checks("Bottleneck", axes={"x": "... C", "out": "... C"})
 def _(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 7)).on(n_embd=7, head_size=4)
     yield call(x=draw.normal(2, 4, 3)).on(n_embd=3, head_size=5)
+    yield call(x=draw.normal(2, 3, 4)).on(n_embd=4, head_size=4)
 
 
 @bottleneck.edge("takes any number of leading axes, none included")
@@ -98,7 +99,7 @@ def _(draw: Draw) -> Cases:
 
 @head.edge("works for any sizes, 1 included")
 def _(draw: Draw) -> Cases:
-    for B, T, C, D in [(3, 5, 4, 7), (3, 3, 3, 3), (1, 4, 6, 2), (2, 1, 6, 3), (2, 3, 4, 1)]:
+    for B, T, C, D in [(3, 3, 3, 3), (3, 5, 4, 7), (1, 4, 6, 2), (2, 1, 6, 3), (2, 3, 4, 1)]:
         yield call(x=draw.normal(B, T, C)).on(n_embd=C, head_size=D)
 
 

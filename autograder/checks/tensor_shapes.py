@@ -5,6 +5,7 @@ import math
 import torch
 from torch import Tensor
 
+from autograder.checks.lookups import exact_zeros
 from autograder.kit.case import Cases, Draw, call
 from autograder.kit.compare import Close
 from autograder.kit.spec import Checks
@@ -27,7 +28,7 @@ def _(draw: Draw) -> Cases:
 @rows.edge("keeps axes of size 1")
 def _(draw: Draw) -> Cases:
     yield call(counts=draw.uniform(1, 9, 1, 4))
-    yield call(counts=draw.uniform(1, 9, 3, 1))
+    yield call(counts=draw.uniform(1, 9, 3, 1)).under_no_grad()
 
 
 @rows.housekeeping()
@@ -64,7 +65,7 @@ def _(draw: Draw) -> Cases:
 @linear.edge("keeps axes of size 1")
 def _(draw: Draw) -> Cases:
     yield call(x=draw.normal(1, 3), weight=draw.normal(4, 3), bias=draw.normal(4))
-    yield call(x=draw.normal(2, 3), weight=draw.normal(1, 3), bias=draw.normal(1))
+    yield call(x=draw.normal(2, 3), weight=draw.normal(1, 3), bias=draw.normal(1)).under_no_grad()
     yield call(x=draw.normal(2, 1), weight=draw.normal(4, 1), bias=draw.normal(4))
 
 
@@ -106,23 +107,28 @@ def _(draw: Draw) -> Cases:
     yield call(x=draw.normal(3, 4) + far, dim=-1)
     yield call(x=draw.normal(2, 4) + 1000, dim=-1)
     yield call(x=draw.normal(2, 4) - 1000, dim=-1)
-    yield call(x=draw.normal(2, 5) + torch.tensor([0, 9000, -9990, 9000, 500]), dim=-1)
+    yield call(x=draw.normal(2, 5) + torch.tensor([0, 9000, -9990, 9000, 40]), dim=-1)
     yield call(x=draw.normal(4, 3) + far.T, dim=0)
     yield call(x=draw.normal(2, 4, 3) + far.T, dim=1)
     yield call(x=draw.normal(2, 3, 4) + far, dim=-1)
 
 
-@softmax.edge("gives probability 0 to entries of -inf", judge=coarse)
+@softmax.edge("is right for slices that are partly -inf", judge=coarse)
 def _(draw: Draw) -> Cases:
     yield call(x=with_gaps(draw.normal(2, 4)), dim=-1)
     yield call(x=with_gaps(draw.normal(2, 4)), dim=0)
     yield call(x=with_gaps(draw.normal(2, 4) - 9990), dim=-1)
 
 
+@softmax.edge("gives probability 0 to entries of -inf", judge=exact_zeros("out"))
+def _(draw: Draw) -> Cases:
+    yield call(x=with_gaps(draw.normal(2, 4)), dim=-1)
+
+
 @softmax.edge("keeps axes of size 1, and shares equally among equal entries")
 def _(draw: Draw) -> Cases:
     yield call(x=draw.normal(1, 4), dim=-1)
-    yield call(x=draw.normal(3, 1), dim=-1)
+    yield call(x=draw.normal(3, 1), dim=-1).under_no_grad()
     yield call(x=torch.tensor([[0.0, 0, 0], [2, -1, 2]]), dim=-1)
 
 

@@ -1,22 +1,422 @@
 """Lesson 2."""
 
 from solutions.mistakes import Borrow, Mistake, Mistakes
+from solutions.mistakes.tensor_shapes import SQUEEZED
 
-MISTAKES: Mistakes = {
-    "attention_scores": [
+MISTAKES: Mistakes = {}
+
+ROOT, TURNED = "math.sqrt(D)", "k.transpose(-2, -1)"
+BY_LENGTH = (
+    "Your scores are divided by the root of a sequence's length. The scale depends on how many terms a "
+    "dot product has, which is the size of the last axis of q and k."
+)
+FIXED_AXES = (
+    "Your code counts axes from the left, or on there being three. Leading axes come and go, "
+    "so only axes counted from the right keep their meaning."
+)
+FIXED_SCALE = "Your scores are divided by a fixed number. The scale must follow D, the length of one query."
+MISTAKES["attention_scores"] = [
+    Mistake(
+        "no-scale",
+        "Your scores are plain dot products, with no scale. A sum of D terms spreads like √D, "
+        "so in a wide head the softmax would put nearly all its weight on one key.",
+        {f" / {ROOT}": ""},
+    ),
+    Mistake(
+        "scale-without-root",
+        "Your scores are divided by D, not by √D: the root is missing, or the scale is applied twice. "
+        "The weights would come out too flat.",
+        {ROOT: "D"},
+    ),
+    Mistake(
+        "scale-upside-down",
+        "Your scores are multiplied by √D, where they should be divided by it. Check the sign of any exponent.",
+        {f"/ {ROOT}": f"* {ROOT}"},
+    ),
+    Mistake(
+        "scale-halved",
+        "Your scores are divided by D / 2, not by √D. Python reads `D ** 1/2` as `(D ** 1) / 2`.",
+        {ROOT: "(D / 2)"},
+    ),
+    Mistake(
+        "scale-by-twice-the-size",
+        "Your scores are divided by 2D, not by √D. Python reads `/ D ** 1/2` as `/ (D ** 1) / 2`.",
+        {ROOT: "D / 2"},
+    ),
+    Mistake("scale-squared", "Your scores are divided by D squared, not by its square root.", {ROOT: "D**2"}),
+    Mistake(
+        "scale-rounded",
+        "Your scale is √D rounded to a whole number, which is right only when D is a square.",
+        {ROOT: "math.isqrt(D)"},
+    ),
+    Mistake(
+        "scores-floored",
+        "Your scores are rounded down to whole numbers, as `//` does.",
+        {f"/ {ROOT}": f"// {ROOT}"},
+    ),
+    Mistake("scale-by-length", BY_LENGTH, {"q.shape[-1]": "k.shape[-2]"}),
+    Mistake("scale-by-query-count", BY_LENGTH, {"q.shape[-1]": "q.shape[-2]"}),
+    Mistake("scale-by-axis-1-of-k", BY_LENGTH, {"q.shape[-1]": "k.shape[1]"}),
+    Mistake("scale-by-axis-1-of-q", BY_LENGTH, {"q.shape[-1]": "q.shape[1]"}),
+    Mistake(
+        "scale-by-first-axis",
+        "Your scale comes from the size of the first axis, which is what `len` gives. D is the last one.",
+        {"q.shape[-1]": "len(q)"},
+    ),
+    Mistake("scale-fixed-at-8", FIXED_SCALE, {ROOT: "8"}),
+    Mistake("scale-fixed-at-4", FIXED_SCALE, {ROOT: "4"}),
+    Mistake("scale-by-axis-2", FIXED_AXES, {"q.shape[-1]": "q.shape[2]"}),
+    Mistake("three-axes-only", FIXED_AXES, {"(-2, -1)": "(1, 2)"}),
+    Mistake("three-axes-unpacked", FIXED_AXES, {"D = q.shape[-1]": "_, _, D = q.shape"}),
+    Mistake("three-axes-product", FIXED_AXES, {f"q @ {TURNED}": "torch.bmm(q, k.mT)"}),
+    Mistake("three-axes-einsum", FIXED_AXES, {f"q @ {TURNED}": "torch.einsum('bid,bjd->bij', q, k)"}),
+    Mistake(
+        "all-axes-reversed",
+        "You reverse all the axes of k, as `.T` does, the leading ones included. Only its last two should change places.",
+        {TURNED: "k.T"},
+    ),
+    Mistake(
+        "first-axes-swapped",
+        "You swap the first two axes of k, which are its last two only when there are no leading axes.",
+        {"(-2, -1)": "(0, 1)"},
+    ),
+    Mistake(
+        "keys-not-turned",
+        "k goes into the product as it is, so the D axis of q meets the Tk axis of k. The two D axes must meet.",
+        {TURNED: "k"},
+    ),
+    Mistake(
+        "keys-reshaped",
+        "You reshape k to (..., D, Tk). That keeps its numbers in reading order, so the columns are not the keys.",
+        {TURNED: "k.reshape(*k.shape[:-2], D, -1)"},
+    ),
+    Mistake(
+        "queries-and-keys-swapped",
+        "Queries and keys have changed roles: your scores have a row for each key and a column for each query.",
+        {f"q @ {TURNED}": "k @ q.mT"},
+    ),
+    Mistake(
+        "summed-over-time",
+        "Your product sums over the positions and leaves (D, D). It should sum over D and leave (Tq, Tk).",
+        {f"q @ {TURNED}": "q.mT @ k"},
+    ),
+    Mistake(
+        "entry-by-entry",
+        "You multiply q and k entry by entry, so query i meets only key i. Every query must meet every key.",
+        {f"q @ {TURNED}": "q * k"},
+    ),
+    Mistake(
+        "queries-twice",
+        "You score the queries against themselves. The keys are never used.",
+        {TURNED: "q.mT"},
+    ),
+    Mistake(
+        "cosine",
+        "You divide by the lengths of the vectors, which gives cosines. The scale is one number, √D, for all.",
+        {f"q @ {TURNED} / {ROOT}": "F.normalize(q, dim=-1) @ F.normalize(k, dim=-1).mT"},
+    ),
+    Mistake(
+        "softmax-too-soon",
+        "You return weights that sum to 1. This exercise stops before the softmax, at the scores.",
+        {f"q @ {TURNED} / {ROOT}": f"(q @ k.mT / {ROOT}).softmax(-1)"},
+    ),
+    Mistake(
+        "root-of-an-int",
+        "`torch.sqrt` takes only tensors, and D is a plain Python number.",
+        {ROOT: "torch.sqrt(D)"},
+    ),
+    Mistake(
+        "scales-q-in-place",
+        "You scale `q` in place, as `/=` does, so the caller's queries are different afterwards.",
+        {f"q @ {TURNED} / {ROOT}": f"q.div_({ROOT}) @ k.mT"},
+    ),
+    Mistake("squeezed", SQUEEZED, {f"q @ {TURNED}": "(q @ k.mT).squeeze()"}),
+]
+
+# Slips in the scores that can be made again in any module that attends.
+SCORES = Borrow(
+    "attention_scores",
+    ["no-scale", "scale-without-root", "scale-upside-down", "scale-by-length", "queries-and-keys-swapped"]
+    + ["keys-reshaped", "scale-fixed-at-8"],
+)
+# Those that only separate queries and keys, or other leading axes, can show.
+FUNCTION_SCORES = Borrow(
+    "attention_scores",
+    ["scale-by-query-count", "scale-halved", "three-axes-only", "three-axes-product", "three-axes-einsum"]
+    + ["all-axes-reversed", "keys-not-turned", "scales-q-in-place"],
+)
+SHIFTS = Borrow("softmax", ["no-shift", "one-shift"])
+
+SOFTMAX = "softmax(scores, dim=-1)"
+OVER_QUERIES = (
+    "Your softmax runs over the queries, so each column of the weights sums to 1. "
+    "Each query shares out its own weight, over the keys."
+)
+
+
+def weighing() -> list[Mistake]:
+    """Slips on the way from scores to weights, in any reference that has those steps."""
+    root = "math.sqrt(q.shape[-1])"
+    return [
+        Mistake("softmax-over-queries", OVER_QUERIES, {SOFTMAX: "softmax(scores, dim=-2)"}),
         Mistake(
-            "no-scale",
-            "Your scores are plain dot products, with no scale. A sum of D terms spreads like √D, "
-            "so in a wide head the softmax would put nearly all its weight on one key.",
-            {" / math.sqrt(D)": ""},
+            "softmax-over-queries-and-no-scale",
+            f"{OVER_QUERIES} Your scores are also not divided by √D.",
+            {SOFTMAX: f"softmax(scores * {root}, dim=-2)"},
         ),
         Mistake(
-            "scale-without-root",
-            "Your scores are divided by D, not by its square root, so the weights come out too flat.",
-            {"math.sqrt(D)": "D"},
+            "softmax-over-the-batch",
+            "Your softmax runs over the first axis, so the rows of the batch compete with each other. "
+            "Each query shares out its own weight, over the keys.",
+            {SOFTMAX: "softmax(scores, dim=0)"},
         ),
-    ],
-    "Head": [
-        Borrow("attention_scores", ["no-scale", "scale-without-root"]),
-    ],
-}
+        Mistake(
+            "no-softmax",
+            "The scores are used as weights, with no softmax, so they are not positive and do not sum to 1.",
+            {SOFTMAX: "scores"},
+        ),
+        Mistake(
+            "scale-after-softmax",
+            "You divide by √D after the softmax. By then the weights are already too sharp, "
+            "and they no longer sum to 1. The scale belongs to the scores.",
+            {SOFTMAX: f"softmax(scores * {root}, dim=-1) / {root}"},
+        ),
+        Mistake(
+            "softmax-twice",
+            "The softmax is applied twice, which flattens the weights.",
+            {SOFTMAX: f"softmax({SOFTMAX}, dim=-1)"},
+        ),
+        Mistake(
+            "weights-turned",
+            "The weights are transposed when they meet the values, so the sum runs over the queries, not the keys.",
+            {"weights @ v": "weights.mT @ v"},
+        ),
+        Mistake(
+            "keys-for-values",
+            "You mix the keys, where the values should be mixed.",
+            {"weights @ v": "weights @ k"},
+        ),
+        Mistake(
+            "weights-detached",
+            "The values are right, but the weights are cut off from autograd, so the queries and keys "
+            "would never learn. Look for `.detach()`, `.data` or `no_grad`.",
+            {SOFTMAX: f"{SOFTMAX}.detach()"},
+        ),
+    ]
+
+
+RETURNED = "weights @ v, weights"
+# Slips in a function that returns (out, weights).
+RETURNING = [
+    Mistake(
+        "pair-swapped",
+        "You return `(weights, out)`. The output comes first.",
+        {RETURNED: "weights, weights @ v"},
+    ),
+    Mistake(
+        "only-out",
+        "You return only the output. The pair `(out, weights)` is wanted.",
+        {RETURNED: "weights @ v"},
+    ),
+    Mistake(
+        "scores-returned",
+        "The second thing that you return is the scores, from before the softmax. It should be the weights.",
+        {RETURNED: "weights @ v, scores"},
+    ),
+    Mistake(
+        "scores-mix-the-values",
+        "Your weights are right, but it is the scores, from before the softmax, that mix the values.",
+        {RETURNED: "scores @ v, weights"},
+    ),
+    Mistake(
+        "scale-by-value-size",
+        "Your scale comes from the length of a value, Dv. The dot products run over D, the length of a query.",
+        {SOFTMAX: "softmax(scores * math.sqrt(q.shape[-1] / v.shape[-1]), dim=-1)"},
+    ),
+    Mistake(
+        "softmax-over-axis-1",
+        "Your softmax runs over axis 1, which holds the keys only when there are no leading axes. "
+        "With one, it runs over the queries.",
+        {SOFTMAX: "softmax(scores, dim=1)"},
+    ),
+    Mistake(
+        "softmax-over-axis-2",
+        "Your softmax runs over axis 2, which holds the keys only when there is exactly one leading axis.",
+        {SOFTMAX: "softmax(scores, dim=2)"},
+    ),
+    Mistake(
+        "log-weights",
+        "Your weights are the logarithms of what they should be, as from `log_softmax`.",
+        {SOFTMAX: "scores.log_softmax(-1)"},
+    ),
+]
+
+MISTAKES["attention"] = [
+    SCORES,
+    FUNCTION_SCORES,
+    SHIFTS,
+    *weighing(),
+    *RETURNING,
+    Mistake(
+        "no-exp",
+        "You divide the scores by their total without exponentiating them, so weights can be negative.",
+        {SOFTMAX: "scores / scores.sum(-1, keepdim=True)"},
+    ),
+    Mistake(
+        "sigmoid",
+        "Each score goes through a sigmoid on its own, so the keys do not compete and a row does not sum to 1.",
+        {SOFTMAX: "scores.sigmoid()"},
+    ),
+    Mistake(
+        "values-averaged",
+        "Your output is also divided by the number of keys. The weights already sum to 1, so a sum is enough.",
+        {"weights @ v": "weights @ v / v.shape[-2]"},
+    ),
+    Mistake(
+        "causal-too-soon",
+        "You hide later keys from each query. There is no mask in this exercise.",
+        {SOFTMAX: "softmax(scores + torch.full_like(scores, -math.inf).triu(1), dim=-1)"},
+    ),
+]
+
+THROUGH = "self.up(self.down(x))"
+BETWEEN = "There is an activation between your two layers. This module has nothing in between."
+MISTAKES["Bottleneck"] = [
+    Mistake(
+        "bias-left-on",
+        "`down` has a bias. `nn.Linear` adds one unless it is told not to.",
+        {", bias=False": ""},
+    ),
+    Mistake(
+        "bias-missing",
+        "`up` has no bias, and should have one.",
+        {"(head_size, n_embd)": "(head_size, n_embd, False)"},
+    ),
+    Mistake(
+        "sizes-swapped",
+        "Your layers' sizes are the wrong way round. `nn.Linear` takes the inputs first, though it stores "
+        "its weight as (outputs, inputs).",
+        {
+            "(n_embd, head_size, bias": "(head_size, n_embd, bias",
+            "(head_size, n_embd)": "(n_embd, head_size)",
+        },
+    ),
+    Mistake(
+        "order-swapped",
+        "`up` is applied first. The input meets `down` first.",
+        {THROUGH: "self.down(self.up(x))"},
+    ),
+    Mistake(
+        "up-skipped",
+        "You return the output of `down`. It never goes through `up`.",
+        {THROUGH: "self.down(x)"},
+    ),
+    Mistake("down-skipped", "`up` is given `x` itself, not what `down` made of it.", {THROUGH: "self.up(x)"}),
+    Mistake("relu-between", BETWEEN, {"self.down(x)": "self.down(x).relu()"}),
+    Mistake("gelu-between", BETWEEN, {"self.down(x)": "F.gelu(self.down(x))"}),
+    Mistake(
+        "residual",
+        "You add `x` to the result. This module has no path round its layers.",
+        {THROUGH: f"x + {THROUGH}"},
+    ),
+    Mistake(
+        "bias-unused",
+        "`up` has a bias, but it never reaches the result. Calling a layer applies both its weight and its bias.",
+        {THROUGH: "self.down(x) @ self.up.weight.T"},
+    ),
+]
+
+STRAY_DROPOUT = (
+    "Your output is random in training mode. Some sources put dropout here, but this module has none."
+)
+QKV = "self.query(x), self.key(x), self.value(x)"
+
+
+def one_head() -> list[Mistake]:
+    """Slips in a module with `query`, `key` and `value`."""
+
+    def layers(old: str, new: str) -> dict[str, str]:
+        made = [f"{name} = nn.Linear(n_embd, head_size, bias=False)" for name in ("query", "key", "value")]
+        return {line: line.replace(old, new) for line in made}
+
+    def roles(*names: str) -> dict[str, str]:
+        return {QKV: ", ".join(f"self.{name}(x)" for name in names)}
+
+    return [
+        Mistake(
+            "biases-left-on",
+            "`query`, `key` and `value` have biases. `nn.Linear` adds one unless it is told not to.",
+            layers(", bias=False", ""),
+        ),
+        Mistake(
+            "layers-too-wide",
+            "Your layers map n_embd to n_embd. Each should give head_size numbers for a token.",
+            layers("head_size", "n_embd"),
+        ),
+        Mistake(
+            "one-layer-for-all",
+            "`query`, `key` and `value` are one and the same layer, so the three roles cannot differ.",
+            {"self.value =": "self.query = self.key = self.value ="},
+        ),
+        Mistake(
+            "scale-by-width",
+            "Your scores are divided by √C, the model's width. Each dot product here has only head_size terms, "
+            "so the weights come out flatter than they should.",
+            {"(q, k, v": "(q * math.sqrt(q.shape[-1] / x.shape[-1]), k, v"},
+        ),
+        Mistake(
+            "keys-from-query",
+            "The keys come from the `query` layer, so `key` is never used.",
+            roles("query", "query", "value"),
+        ),
+        Mistake(
+            "queries-from-key",
+            "The queries come from the `key` layer, so `query` is never used.",
+            roles("key", "key", "value"),
+        ),
+        Mistake(
+            "values-from-query",
+            "The values come from the `query` layer, so `value` is never used.",
+            roles("query", "key", "query"),
+        ),
+        Mistake(
+            "all-from-query",
+            "Queries, keys and values all come from the `query` layer.",
+            roles("query", "query", "query"),
+        ),
+        Mistake(
+            "keys-and-values-swapped",
+            "Keys and values have changed roles. Check the order in which you pass them.",
+            roles("query", "value", "key"),
+        ),
+        Mistake(
+            "values-not-projected",
+            "You mix the inputs themselves. What gets mixed is what `value` makes of them.",
+            {"self.value(x)": "x"},
+        ),
+        Mistake(
+            "attention-skipped",
+            "You return each token's own value. Nothing is mixed in from other tokens: attention is skipped, or sees only the token itself.",
+            {"return out": "return v"},
+        ),
+        Mistake("stray-dropout", STRAY_DROPOUT, {"return out": "return F.dropout(out, 0.2, self.training)"}),
+        Mistake(
+            "weights-returned",
+            "You return the attention weights. `forward` returns the output.",
+            {"out, _ =": "_, out ="},
+        ),
+        Mistake(
+            "pair-returned",
+            "You return a pair, as `attention` does. `forward` returns only the output, without the weights.",
+            {"out, _ =": "out ="},
+        ),
+    ]
+
+
+MISTAKES["Head"] = [
+    SCORES,
+    SHIFTS,
+    Borrow("attention_scores", ["all-axes-reversed", "keys-not-turned", "summed-over-time", "scale-halved"]),
+    Borrow("attention", [*(it.id for it in weighing()), "causal-too-soon"]),
+    *one_head(),
+]
