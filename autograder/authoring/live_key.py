@@ -25,8 +25,8 @@ def digest(*paths: Path) -> str:
 
 @cache
 def engine_digest() -> str:
-    parts = ("kit", "judging", "running", "reading")
-    return digest(*sorted(path for part in parts for path in (PACKAGE / part).glob("*.py")))
+    parts = ("kit", "judging", "running", "reading", "checks")
+    return digest(*sorted(path for part in parts for path in (PACKAGE / part).rglob("*.py")))
 
 
 class LiveKey:

@@ -53,10 +53,19 @@ def repr_of_table(seen: Observation) -> object:
 
 
 def is_varied(value: Any) -> bool:
+    """Whether two different causes would hardly ever give this same value."""
+    if isinstance(value, Tensor) and value.numel() == 1:
+        return is_varied(value.item())
     if isinstance(value, Tensor):
         numbers = array(value)
         return len(np.unique(numbers[np.isfinite(numbers)])) > 2
-    return isinstance(value, float) and np.isfinite(value) and value != round(value)
+    if isinstance(value, list | tuple | str | bytes):
+        return (
+            len(set(map(repr, value))) > 2 or isinstance(value, list | tuple) and any(map(is_varied, value))
+        )
+    if isinstance(value, float):
+        return bool(np.isfinite(value)) and value != round(value)
+    return isinstance(value, int) and abs(value) > 50
 
 
 def judged(sheet: Sheet, known: Known, number: int) -> Faults:

@@ -115,7 +115,7 @@ def mark(status: str) -> str:
     return f'<b style="color:rgb({COLOURS[status]})">{MARKS[status]}</b>'
 
 
-def verdict_html(verdict: Verdict, next_step: str = "") -> str:
+def verdict_html(verdict: Verdict) -> str:
     html = (
         f"<div>{mark(verdict.status)} <b>{verdict.exercise}</b>&emsp;<span "
         f'style="opacity:.7">{tally(verdict)}</span></div>'
@@ -131,5 +131,4 @@ def verdict_html(verdict: Verdict, next_step: str = "") -> str:
         html += paragraph(
             f'<details><summary style="cursor:pointer;opacity:.7">All checks</summary>{lines}</details>'
         )
-    html += paragraph(f"Next: {prose(next_step)}") if next_step else ""
     return panel(verdict.status, html)

@@ -43,6 +43,7 @@ def open_lab(folder: Path, place: tuple[Lesson, str] | None, browser: bool, port
             "PYTHONSTARTUP": str(Path(__file__).with_name("startup.py")),
         }
         options = [f"--LabApp.default_url={landing(place)}", "--ServerApp.log_level=WARN"]
+        options += ["--MappingKernelManager.transport_encryption=auto"]
         options += ["--no-browser"] * (not browser) + [f"--port={port}"] * (port is not None)
         options += ["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
         print("Starting JupyterLab. Ctrl+C stops it.", flush=True)

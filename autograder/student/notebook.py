@@ -42,12 +42,13 @@ def caller() -> Namespace:
 
 
 class Score(float):
-    """The points. As a cell's value it shows nothing, yet stock nbgrader reads it as partial credit."""
+    """The points. As a cell's value it shows the next step, yet stock nbgrader reads partial credit."""
 
     verdict: Verdict
+    next_step: str
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        return {"text/plain": repr(float(self)), "text/html": "<span></span>"}
+        return {"text/plain": repr(float(self)), "text/html": f"Next: {prose(self.next_step)}"}
 
 
 def begin(lesson: str) -> None:
@@ -107,18 +108,20 @@ def check(exercise: Any) -> Score:
         cause = "You interrupted the check, and nothing is lost. If it hung, look for a loop that never ends."
         verdict = Verdict(name, "failed", session.edition.course.exercise(name).points, cause)
     notes = session.edition.key.notes(name)
-    step = (
-        ""
-        if verdict.passed
-        else f'`hint("{name}")`'
-        if notes.hints
-        else "edit your code, run its cell, and check again"
-    )
-    show(verdict_text(verdict, step.replace("`", "")), verdict_html(verdict, step))
+    if verdict.passed:
+        later = (
+            session.lesson.names[session.lesson.names.index(name) + 1 :]
+            if name in session.lesson.names
+            else []
+        )
+        step = f"read on, to `{later[0]}`" if later else "read on"
+    else:
+        step = f'`hint("{name}")`' if notes.hints else "edit your code, run its cell, and check again"
+    show(verdict_text(verdict, step.replace("`", "")), verdict_html(verdict))
     if verdict.passed and notes.debrief:
         show(notes.debrief, f"**Why it works.** {notes.debrief}", "text/markdown")
     score = Score(verdict.points)
-    score.verdict = verdict
+    score.verdict, score.next_step = verdict, step
     return score
 
 

@@ -38,8 +38,8 @@ def test_a_wrong_answer_gets_feedback_and_a_right_one_passes_and_is_saved(tmp_pa
 
         run("def normalize_rows", "def normalize_rows(counts):\n    return counts / counts.sum()")
         run(check)
-        expect(cell(check).locator(".gpt-course.failed")).to_contain_text('hint("normalize_rows")')
-        expect(cell(check)).to_contain_text("difference")
+        expect(cell(check).locator(".gpt-course.failed")).to_contain_text("difference")
+        expect(cell(check)).to_contain_text('Next: hint("normalize_rows")')
 
         right = "return counts / counts.sum(-1, keepdim=True)"
         run("def normalize_rows", f"def normalize_rows(counts):\n    {right}")
