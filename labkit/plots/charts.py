@@ -25,7 +25,7 @@ def curves(
     log_y: bool = False,
 ) -> Picture:
     """Panels side by side, each with a title and named curves over x. The legend is the first panel's."""
-    fig, axes = figure(1, len(panels), width=min(8.8, 5.6 + 1.6 * len(panels)), height=3.5, squeeze=False)
+    fig, axes = figure(1, len(panels), width=8.6, height=3.5, squeeze=False)
     for ax, (title, lines) in zip(axes.flat, panels.items()):
         for index, (name, y) in enumerate(lines.items()):
             style = _LINE_STYLES[index % len(_LINE_STYLES)]

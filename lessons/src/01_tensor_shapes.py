@@ -54,8 +54,8 @@ print(demo.write("One sunny morning, ", tokens=300, seed=0))
 # - **Leave things as you found them.** Do not change your inputs (`x -= 1` does, `x = x - 1` does not), or
 #   leave PyTorch's gradient mode switched.
 # - **Follow your input.** A result is on its input's device, and a floating-point result has its dtype,
-#   float32 or float64. Gradients must flow through it, so stay in tensor operations: `.item()` and NumPy cut
-#   the thread.
+#   float32 or float64. Gradients, which training follows, must flow through it, so stay in tensor operations:
+#   `.item()` and NumPy cut the thread.
 # - **Any input may be non-contiguous.** This lesson shows what that means.
 # - **Rounding is never your fault**, but overflow is. "Huge" means up to 10,000, and a result must be finite
 #   wherever the true one is.
@@ -345,8 +345,9 @@ tiles(
 #
 # ## Dealing channels to heads
 #
-# A GPT deals too. In lesson 4, several **heads** of attention work side by side, each on its own share of the
-# channels. Every head must get **every token**, but only `D = C / H` of that token's channels.
+# A GPT deals too, though it hands out whole runs of channels at a time. In lesson 4, several **heads** of
+# attention work side by side, each on its own share of the channels. Every head must get **every token**, but
+# only `D = C / H` of that token's channels.
 #
 # Here is the target for one text, with `T = 4` tokens, `C = 6` channels and `H = 2` heads. The number 25
 # stands for token 2, channel 5.

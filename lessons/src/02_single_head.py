@@ -53,10 +53,9 @@ for word, vector in toy_keys.items():
 
 # %% [markdown]
 # We want that number for every pair of a query and a key, as a table. It is also divided by $\sqrt{D}$, where
-# `D` is the length of the vectors. Take that on trust for a few minutes, and then we will test it.
-#
-# Every attention exercise in the course is without `F.scaled_dot_product_attention` and
-# `nn.MultiheadAttention`.
+# `D` is the number of channels in a query or a key. Take that on trust for a few minutes, and then we will
+# test it. PyTorch has attention built in, as `F.scaled_dot_product_attention` and `nn.MultiheadAttention`.
+# Every attention exercise in the course is without those two.
 
 # %% [markdown] exercise="attention_scores"
 # Score every query against every key. `q` is `(..., Tq, D)`, `k` is `(..., Tk, D)`, and the result is
@@ -79,8 +78,8 @@ for word, vector in toy_keys.items():
 
 # %% [markdown] exercise="attention"
 # Look up each query. `q` is `(..., Tq, D)`, `k` is `(..., Tk, D)` and `v` is `(..., Tk, Dv)`: one value for
-# each key, of any length. Return the pair `(out, weights)`, of shapes `(..., Tq, Dv)` and `(..., Tq, Tk)`.
-# With the scores of the last exercise:
+# each key, with any number of channels. Return the pair `(out, weights)`, of shapes `(..., Tq, Dv)` and
+# `(..., Tq, Tk)`. With the scores of the last exercise:
 #
 # $$\text{weights}[\ldots, i, j] = \frac{e^{\text{scores}[\ldots, i, j]}}{\sum_{m} e^{\text{scores}[\ldots, i, m]}}
 # \qquad\qquad
@@ -96,8 +95,8 @@ for word, vector in toy_keys.items():
 # Without `scaled_dot_product_attention` or `nn.MultiheadAttention`.
 
 # %% [markdown]
-# **Predict.** Back to the toy words. "who?" matches two keys, and "anything" is all zeros. How will each of
-# them spend its attention?
+# **Predict.** Back to the toy words, with the values 100, 200, 300 and 400. The query "who?" matches two
+# keys, and "anything" is all zeros. How will each of them spend its attention?
 
 # %%
 from labkit.plots.attention import attention_map

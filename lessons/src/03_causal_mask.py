@@ -18,9 +18,8 @@
 # %%
 phrase = "a fox ran"
 for position in range(len(phrase) - 1):
-    print(
-        f"position {position} has read {phrase[: position + 1]!r:<11} and should guess {phrase[position + 1]!r}"
-    )
+    so_far, answer = phrase[: position + 1], phrase[position + 1]
+    print(f"position {position} has read {so_far!r:<11} and should guess {answer!r}")
 
 # %% [markdown]
 # Let us train your `Head` on that task. `train_attention` puts it in a tiny model, between a table of vectors
@@ -305,7 +304,7 @@ for label, trial in trials.items():
         print("   ", repr(trial.model.write("The ", tokens=20, seed=sample_seed)))
 
 # %% [markdown]
-# The order is reversed. The cheat does worse than the 4 of an even guess, because it is confidently wrong.
+# The order is reversed. With nothing to copy, the cheat is confidently wrong.
 # Your causal head only babbles, but its babble has the rhythm of words: it practised the task that it is now
 # asked to do.
 #

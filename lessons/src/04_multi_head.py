@@ -28,9 +28,9 @@ head_maps(demo.trace(story)[shown_layer].weights[0], story, title=f"layer {shown
 
 # %% [markdown]
 # In layer 0, head 2 is a sharp stripe just below the diagonal: it reads the previous character. Head 0 reads
-# a few characters further back, and heads 1 and 3 are smears that average over much of the text. In later
-# layers you will find vertical bars, where many queries read one key. Nobody handed out these jobs: the heads
-# started with different random weights, and training drove them apart.
+# a few characters further back, and heads 1 and 3 are smears that average over much of the text. A vertical
+# bar is one key that many queries read. Nobody handed out these jobs: the heads started with different random
+# weights, and training drove them apart.
 #
 # ## A list of heads
 #
@@ -93,11 +93,8 @@ for description, container in containers.items():
 # %%
 for head_count in [1, 2, 8]:
     several = MultiHeadAttention(32, head_count, 24)
-    print(
-        f"{head_count} × size {32 // head_count:<2}:",
-        sum(p.numel() for p in several.parameters()),
-        "parameters",
-    )
+    parameter_count = sum(parameter.numel() for parameter in several.parameters())
+    print(f"{head_count} × size {32 // head_count:<2}: {parameter_count} parameters")
 
 # %% [markdown]
 # The same. More heads cut the same budget into more pieces. We will soon measure whether that pays.
@@ -306,7 +303,7 @@ def your_layers():
     ]
 
 
-print(with_attention(demo, your_layers()).write("One day, ", tokens=200, seed=0))
+print(with_attention(demo, your_layers()).write("One day, ", tokens=200, seed=2))
 
 # %% [markdown]
 # Now that the heads are yours, you can switch one off. Head `h` reaches the rest of the model only through
@@ -341,13 +338,13 @@ for layer_number in range(demo.n_layer):
 print("\nThe head that we watched copying is layer {}, head {}.".format(*labkit.demo.NAME_HEAD))
 
 # %% [markdown]
-# Most heads are hardly missed, but without either of two, the name is lost. One is the copying head. The
-# other is layer 0's head 2, the stripe from the top of this page, which never looks at the first mention at
-# all.
+# Most heads are hardly missed, but take away any one of three, and the name is lost. One is the copying head.
+# The others are layer 0's heads 0 and 2, the two stripes at the top of this page, which only ever look a few
+# characters back.
 #
-# They work as a team. The stripe tells each letter what came just before it. The copying head can then ask
-# for "the letter that came after an `l`", and find the `u`. That takes one layer on top of another, and
-# lesson 5 builds the unit that stacks.
+# They work as a team. The stripes tell each letter what came before it. The copying head can then ask for
+# "the letter that came after `Quil`", and find the `u`. That takes one layer on top of another, and lesson 5
+# builds the unit that stacks.
 
 # %% [markdown] question="why_many_heads"
 # At width 64, one head of size 64 and four heads of size 16 have the same number of parameters. What can the

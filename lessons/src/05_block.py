@@ -193,8 +193,8 @@ block_diagram(post_norm=True)
 
 # %% [markdown] exercise="PostNormBlock"
 # `PostNormBlock(n_embd, n_head, block_size, dropout=0.0)` has the same four parts as `Block`, under the same
-# names, and `attn` and `ffn` both get `dropout`. `forward(x)` maps `(B, T, C)` to `(B, T, C)`, as in the
-# diagram just above.
+# names, and `attn` and `ffn` both get `dropout`. The blank inherits all that from your `Block`, so only
+# `forward` is left to write. `forward(x)` maps `(B, T, C)` to `(B, T, C)`, as in the diagram just above.
 #
 # Each sublayer reads the stream directly, and its output is added to the stream. That **sum** is then
 # normalised, and becomes the new stream: by `ln1` after `attn`, and by `ln2` after `ffn`.
@@ -319,7 +319,7 @@ your_blocks = [
     load_weights(Block(demo.n_embd, demo.n_head, demo.block_size), demo.weights(), f"blocks.{i}.")
     for i in range(demo.n_layer)
 ]
-print(with_blocks(demo, your_blocks).write("One day, ", tokens=250, seed=0))
+print(with_blocks(demo, your_blocks).write("One day, ", tokens=250, seed=3))
 
 # %% [markdown]
 # All the blocks read and write the same stream, so we can leave the later ones out and ask what the stream
@@ -342,7 +342,8 @@ shaded_text(
 
 # %% [markdown]
 # The prediction is built up block by block. With the whole stack, what stays pale is mostly what nobody could
-# know, such as the first letter of a new word. Compare the two mentions of the name.
+# know, such as the first letter of a new word. The second mention of the name lights up with the second
+# block, which holds the copying head.
 #
 # What is still borrowed is the way in, from characters to vectors, and the way out, from vectors to logits.
 # You build both in lesson 6.

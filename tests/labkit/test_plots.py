@@ -27,6 +27,9 @@ PICTURES = {
     "curves": lambda: curves(
         [1, 2, 4, 8], {"a": {"b": WEIGHTS[0], "c": [1, 2, math.nan, 3]}}, xlabel="x", log_x=True
     ),
+    "long_legend": lambda: curves(
+        [1], {"a": {f"post-norm, rate 0.00{i}": [i] for i in range(4)}}, xlabel="x"
+    ),
     "likeliest": lambda: likeliest({"$^$": WEIGHTS[0]}, AWKWARD),
     "shaded_text": lambda: shaded_text({"$^$": ("$ \n中", WEIGHTS[0])}),
     "tiles": lambda: tiles({"$^$": torch.arange(4).reshape(2, 1, 2)}, symbols=AWKWARD),

@@ -1,3 +1,6 @@
+import copy
+import itertools
+
 import pytest
 import torch
 from torch import nn
@@ -60,3 +63,16 @@ def test_the_demo_has_the_previous_character_head_that_lesson_4_describes(demo):
     weights = demo.trace(labkit.demo.NAME_TEXT)[0].weights[0]
     on_previous = weights.diagonal(-1, dim1=-2, dim2=-1).mean(dim=-1)
     assert (on_previous > 0.7).tolist() == [False, False, True, False]
+
+
+@torch.no_grad()
+def test_the_name_needs_just_the_three_heads_that_lesson_4_names(demo):
+    ids = torch.tensor(demo.encode(labkit.demo.NAME_TEXT))
+    needed = set()
+    for layer, head in itertools.product(range(demo.n_layer), range(demo.n_head)):
+        model = copy.deepcopy(demo)
+        model.encoder.layers[layer].self_attn.out_proj.weight.chunk(demo.n_head, dim=1)[head].zero_()
+        probs = model(ids[None, :-1])[0].softmax(-1).gather(1, ids[1:, None])
+        if probs[-len("ilump") :].prod() < 0.5:
+            needed.add((layer, head))
+    assert needed == {(0, 0), (0, 2), labkit.demo.NAME_HEAD}
