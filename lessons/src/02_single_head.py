@@ -241,12 +241,11 @@ def through_the_gap(text, head_size):
 
 
 for gap_size in [1, 2, 4, 8, 16]:
-    print(
-        f"{gap_size:>2} of {demo.n_embd} channels: {through_the_gap('the little fox ran to the river', gap_size)!r}"
-    )
+    read_back = through_the_gap("the little fox ran to the river", gap_size)
+    print(f"{gap_size:>2} of {demo.n_embd} channels: {read_back!r}")
 
 # %% [markdown]
-# A few channels lose the text, but a small fraction of the width is enough to tell the characters apart. A
+# A few channels lose the text, but a quarter of the width is enough to tell the characters apart. A
 # narrow view can carry one kind of fact well, and training decides which.
 #
 # ## A head
