@@ -43,6 +43,7 @@ def stream_gpt2(
     with contextlib.redirect_stdout(sys.stderr):  # standard output is for the text
         bpe = vocabularies.gpt2_vocabulary()
         checkpoint = pretrained.gpt2_checkpoint()
+    print("Loading GPT-2...", file=sys.stderr, flush=True)
     model = gpt_from_checkpoint(checkpoint, pretrained.GPT2_HEADS).to(device)
     if device.type == "cpu":
         model = with_int8_layers(model, quantize_rows) if int8 else with_split_layers(model)

@@ -1,0 +1,321 @@
+# %% [markdown]
+# # 10 · GPT-2
+#
+# **Is the class that you wrote in lesson 6 really a GPT?**
+#
+# There is a hard test. In 2019 OpenAI published the 124 million numbers of the smallest GPT-2. If every line of your
+# attention, your layer norm and your GELU is right, those numbers will work in your class, and it will write English.
+#
+# In this lesson you load them, check your logits against a trusted program's, and then open the model up. Among its
+# 144 heads you will find the few with which it learns from its own prompt.
+#
+# The weights are a 548 MB download, made once, and the lesson needs about 3 GB of memory. Offline, the cells that need
+# them say so. Every exercise is checked on small models, and can still be done.
+
+# %% [markdown]
+# ## What is in the file?
+#
+# A **checkpoint** holds no code. It is a dict from names to tensors. Here is all of GPT-2's, leaving out blocks 1 to
+# 11, which look like block 0.
+
+# %%
+import re
+
+from labkit.pretrained import gpt2_checkpoint
+
+gpt2_file = gpt2_checkpoint()
+for entry in sorted(gpt2_file):
+    if not re.match(r"h\.[1-9]", entry):
+        print(f"{entry:<26}{tuple(gpt2_file[entry].shape)}")
+
+# %% [markdown]
+# You know every one of these. Before reading on, find the vocabulary size, the width and the block size in the shapes.
+# Then find the fused q, k and v, and the feed-forward's factor of 4.
+#
+# Three things are not as you would have them.
+#
+# - `c_fc` maps 768 channels to 3072, so `nn.Linear` would store it as `(3072, 768)`. GPT-2 stores its linear weights
+#   the other way round, as `(I, O)`.
+# - `h.0.attn.bias` is no bias. Look at its shape: it is the causal mask.
+# - There is no output layer, because GPT-2 ties it to the token embedding, as you did.
+
+# %% [markdown] exercise="convert_gpt2_weights"
+# Return a new dict with exactly the keys on the right, for every block `i` of the checkpoint, however many there are.
+# `*` stands for both `weight` and `bias`. Leave the checkpoint as it is. The result may share its tensors.
+#
+# | Checkpoint | Your `GPT` | |
+# | :-- | :-- | :-- |
+# | `wte.weight` | `token_emb.weight` and `lm_head.weight` | |
+# | `wpe.weight` | `pos_emb.weight` | |
+# | `h.i.ln_1.*`, `h.i.ln_2.*` | `blocks.i.ln1.*`, `blocks.i.ln2.*` | |
+# | `h.i.attn.c_attn.*` | `blocks.i.attn.qkv.*` | linear |
+# | `h.i.attn.c_proj.*` | `blocks.i.attn.proj.*` | linear |
+# | `h.i.mlp.c_fc.*` | `blocks.i.ffn.up.*` | linear |
+# | `h.i.mlp.c_proj.*` | `blocks.i.ffn.down.*` | linear |
+# | `ln_f.*` | `ln_f.*` | |
+# | `h.i.attn.bias` | nothing | a mask, which some checkpoints leave out |
+#
+# For the weights of the four linear layers, $\text{yours}[o, i] = \text{theirs}[i, o]$. Every other tensor stays as it
+# is. The checkpoint has no keys but these, and may list them in any order.
+
+# %% [markdown]
+# Now for a model to put them in. `model.load_state_dict(weights)` copies each tensor into the parameter of that name,
+# and complains of any name or shape that does not match. That includes *buffers*: if your attention keeps its mask as
+# one, your model may expect an entry that the checkpoint does not have. `strict=False` silences such complaints about
+# names, the useful ones included.
+
+# %% [markdown] exercise="gpt_from_checkpoint"
+# `checkpoint` is as above, in float32 on the CPU. Return a `GPT` that holds a **copy** of its weights, so that training
+# the model would leave the checkpoint unchanged.
+#
+# - It has `n_head` heads. Its other sizes are whatever the checkpoint's tensors imply, and there is at least one block.
+# - It is in eval mode, its parameters are trainable, and `lm_head` still shares its weight with `token_emb`.
+#
+# ```
+# wte.weight (50257, 768), wpe.weight (1024, 768), blocks h.0 to h.11
+#     ->  vocab_size 50257, block_size 1024, n_embd 768, n_layer 12
+# ```
+
+# %%
+gpt2 = gpt_from_checkpoint(gpt2_file, n_head=12)
+print(f"{count_parameters(gpt2):,} parameters")
+
+# %% [markdown]
+# ## Is it the same model?
+#
+# Text goes in through your tokenizer from lesson 9. The last column below was recorded from Hugging Face's
+# `transformers`, the usual way to run GPT-2. The two programs share no model code.
+
+# %%
+from labkit.plots.tokens import spell
+from labkit.vocabularies import gpt2_vocabulary, gpt2_words
+
+gpt2_bpe = gpt2_vocabulary()
+
+
+def gpt2_ids(text):
+    return torch.tensor(bpe_encode(gpt2_words(text), gpt2_bpe.ranks, gpt2_bpe.vocab))
+
+
+opening = "The lighthouse keeper climbed the stairs, and"
+recorded_logits = {b" the": -128.519, b" he": -129.438, b" saw": -129.446, b" when": -129.477}
+with torch.no_grad():
+    next_logits = gpt2(gpt2_ids(opening)[None])[0, -1]  # (V,)
+print("next token       yours  transformers")
+for next_token, recorded_logit in recorded_logits.items():
+    print(f"{spell(next_token):<12}{next_logits[gpt2_bpe.vocab[next_token]]:>10.3f}{recorded_logit:>14.3f}")
+
+# %% [markdown]
+# They agree to within float32's rounding, after twelve blocks. (Logits near −100 are no cause for alarm: softmax sees
+# only their differences.) So your `generate` from lesson 7 should write what `transformers` writes.
+
+# %%
+greedy_ids = generate(gpt2, gpt2_ids(opening)[None], 16, temperature=0)[0]
+print("yours:       ", repr(bpe_decode(greedy_ids.tolist(), gpt2_bpe.tokens)))
+print(
+    "transformers:",
+    repr(opening + " the lighthouse keeper climbed the stairs.\n\nThe lighthouse keeper climbed the stairs."),
+)
+
+# %% [markdown]
+# That is your tokenizer, your attention, your blocks and your sampler. The only thing that you did not make is the
+# numbers.
+#
+# ## How good is it?
+#
+# Reading samples is a poor test. The standard one is **perplexity**: $e$ to the power of the loss. A perplexity of 20
+# means that the model is, on average, as unsure as if it were choosing evenly among 20 tokens. Perfect is 1, and
+# guessing evenly is 50,257. A long text does not fit in the model, so it is scored a window at a time.
+
+# %% [markdown] exercise="text_perplexity"
+# `ids` has shape `(N,)`, with `N >= 2`. Every token but the first is a target, **exactly once**. The `N - 1` inputs are
+# cut from the start into windows of `window` tokens, of which the last may be shorter, and the model sees each window
+# without the others. Return a Python `float`:
+#
+# $$\exp\Big(\frac{1}{N - 1} \sum_{t=1}^{N-1} -\log p\big(\text{ids}[t] \mid \text{the inputs before it in its window}\big)\Big)$$
+#
+# ```
+# ids = a b c d e f g h, window = 3        inputs    a b c    d e f    g
+#                                          targets   b c d    e f g    h        7 targets, of equal weight
+# ```
+#
+# `model` is any causal module from ids `(B, T)` to logits `(B, T, V)`, for `T <= window`, and is already in eval mode.
+# Run it without gradients.
+
+# %% [markdown]
+# **Predict.** Here are two slips that raise no error, since every shape still fits. One forgets to transpose the square
+# `attn.c_proj`. The other builds the model with 6 heads in place of 12. Which does more harm? Is either as bad as
+# guessing evenly?
+
+# %%
+passage = gpt2_ids(
+    "The lighthouse stood on a rock two miles from the shore. Every evening the keeper climbed the stairs, trimmed the "
+    "wick and polished the glass, and every morning he wrote in his book the names of the ships that had passed. In "
+    "winter the supply boat often failed to come, and he lived for weeks on fish and biscuits. He did not mind the "
+    "weather, but he missed having someone to talk to."
+)
+untransposed = {name: tensor.T for name, tensor in gpt2_file.items() if name.endswith("attn.c_proj.weight")}
+print(f"loaded rightly      {text_perplexity(gpt2, passage, 128):>10,.1f}")
+print(f"6 heads             {text_perplexity(gpt_from_checkpoint(gpt2_file, 6), passage, 128):>10,.1f}")
+print(
+    f"c_proj untransposed {text_perplexity(gpt_from_checkpoint(gpt2_file | untransposed, 12), passage, 128):>10,.1f}"
+)
+
+# %% [markdown]
+# Both are far worse than the real model, yet both beat guessing evenly, and PyTorch objected to neither. **That a
+# checkpoint loads proves very little.** Compare logits with a trusted program, as you did above.
+#
+# ## Inside the heads
+#
+# Your `CausalSelfAttention` computes its attention weights and then throws them away. To see them you need not change
+# it. A model's parts are ordinary modules, which you can call one at a time: `model.blocks[0].ln1(x)` is just a
+# layer norm.
+
+# %% [markdown] exercise="attention_patterns"
+# `model` is a `GPT` in eval mode, with `L` blocks of `n_head` heads, and `idx` is `(B, T)`, with `T <= block_size`.
+# Return a tensor of shape `(L, B, H, T, T)`, with the model's dtype and device:
+#
+# `patterns[l, b, h, i, j]` is the weight that query `i` gives to key `j`, in head `h` of block `l`, while the model
+# reads row `b`.
+#
+# These are the very weights that `model(idx)` uses, so each row sums to 1, and is 0 for `j > i`. Rely only on the parts
+# that lessons 4 to 6 named: `token_emb`, `pos_emb`, `blocks`, and in a block `ln1`, `attn.qkv` and so on. Leave the
+# model as it was. No gradient is needed.
+#
+# Without `scaled_dot_product_attention` and `nn.MultiheadAttention`.
+
+# %%
+from labkit.plots.attention import head_maps
+
+echo_ids = gpt2_ids("Then Ann Zelbert waved, so I met Ann Zelbert")
+with torch.no_grad():
+    echo_patterns = attention_patterns(gpt2, echo_ids[None], 12)[:, 0]  # (L, H, T, T)
+famous_heads = [(4, 11), (3, 0), (5, 5), (7, 2)]
+head_maps(
+    torch.stack([echo_patterns[layer, head] for layer, head in famous_heads]),
+    [spell(gpt2_bpe.tokens[i]) for i in echo_ids.tolist()],
+    titles=[f"layer {layer}, head {head}" for layer, head in famous_heads],
+)
+
+# %% [markdown]
+# Nobody designed these. Read each map a row at a time.
+#
+# - **Layer 4, head 11** always reads the **previous token**.
+# - **Layer 3, head 0** reads an **earlier copy** of its own token, where there is one.
+# - **Layer 5, head 5** is stranger. At the second `␣Ann` it reads neither itself nor the first `␣Ann`, but the token
+#   that came *after* the first. That is just what is about to come next.
+# - The dark first column is a head with nothing to say. Weights must sum to 1, so it parks them on the first token.
+#
+# The third kind is called an **induction head**: *this has happened before, so what followed last time?* One sentence
+# is only an anecdote, though. For an experiment, take tokens at random and then repeat them, so that no knowledge of
+# English can help.
+#
+# **Predict.** GPT-2 reads 25 random tokens, and then the same 25 again. Its weights do not change. What will its loss be
+# on the first half? On the second?
+
+# %%
+from labkit.plots.charts import curves
+
+random_half = torch.randint(1000, 20_000, (3, 25), generator=torch.Generator().manual_seed(0))
+repeated = random_half.repeat(1, 2)  # (3, 50)
+
+
+def loss_by_position(logits):
+    return F.cross_entropy(logits[:, :-1].transpose(1, 2), repeated[:, 1:], reduction="none").mean(dim=0)
+
+
+with torch.no_grad():
+    whole_loss = loss_by_position(gpt2(repeated))
+curves(
+    range(1, 50), {"Loss on 25 random tokens, twice": {"GPT-2": whole_loss}}, xlabel="position of the target"
+)
+
+# %% [markdown]
+# On the first half it does worse than guessing evenly (10.8), because it expects English. A few tokens into the repeat,
+# it is nearly certain. It has learnt the sequence **from its context**, in one reading.
+#
+# On this text we know exactly where an induction head must look, so we can score all 144 at once.
+
+# %% [markdown] exercise="induction_scores"
+# `patterns` is `(L, B, H, T, T)`, from texts that repeat every `period` tokens, where `1 <= period < T`. Query `t` has an
+# earlier copy at `t - period`, and an induction head reads the token after that. Return shape `(L, H)`: the mean of that
+# one weight, over the rows of the batch and over the queries that have an earlier copy.
+#
+# $$\text{scores}[l, h] = \frac{1}{B\,(T - \text{period})} \sum_{b} \sum_{t = \text{period}}^{T - 1} \text{patterns}[l, b, h,\; t,\; t - \text{period} + 1]$$
+#
+# ```
+# position   0 1 2 3 4        period = 3:  query 3 (the second a) should read key 1 (b)
+# token      a b c a b                     query 4 (the second b) should read key 2 (c)
+# ```
+
+# %%
+from labkit.plots.measures import head_grid
+
+with torch.no_grad():
+    head_scores = induction_scores(attention_patterns(gpt2, repeated, 12), period=25)
+head_grid({"Induction score": head_scores})
+
+# %% [markdown]
+# Most heads score nothing, a few score a great deal, and **none of those is in the first layers**. An induction head
+# must find the key whose *previous* token matches its own. A key knows its previous token only if an earlier head, such
+# as head 11 of layer 4, has copied that in. It takes two layers, working together.
+#
+# So far this is a correlation: the heads look in the right place, but does the model rely on them? To find out, silence
+# them. Head `h`'s output enters `proj` through its own 64 columns, so we run the model with those columns at zero.
+#
+# **Predict.** We silence the 12 heads with the highest scores. As a control, we silence 12 others, picked at random from
+# the same layers. What happens to each half of the curve?
+
+# %%
+import random
+
+
+def loss_without(heads):
+    changed = {}
+    for layer, head in heads:
+        name = f"blocks.{layer}.attn.proj.weight"
+        changed.setdefault(name, gpt2.get_parameter(name).detach().clone())[
+            :, 64 * head : 64 * (head + 1)
+        ] = 0
+    with torch.no_grad():
+        return loss_by_position(
+            torch.func.functional_call(gpt2, changed, repeated)
+        )  # gpt2 itself is untouched
+
+
+top_heads = [divmod(i, 12) for i in head_scores.flatten().topk(12).indices.tolist()]
+other_heads = [
+    (layer, head) for layer, _ in top_heads for head in range(12) if (layer, head) not in top_heads
+]
+silenced = {
+    "all heads": whole_loss,
+    "12 induction heads off": loss_without(top_heads),
+    "12 other heads off": loss_without(random.Random(0).sample(sorted(set(other_heads)), 12)),
+}
+curves(range(1, 50), {"Loss on 25 random tokens, twice": silenced}, xlabel="position of the target")
+
+# %% [markdown]
+# The first half hardly moves. On the repeat, the control makes little difference, while losing the induction heads
+# takes away much of the gain. You have traced an ability of a real language model to a twelfth of its heads.
+#
+# ## Your GPT-2
+#
+# Here is that ability at work: a made-up name, which GPT-2 can only get from the prompt. Change the prompt and play.
+# GPT-2 continues text as the web might, so what it writes may be false or offensive.
+
+# %%
+my_prompt = 'Professor Quillibrand Oxtaby kept bees on the roof. One morning, the bees spoke. "Professor'
+torch.manual_seed(0)
+my_ids = generate(gpt2, gpt2_ids(my_prompt)[None], 20, temperature=0.7, top_k=40)[0]
+print(bpe_decode(my_ids.tolist(), gpt2_bpe.tokens))
+
+# %% [markdown]
+# It is slow, and gets slower with every token. Lesson 11 fixes that.
+
+# %% [markdown] question="loaded_but_wrong"
+# A colleague has ported another checkpoint, and says: "`load_state_dict` reported that all keys matched, and the samples
+# look like English, so the port is right." Describe two different faults that would raise no error on loading, and say
+# why the shapes cannot reveal each. What would you ask to see instead?
+
+# %%
+progress()
