@@ -177,7 +177,12 @@ AFTER_ROUNDS = Close(1e-3, 1e-3)
 newton = Checks("newton_schulz", axes={"matrix": "M N", "out": "M N"}, judge=AFTER_ROUNDS)
 
 
-@newton.idea("scales the matrix and applies the polynomial five times")
+@newton.idea("scales the matrix and applies the polynomial")
+def _(draw: Draw) -> Cases:
+    yield call(matrix=draw.normal(3, 5), steps=1)
+
+
+@newton.idea("makes five rounds by default")
 def _(draw: Draw) -> Cases:
     yield call(matrix=draw.normal(3, 5))
     yield call(matrix=draw.normal(4, 7))
@@ -185,7 +190,7 @@ def _(draw: Draw) -> Cases:
 
 @newton.edge("makes `steps` rounds")
 def _(draw: Draw) -> Cases:
-    for steps in (1, 0, 2):
+    for steps in (2, 0, 3):
         yield call(matrix=draw.normal(3, 5), steps=steps)
 
 

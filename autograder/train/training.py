@@ -25,7 +25,7 @@ from solutions.recipe import PRESETS, ModernGPT, Recipe, make_optimizers, traini
 
 PLOT_NAME = "loss.png"
 SAVE_EVERY_SECONDS = 5.0
-MOST_PASSES = 8  # beyond these, a model learns a small corpus by heart and gets worse on new text
+MOST_PASSES = 3  # beyond these, a model learns a small corpus by heart and gets worse on new text
 FEWEST_STEPS = 20
 
 

@@ -362,6 +362,11 @@ toy_weight.data
 # The second line uses the new velocity, and looks one step further along it, which is called *Nesterov* momentum.
 # The factor $0.2 \sqrt{\max(M, N)}$ makes the update about as large as AdamW's, so the two can share a learning rate.
 #
+# ```
+# weight = [[0., 0., 0.],     grad = [[3., 0., 0.],     after a first step      [[-0.250,  0.,    0.],
+#           [0., 0., 0.]]             [0., 4., 0.]]     with lr = 1:             [ 0.,    -0.388, 0.]]
+# ```
+#
 # A weight whose `grad` is `None` is skipped, and its velocity stays as it is. `step()` leaves every `grad` unchanged.
 # Without `torch.optim.Muon`.
 

@@ -50,7 +50,7 @@ def test_json_is_alone_on_standard_output_and_the_folder_holds_a_model_and_a_plo
     result = json.loads(train("--json").stdout)
     assert list(result) == ["val_loss", "train_seconds", "parameters", "steps"]
     assert result["steps"] == 12
-    assert result["parameters"] == 2 * 23 * 8 + 2 * 16 * 8 + 12 * 8 * 8
+    assert result["parameters"] == 2 * 23 * 8 + 3 * 16 * 8 + 12 * 8 * 8
     assert 0 < result["val_loss"] < 3  # a blind guess among 23 characters costs 3.14
     files = contents(tmp_path / "run")
     assert files.keys() == {FILE_NAME, "loss.png"}
@@ -170,7 +170,7 @@ def test_a_bad_corpus_is_named_and_leaves_no_folder(train, corpus, tmp_path, con
 def test_a_small_corpus_gets_fewer_steps():
     best = PRESETS["best"]
     assert training.fit_to_corpus(best, 1_000_000) == best
-    assert training.fit_to_corpus(best, 25_600).steps == 100
+    assert training.fit_to_corpus(best, 204_800).steps == 300
     assert training.fit_to_corpus(best, 900).steps == 20
 
 
