@@ -135,6 +135,7 @@ dropout.dropout_checks(
     lambda trial: dropout.watch_feed_forward(trial, trial.build()),
     dropout.feed_forward_findings,
 )
+dropout.trainable(feed)
 
 PARTS = ("attn", "ffn")
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from autograder.checks.lookups import AXES, WeightsFirst, exact_zeros, far_apart, lookup
-from autograder.checks.probes import Leaks, changing, huge_tokens, module_upkeep, opposed
+from autograder.checks.probes import CausalLeaks, changing, huge_tokens, indifferent, module_upkeep, opposed
 from autograder.kit.case import Cases, Draw, call
 from autograder.kit.spec import ATTENTION, Checks
 
@@ -67,7 +67,7 @@ masked = Checks(
 
 def scattered(*shape: int) -> Tensor:
     """A mask that is no triangle. Its rows differ, and each both allows and hides."""
-    patterns = torch.tensor([[1, 0, 1, 0], [0, 1, 1, 1], [1, 1, 0, 1], [0, 0, 1, 0], [1, 0, 0, 1]]).bool()
+    patterns = torch.tensor([[1, 0, 1, 0], [0, 1, 1, 1], [1, 1, 0, 1], [0, 0, 1, 0], [0, 1, 0, 1]]).bool()
     count = torch.Size(shape[:-1]).numel()
     return patterns[torch.arange(count) % 5, : shape[-1]].reshape(shape)
 
@@ -105,6 +105,13 @@ def _(draw: Draw) -> Cases:
     yield call(**far_apart(draw, 1e4), mask=scattered(2, 3, 4))
 
 
+@masked.edge("treats a score of 0 like any other")
+def _(draw: Draw) -> Cases:
+    args = lookup(draw, 2)
+    args["k"][:, 0] = 0
+    yield call(**args, mask=scattered(2, 3, 4))
+
+
 @masked.edge("gives hidden keys a weight of exactly 0", judge=exact_zeros("weights"))
 def _(draw: Draw) -> Cases:
     yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
@@ -121,7 +128,7 @@ head = Checks("CausalHead", axes={"x": "B T C", "out": "B T D"}, without=ATTENTI
 @head.idea(
     "lets each position attend to itself and to earlier ones",
     probe=changing("other rows", "later tokens"),
-    judge=Leaks(),
+    judge=CausalLeaks(),
 )
 def _(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 4, 12)).on(n_embd=12, head_size=5, block_size=4)
@@ -142,6 +149,11 @@ def _(draw: Draw) -> Cases:
 @head.edge("is right for huge inputs", probe=opposed)
 def _(draw: Draw) -> Cases:
     yield call(x=huge_tokens(draw, 12)).on(n_embd=12, head_size=5, block_size=4)
+
+
+@head.edge("treats a score of 0 like any other", probe=indifferent)
+def _(draw: Draw) -> Cases:
+    yield call(x=draw.normal(2, 4, 6)).on(n_embd=6, head_size=5, block_size=4)
 
 
 @module_upkeep(head)

@@ -163,7 +163,7 @@ def dropout_checks(
     findings: Callable[[Values, float], dict[str, Finding | None]],
     **init: int,
 ) -> None:
-    """Add every check of dropout to a module that is made with `init`, `dropout` and a width of C."""
+    """Check when and where dropout acts, in a module that is made with `init`, `dropout` and a width of C."""
 
     def case(draw: Draw, rows: int, **rate: float) -> Case:
         return call(x=draw.normal(rows, T, C)).on(n_embd=C, **init, **rate)
@@ -179,20 +179,23 @@ def dropout_checks(
         yield case(draw, 4, dropout=0.4)
 
     @checks.edge(
-        "drops nothing at the rate 0, which is the default",
+        "drops nothing at the default rate of 0",
         probe=there_and_back,
         judge=follows_rate,
         random=True,
     )
     def _(draw: Draw) -> Cases:
-        yield case(draw, 8, dropout=0.0).in_training_mode()
         yield case(draw, 8).in_training_mode()
 
     @checks.edge(claim, probe=watch, judge=judge, random=True)
     def _(draw: Draw) -> Cases:
         yield case(draw, B, dropout=draw.number(0.36, 0.39)).in_training_mode().under_no_grad()
 
+
+def trainable(checks: Checks, **init: int) -> None:
+    """For a module that may write its dropout by hand."""
+
     @checks.care("can be trained with dropout on, on any device", judge=runs, random=True)
     def _(draw: Draw) -> Cases:
-        training = case(draw, 4, dropout=0.4).in_training_mode()
+        training = call(x=draw.normal(4, T, C)).on(n_embd=C, **init, dropout=0.4).in_training_mode()
         yield from (replace(training, variant=it) for it in ("gradients", "device"))

@@ -29,10 +29,10 @@ def lookup(draw: Draw, *leading: int, Tq: int = 3, Tk: int = 4, D: int = 5, Dv: 
 
 
 def far_apart(draw: Draw, size: float) -> dict[str, Tensor]:
-    """q, k and v whose scores (2, 3, 4) reach ±size. They are all positive in some rows, all negative in
-    others, and never nearly tied."""
+    """q, k and v whose scores (2, 3, 4) reach ±size. One row is ordinary. In the others they all have
+    one sign, and are never nearly tied."""
     args = lookup(draw, 2, D=5)
-    args["q"][..., 0] = torch.tensor([[1.0, -0.9, 0.5], [-1, 0.3, -0.6]]) * size**0.5
+    args["q"][..., 0] = torch.tensor([[1.0, -0.9, 0], [-1, 0.3, -0.6]]) * size**0.5
     args["k"][..., 0] = torch.tensor([[2.0, 1.8, 2.2, 1.6], [1.7, 1.5, 2.2, 1.9]]) * size**0.5
     return args
 
@@ -56,18 +56,25 @@ class WeightsFirst(Close):
         order = sorted(expected, key=lambda name: name == "out" or name.startswith("gradient"))
         fault = super().__call__(case, yours, {name: expected[name] for name in order})
         if fault and fault.kind == "values" and fault.name == "weights":
-            return weights_fault(array(yours["weights"]), array(expected["weights"])) or fault
+            mask = (case.args or {}).get("mask")
+            return weights_fault(array(yours["weights"]), array(expected["weights"]), mask) or fault
         if fault and fault.kind == "values" and fault.name == "out" and yours["out"].isfinite().all():
             text = "Your weights are right, but `out` is not the sum of the values under those weights."
             return Fault("out is not the weighted sum", text, "out")
         return fault
 
 
-def weights_fault(yours: np.ndarray, expected: np.ndarray) -> Fault | None:
-    """What can be said of wrong weights whose rows are still probabilities."""
-    if not ((yours >= 0).all() and np.allclose(yours.sum(-1), 1, atol=1e-3)):
+def weights_fault(yours: np.ndarray, expected: np.ndarray, mask: Tensor | None) -> Fault | None:
+    """What can be said of wrong weights that are no known mistake's."""
+    if not (np.isfinite(yours).all() and np.isfinite(expected).all()):
         return None
-    if (yours == 0).tolist() != (expected == 0).tolist() or (expected[expected > 0] < 1e-20).any():
+    if mask is not None and mask.shape == yours.shape and yours[~mask.numpy()].any():
+        text = "A key that the mask hides gets some weight. It must get none, whatever the scores are."
+        return Fault("hidden key has weight", text, "weights")
+    if (yours < 0).any() or not np.allclose(yours.sum(-1), 1, atol=1e-3):
+        text = "Each query's weights should be shares that sum to 1 over the keys, and yours are not."
+        return Fault("weights are not shares", text, "weights")
+    if ((yours == 0) != (expected == 0)).any() or not expected.any(-1).all():
         return None
     allowed = expected > 0
     logs = [np.log(np.where(allowed, it, 1)) for it in (yours, expected)]

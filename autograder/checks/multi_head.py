@@ -1,9 +1,11 @@
 """Lesson 4."""
 
+from typing import Any
+
 from torch import nn
 
 from autograder.checks import dropout
-from autograder.checks.probes import Leaks, changing, huge_tokens, module_upkeep, opposed
+from autograder.checks.probes import CausalLeaks, changing, huge_tokens, indifferent, module_upkeep, opposed
 from autograder.kit.case import Case, Cases, Draw, call, construct
 from autograder.kit.spec import ATTENTION, Checks
 from autograder.kit.trial import Trial
@@ -17,7 +19,7 @@ def several_heads(name: str, idea: str, has_dropout: bool = False) -> Checks:
     """What both ways of writing multi-head attention must do."""
     checks = Checks(name, axes={"x": "B T C", "out": "B T C"}, without=ATTENTION)
 
-    @checks.idea(idea, probe=changing("other rows", "later tokens"), judge=Leaks())
+    @checks.idea(idea, probe=changing("other rows", "later tokens"), judge=CausalLeaks())
     def _(draw: Draw) -> Cases:
         yield sized(draw, B=2, T=4, H=3, D=5, block_size=4)
 
@@ -46,11 +48,14 @@ def several_heads(name: str, idea: str, has_dropout: bool = False) -> Checks:
 one_by_one = several_heads("MultiHeadAttention", "joins its heads' outputs in order, and projects them")
 
 
+HOLDERS: dict[str, Any] = {"a list": list, "a tuple": tuple, "an nn.ModuleList": nn.ModuleList}
+
+
 def fuse_heads(trial: Trial) -> None:
     C, H = trial.args["n_embd"], trial.args["n_head"]
     made = [trial.call(trial.scope["CausalHead"], C, C // H, 7) for _ in range(H)]
     module = trial.place(nn.ModuleList(made))
-    heads = {"list": list(made), "tuple": tuple(made), "nn.ModuleList": module}[trial.args["heads"]]
+    heads = HOLDERS[trial.args["heads"]](made)
     before = {name: it.detach().clone() for name, it in module.named_parameters()}
     trial.see("out", trial.call(trial.answer, heads))
     after = dict(module.named_parameters())
@@ -65,30 +70,35 @@ fuse = Checks("fuse_qkv", axes={"out": "3C C"}, needs=["CausalHead"], probe=fuse
 
 @fuse.idea("stacks all the queries' rows, then the keys', then the values'")
 def _(draw: Draw) -> Cases:
-    yield call(heads="list", n_embd=6, n_head=2)
-    yield call(heads="list", n_embd=20, n_head=4)
+    yield call(heads="a list", n_embd=6, n_head=2)
+    yield call(heads="a list", n_embd=20, n_head=4)
 
 
 @fuse.edge("takes any sequence of heads")
 def _(draw: Draw) -> Cases:
-    yield call(heads="nn.ModuleList", n_embd=6, n_head=3)
-    yield call(heads="tuple", n_embd=6, n_head=2).under_no_grad()
+    yield call(heads="an nn.ModuleList", n_embd=6, n_head=3)
+    yield call(heads="a tuple", n_embd=6, n_head=2).under_no_grad()
 
 
 @fuse.edge("works for one head, and for heads of size 1")
 def _(draw: Draw) -> Cases:
-    yield call(heads="list", n_embd=4, n_head=1)
-    yield call(heads="list", n_embd=2, n_head=2)
+    yield call(heads="a list", n_embd=4, n_head=1)
+    yield call(heads="a list", n_embd=2, n_head=2)
 
 
 @fuse.housekeeping("float64", "device")
 def _(draw: Draw) -> Cases:
-    yield call(heads="list", n_embd=6, n_head=2)
+    yield call(heads="a list", n_embd=6, n_head=2)
 
 
 at_once = several_heads(
     "CausalSelfAttention", "attends causally in every head, and projects the result", has_dropout=True
 )
+
+
+@at_once.edge("treats a score of 0 like any other", probe=indifferent)
+def _(draw: Draw) -> Cases:
+    yield sized(draw, B=3, T=5, H=2, D=4, block_size=5)
 
 
 @at_once.edge("raises ValueError when n_head does not divide n_embd")
@@ -106,3 +116,4 @@ dropout.dropout_checks(
     n_head=dropout.H,
     block_size=dropout.T,
 )
+dropout.trainable(at_once, n_head=dropout.H, block_size=dropout.T)

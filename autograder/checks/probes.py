@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from autograder.kit.case import Case, Draw, Values
-from autograder.kit.compare import Close, Fault, Judge, array, close
+from autograder.kit.compare import Close, Fault, Judge, close
 from autograder.kit.spec import Checks, Maker
 from autograder.kit.trial import Trial
 
 # What is changed in x (B, T, C), the part of the output that must then stay, and what it means if it moves.
-CHANGES = {
+CHANGES: dict[str, tuple[Any, Any, str]] = {
     "nothing": (
         np.s_[:0],
         np.s_[:],
@@ -39,19 +40,29 @@ CHANGES = {
         "look for a reshape or a reduction that runs across the T axis.",
     ),
 }
+LEAK = "what the output wrongly depends on"
 
 
 def changing(*parts: str) -> Callable[[Trial], None]:
-    """A probe that calls the module again with each of these parts of `x` changed."""
+    """A probe that calls the module again with these parts of `x` changed, and notes which one leaks."""
 
     def probe(trial: Trial) -> None:
         module, x = trial.build(), trial.args["x"]
-        inputs = {part: x.clone() for part in ("nothing", *parts)}
+        original = x.clone()
         trial.see("out", trial.call(module, x))
-        for part, other in inputs.items():
-            at = CHANGES[part][0]
-            other[at] = 1 - 2 * other[at].flip(-1)
-            trial.see(f"out with {part} changed", trial.call(module, other))
+        out = trial.values["out"]
+
+        def moves(*changed: str) -> bool:
+            other, kept = original.clone(), out
+            for part in changed:
+                other[CHANGES[part][0]] = 1 - 2 * original[CHANGES[part][0]].flip(-1)
+            again = trial.call(module, other)
+            for part in changed:
+                kept, again = kept[CHANGES[part][1]], again[CHANGES[part][1]]
+            return not torch.allclose(again, kept, rtol=1e-3, atol=1e-3, equal_nan=True)
+
+        leaks = isinstance(out, Tensor) and out.shape[:-1] == x.shape[:-1] and moves(*parts)
+        trial.see(LEAK, next((part for part in ("nothing", *parts) if leaks and moves(part)), ""))
 
     return probe
 
@@ -62,12 +73,25 @@ class Leaks(Close):
 
     def __call__(self, case: Case, yours: Values, expected: Values) -> Fault | None:
         fault = super().__call__(case, yours, expected)
-        if fault and fault.kind == "values":
-            for part, (_, kept, text) in CHANGES.items():
-                other = yours.get(f"out with {part} changed")
-                if other is not None and not close.agree(array(other)[kept], array(yours["out"])[kept]).all():
-                    return Fault(f"moves with {part} changed", text, "out")
+        if fault and fault.kind == "values" and (part := yours[LEAK]):
+            return Fault(f"moves with {part} changed", CHANGES[part][2], "out")
         return fault
+
+
+@dataclass(frozen=True)
+class CausalLeaks(Leaks):
+    """For causal attention, where position 0 has one key, and so needs no scores."""
+
+    def __call__(self, case: Case, yours: Values, expected: Values) -> Fault | None:
+        fault = super().__call__(case, yours, expected)
+        if fault != Fault("values", name="out") or self.difference(yours["out"][:, 0], expected["out"][:, 0]):
+            return fault
+        text = (
+            "Position 0, which attends only to itself, is right, and later ones are not. So the fault is "
+            "in the attention weights: check the scale (the root of a head's size), and what serves as q "
+            "and as k."
+        )
+        return Fault("wrong attention weights", text, "out")
 
 
 def in_turn(trial: Trial) -> None:
@@ -100,6 +124,17 @@ def opposed(trial: Trial) -> None:
     trial.see("out", trial.call(module, trial.args["x"]))
 
 
+def indifferent(trial: Trial) -> None:
+    """Every query is zero, and so is every score."""
+    module = trial.build()
+    for name, weight in module.named_parameters():
+        if name.startswith("query."):
+            weight.detach().zero_()
+        elif name.startswith("qkv."):
+            weight.detach().chunk(3)[0].zero_()
+    trial.see("out", trial.call(module, trial.args["x"]))
+
+
 def huge_tokens(draw: Draw, n_embd: int) -> Tensor:
     """(2, 4, n_embd), up to 1e4. A row's tokens are multiples of one vector, so no scores nearly tie."""
     sizes = torch.tensor([[3e3, -2e3, 1e3, 4e3], [-1e4, -7e3, -9e3, 5e3]])
@@ -107,9 +142,10 @@ def huge_tokens(draw: Draw, n_embd: int) -> Tensor:
 
 
 def there_and_back(trial: Trial) -> None:
-    """Two calls in the case's mode, after one in the other."""
+    """Two calls in the case's mode. If that is eval mode, one in training mode comes first."""
     module, x = trial.build(), trial.args["x"]
-    trial.call(module.train(not trial.case.train), x.clone())
+    if not trial.case.train:
+        trial.call(module.train(), x.clone())
     trial.see("out", trial.call(module.train(trial.case.train), x.clone()))
     trial.see("out of a second call", trial.call(module, x))
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from solutions.mistakes import Borrow, Mistake, Mistakes
-from solutions.mistakes.single_head import (
+from solutions.mistakes.parts.attending import (
     FUNCTION_SCORES,
     RETURNING,
     SCORES,
@@ -12,6 +12,7 @@ from solutions.mistakes.single_head import (
     one_head,
     weighing,
 )
+from solutions.mistakes.parts.hiding import KEEPING, NO_DIAGONAL, hiding, hiding_the_future
 from solutions.mistakes.tensor_shapes import SQUEEZED
 
 MISTAKES: Mistakes = {}
@@ -31,12 +32,13 @@ MISTAKES["causal_mask"] = [
     ),
     Mistake(
         "diagonal-hidden",
-        "Your mask hides the diagonal, so no position sees itself, and position 0 sees nothing at all.",
+        NO_DIAGONAL,
         {".tril()": ".tril(-1)"},
     ),
     Mistake(
         "one-step-ahead",
-        "Your mask is one step too generous: position i also sees i + 1, the very token that it must predict.",
+        "Your mask is one step too generous: position i also sees i + 1, the very token that it must "
+        "predict.",
         {".tril()": ".tril(1)"},
     ),
     Mistake(
@@ -46,7 +48,8 @@ MISTAKES["causal_mask"] = [
     ),
     Mistake(
         "all-allowed",
-        "Your mask is True everywhere. Most tensor methods return a new tensor, and leave the old one as it was.",
+        "Your mask is True everywhere. "
+        "Most tensor methods return a new tensor, and leave the old one as it was.",
         {".tril()": ""},
     ),
     Mistake("float-mask", NOT_BOOL, {"dtype=torch.bool, ": ""}),
@@ -54,7 +57,8 @@ MISTAKES["causal_mask"] = [
     Mistake("byte-mask", NOT_BOOL, {"torch.bool": "torch.uint8"}),
     Mistake(
         "additive-mask",
-        "Yours is an additive mask, of 0 and -inf, as some libraries use. Here a mask is bool, and True means allowed.",
+        "Yours is an additive mask, of 0 and -inf, as some libraries use. "
+        "Here a mask is bool, and True means allowed.",
         {".tril()": ".tril().float().log()"},
     ),
     Mistake(
@@ -69,18 +73,21 @@ MISTAKES["padding_mask"] = [
     Mistake("opposite", OPPOSITE, {"keys <": "keys >="}),
     Mistake(
         "one-key-too-many",
-        "You allow one key too many. Positions count from 0, so the one numbered `lengths[b]` is already padding.",
+        "You allow one key too many. "
+        "Positions count from 0, so the one numbered `lengths[b]` is already padding.",
         {"keys <": "keys <="},
     ),
     Mistake("one-key-too-few", "You hide the last real key of each text.", {"keys <": "keys + 1 <"}),
     Mistake(
         "opposite-and-off-by-one",
-        "Your mask is True on the padding, apart from its first position. True means allowed, so it marks the real keys.",
+        "Your mask is True on the padding, apart from its first position. "
+        "True means allowed, so it marks the real keys.",
         {"keys <": "keys >"},
     ),
     Mistake(
         "padded-on-the-left",
-        "You allow the last keys of each row, as for texts padded on the left. Here the real tokens come first.",
+        "You allow the last keys of each row, as for texts padded on the left. "
+        "Here the real tokens come first.",
         {"keys <": "keys.flip(0) <"},
     ),
     Mistake(
@@ -101,17 +108,20 @@ MISTAKES["padding_mask"] = [
     ),
     Mistake(
         "head-axis-too",
-        "Your mask is (B, 1, 1, n), the shape for several heads. This one fits one head's (B, Tq, Tk) scores.",
+        "Your mask is (B, 1, 1, n), the shape for several heads. "
+        "This one fits one head's (B, Tq, Tk) scores.",
         {"None, None": "None, None, None"},
     ),
     Mistake(
         "a-row-for-each-query",
-        "Your mask is (B, n, n). Its middle axis should have size 1, so that it broadcasts over any number of queries.",
+        "Your mask is (B, n, n). "
+        "Its middle axis should have size 1, so that it broadcasts over any number of queries.",
         {ALLOWED: f"({ALLOWED}).expand(-1, n, -1)"},
     ),
     Mistake(
         "lengths-meet-keys",
-        "`lengths` lines up with the keys' axis, as broadcasting pairs axes from the right. It needs an axis of its own.",
+        "`lengths` lines up with the keys' axis, as broadcasting pairs axes from the right. "
+        "It needs an axis of its own.",
         {ALLOWED: "(keys < lengths)[:, None]"},
     ),
     Mistake(
@@ -133,106 +143,6 @@ MISTAKES["padding_mask"] = [
         {", device=lengths.device": ""},
     ),
 ]
-
-FINITE = (
-    "Hidden keys are pushed down by a large finite number. Real scores can be lower still, and then the "
-    "hidden keys take the weight. It takes a score that nothing finite can undercut."
-)
-AFTERWARDS = (
-    "You hide keys after the softmax. By then they have taken their share of the weight, so a row no longer "
-    "sums to 1, and what is hidden still changes the output."
-)
-
-
-def hiding(mask: str, finite: str) -> list[Mistake]:
-    """Slips in hiding keys, in a reference that calls its mask so. Its checks undercut a fill of `finite`."""
-    hide = f"scores.masked_fill(~{mask}, -math.inf)"
-    return [
-        Mistake(
-            "not-masked",
-            "Nothing is hidden: every query sees every key, later ones included. Either no mask is applied, or "
-            "the result is thrown away: `masked_fill` returns a new tensor.",
-            {hide: "scores"},
-        ),
-        Mistake(
-            "not-masked-or-scaled",
-            "Nothing is hidden: every query sees every key. Your scores are also not divided by √D.",
-            {hide: "scores * math.sqrt(q.shape[-1])"},
-        ),
-        Mistake(
-            "hides-the-allowed",
-            "You hide the allowed keys and keep the hidden ones. In this course True means allowed, "
-            "while `masked_fill` writes where it is given True.",
-            {f"~{mask}": mask},
-        ),
-        Mistake(
-            "hides-the-allowed-finitely",
-            "You hide the allowed keys and keep the hidden ones. In this course True means allowed, "
-            "while `masked_fill` writes where it is given True.",
-            {hide: f"scores.masked_fill({mask}, -1e9)"},
-        ),
-        Mistake(
-            "hidden-with-zero",
-            "Hidden keys get a score of 0, or nearly 0, as from multiplying by the mask or from `-1e-9`. "
-            "That is an ordinary score: its exponential is 1, so they keep their share of the weight.",
-            {"-math.inf": "0"},
-        ),
-        Mistake(
-            "hidden-with-minus-one",
-            "Hidden keys get a score of -1. That is an ordinary score, so they keep a share of the weight.",
-            {"-math.inf": "-1"},
-        ),
-        Mistake(
-            "hidden-with-plus-infinity",
-            "Every row with a hidden key is NaN, as when its score is made +inf, or is multiplied by an infinity. "
-            "Check the sign that hidden scores end up with.",
-            {"-math.inf": "math.inf"},
-        ),
-        Mistake(
-            "zero-times-infinity",
-            "Your result is NaN even where nothing is hidden, as when a mask of 0s and 1s is multiplied by an "
-            "infinity: 0 times infinity is NaN, not 0.",
-            {hide: f"scores + ~{mask} * -math.inf"},
-        ),
-        Mistake(
-            "hidden-with-a-large-score",
-            "Hidden keys get a large positive score, so they take all the weight. Check its sign.",
-            {"-math.inf": "1e9"},
-        ),
-        Mistake("finite-fill", FINITE, {"-math.inf": finite}),
-        Mistake("finite-penalty", FINITE, {hide: f"scores + ~{mask} * {finite}"}),
-        Mistake(
-            "mask-added",
-            "You add the mask to the scores as the numbers 0 and 1. That favours the allowed keys a little, "
-            "and hides nothing.",
-            {hide: f"scores + {mask}"},
-        ),
-        Mistake("masked-after-softmax", AFTERWARDS, {hide: "scores", SOFTMAX: f"{SOFTMAX} * {mask}"}),
-        Mistake(
-            "infinity-after-softmax",
-            "You write `-inf` into the weights, after the softmax. It is a score of `-inf` that becomes a weight of 0.",
-            {hide: "scores", SOFTMAX: f"{SOFTMAX}.masked_fill(~{mask}, -math.inf)"},
-        ),
-        Mistake(
-            "renormalised",
-            "Hidden keys take part in your softmax, or in its shift, and are removed afterwards. When one has by "
-            "far the highest score, the allowed keys' weights all round to 0. Hide them before anything else.",
-            {hide: "scores", SOFTMAX: f"(kept := {SOFTMAX} * {mask}) / kept.sum(-1, keepdim=True)"},
-        ),
-        Mistake(
-            "renormalised-with-epsilon",
-            "Hidden keys take part in your softmax, or in its shift, and are removed afterwards. When one has by "
-            "far the highest score, the allowed keys' weights all round to 0. Hide them before anything else.",
-            {hide: "scores", SOFTMAX: f"F.normalize({SOFTMAX} * {mask}, p=1, dim=-1)"},
-        ),
-        Mistake(
-            "mask-turned",
-            "Your mask is transposed, so the wrong triangle or the wrong keys are hidden. "
-            "Its rows are the queries, and its columns the keys.",
-            {f"~{mask}": f"~{mask}.mT"},
-        ),
-    ]
-
 
 FILL = "scores.masked_fill(~mask, -math.inf)"
 MISTAKES["masked_attention"] = [
@@ -258,14 +168,21 @@ MISTAKES["masked_attention"] = [
         {"~mask": "~(mask & torch.ones_like(scores, dtype=torch.bool).tril())"},
     ),
     Mistake(
+        "mask-subtracted",
+        "You subtract the mask from a number. "
+        "PyTorch does no such arithmetic on bool tensors, which have a logical not.",
+        {"~mask": "1 - mask"},
+    ),
+    Mistake(
         "mask-as-an-index",
-        "You index the scores with the mask. Indexing does not broadcast, so this works only when the two have "
-        "the same shape.",
+        "You index the scores with the mask. "
+        "Indexing does not broadcast, so this works only when the two have the same shape.",
         {f"scores = {FILL}": "scores[~mask] = -math.inf"},
     ),
     Mistake(
         "axis-added-to-the-mask",
-        "You insert an axis into the mask, which moves its other axes out of line. It broadcasts as it comes.",
+        "You insert an axis into the mask, which moves its other axes out of line. "
+        "It broadcasts as it comes.",
         {"~mask": "~mask.unsqueeze(1)"},
     ),
     Mistake(
@@ -280,53 +197,8 @@ MISTAKES["masked_attention"] = [
     ),
 ]
 
-STORED = 'self.register_buffer("mask", causal_mask(block_size), persistent=False)'
-CUT = "self.mask[:T, :T]"
-# Slips in a module that keeps a causal mask.
-KEEPING: list[Mistake | Borrow] = [
-    Mistake(
-        "mask-not-cut",
-        "Your code fits only an input of exactly block_size tokens, as when a stored mask is not cut down along both its axes. T may be shorter.",
-        {CUT: "self.mask"},
-    ),
-    Mistake(
-        "mask-cut-for-good",
-        "A short input leaves a short mask behind, and a longer input afterwards meets that one. "
-        "`forward` should not keep anything that depends on T.",
-        {"T = x.shape[1]": "T = x.shape[1]\n        self.mask = self.mask[:T, :T]"},
-    ),
-    Mistake(
-        "mask-from-the-last-rows",
-        "You take the last T rows of the stored mask with its first T columns, so a short input can see its future.",
-        {CUT: "self.mask[-T:, :T]"},
-    ),
-    Mistake(
-        "mask-stays-behind",
-        "Your mask does not move with the module.",
-        {STORED: "self.mask = causal_mask(block_size)"},
-    ),
-    Mistake(
-        "mask-is-a-parameter",
-        "Your mask is a parameter, so it is counted and saved among the weights. It is never trained: "
-        "a module has another place for such tensors.",
-        {STORED: "self.mask = nn.Parameter(causal_mask(block_size), requires_grad=False)"},
-    ),
-    Mistake(
-        "mask-is-trained",
-        "Your mask is a parameter, so an optimizer would change it. A module has another place for tensors "
-        "that are never trained.",
-        {STORED: "self.mask = nn.Parameter(causal_mask(block_size).float())"},
-    ),
-    Mistake(
-        "mask-not-bool",
-        "Your mask holds the numbers 0 and 1, and is used where a bool mask is needed.",
-        {"causal_mask(block_size)": "causal_mask(block_size).float()"},
-    ),
-    Borrow("causal_mask", ["diagonal-hidden", "one-step-ahead"]),
-]
-
 MISTAKES["CausalHead"] = [
-    *(replace(it, inside="masked_attention") for it in hiding("mask", "-1e4")),
+    *(replace(it, inside="masked_attention") for it in hiding_the_future("mask")),
     *KEEPING,
     SCORES,
     SHIFTS,

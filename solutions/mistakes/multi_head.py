@@ -1,9 +1,9 @@
 """Lesson 4."""
 
 from solutions.mistakes import Borrow, Mistake, Mistakes
-from solutions.mistakes.causal_mask import KEEPING, hiding
-from solutions.mistakes.dropout import misdropping
-from solutions.mistakes.single_head import SCORES, SHIFTS, SOFTMAX, STRAY_DROPOUT, weighing
+from solutions.mistakes.parts.attending import SCORES, SHIFTS, SOFTMAX, STRAY_DROPOUT, weighing
+from solutions.mistakes.parts.dropout import misdropping
+from solutions.mistakes.parts.hiding import KEEPING, hiding_the_future
 from solutions.mistakes.tensor_shapes import FLOAT_SIZE
 
 MISTAKES: Mistakes = {}
@@ -18,6 +18,17 @@ NO_BIAS = Mistake(
 )
 MISTAKES["MultiHeadAttention"] = [
     Mistake(
+        "heads-given-slices",
+        "Each head is given a slice of `x`. "
+        "Every head reads all C channels; it is only its output that is narrow.",
+        {"head(x)": "head(x.chunk(len(self.heads), -1)[0])"},
+    ),
+    Mistake(
+        "proj-first",
+        "`proj` acts on the input, before the heads. It belongs after them, on their joined outputs.",
+        {"head(x)": "head(self.proj(x))", f"self.proj({JOINED})": JOINED},
+    ),
+    Mistake(
         "plain-list",
         "Your heads are not registered, as when they are kept in a plain list. The module then does not know "
         "their weights, so they would never be trained, saved or moved.",
@@ -25,13 +36,14 @@ MISTAKES["MultiHeadAttention"] = [
     ),
     Mistake(
         "one-head-repeated",
-        "All your heads are one and the same module. Multiplying a list repeats what is in it, and makes nothing new.",
+        "All your heads are one and the same module. "
+        "Multiplying a list repeats what is in it, and makes nothing new.",
         {HEADS: "[CausalHead(n_embd, head_size, block_size)] * n_head"},
     ),
     Mistake(
         "heads-read-slices",
-        "Each head takes only D channels, as if it were given a slice of `x`. Every head reads all C channels; "
-        "it is only its output that is narrow.",
+        "Each head takes only D channels, as if it were given a slice of `x`. Every head reads all C "
+        "channels; it is only its output that is narrow.",
         {"CausalHead(n_embd,": "CausalHead(head_size,"},
     ),
     Mistake(
@@ -41,7 +53,8 @@ MISTAKES["MultiHeadAttention"] = [
     ),
     Mistake(
         "heads-too-wide-and-proj-to-match",
-        "Each head gives C channels, so `proj` has to take H times as many. Together the heads should give C.",
+        "Each head gives C channels, so `proj` has to take H times as many. "
+        "Together the heads should give C.",
         {"n_embd // n_head": "n_embd", "(n_embd, n_embd)": "(n_embd * n_head, n_embd)"},
     ),
     Mistake(
@@ -65,21 +78,27 @@ MISTAKES["MultiHeadAttention"] = [
     Mistake("proj-twice", "`proj` is applied twice.", {JOINED: f"self.proj({JOINED})"}),
     Mistake(
         "joined-along-another-axis",
-        "What reaches `proj` is only D wide. The heads' outputs are stacked, added up or joined along another "
-        "axis, where they should lie side by side along the channels.",
+        "What reaches `proj` is only D wide. The heads' outputs are stacked or joined along "
+        "another axis, where they should lie side by side along the channels.",
         {"dim=-1": "dim=1"},
+    ),
+    Mistake(
+        "heads-summed",
+        "What reaches `proj` is only D wide, as when the heads' outputs are added up or averaged. "
+        "They should lie side by side along the channels.",
+        {JOINED: "sum(outs)"},
     ),
     Mistake("stray-dropout", STRAY_DROPOUT, {JOINED: f"F.dropout({JOINED}, 0.2, self.training)"}),
     Mistake(
         "joined-along-time-and-reshaped",
-        "The heads are laid one after another and then reshaped to (B, T, C). A reshape keeps the reading order, "
-        "so a token gets other tokens' channels, later ones included.",
+        "The heads are laid one after another and then reshaped to (B, T, C). A reshape keeps the reading "
+        "order, so a token gets other tokens' channels, later ones included.",
         {JOINED: "torch.cat(outs, dim=1).reshape(x.shape)"},
     ),
     Mistake(
         "joined-along-the-batch-and-reshaped",
-        "The heads are piled up in front of the batch axis and then reshaped to (B, T, C). A reshape keeps the "
-        "reading order, so tokens and rows of the batch are mixed.",
+        "The heads are piled up in front of the batch axis and then reshaped to (B, T, C). A reshape keeps "
+        "the reading order, so tokens and rows of the batch are mixed.",
         {JOINED: "torch.cat(outs).reshape(x.shape)"},
     ),
     Mistake(
@@ -111,7 +130,8 @@ MISTAKES["MultiHeadAttention"] = [
     ),
     Mistake(
         "outputs-kept",
-        "The heads' outputs from one call are still there in the next. Collect them in a local variable, not on `self`.",
+        "The heads' outputs from one call are still there in the next. "
+        "Collect them in a local variable, not on `self`.",
         {"outs = [": "outs = self.outs = getattr(self, 'outs', []) + ["},
     ),
     Borrow(
@@ -156,17 +176,20 @@ MISTAKES["fuse_qkv"] = [
     ),
     Mistake(
         "side-by-side",
-        "The query, key and value parts lie side by side, as columns. Each output is a row, so they go one below another.",
+        "The query, key and value parts lie side by side, as columns. "
+        "Each output is a row, so they go one below another.",
         {STACKED: "torch.cat([torch.cat(it) for it in (queries, keys, values)], dim=1)"},
     ),
     Mistake(
         "heads-side-by-side",
-        "The heads' weights lie side by side, as columns. Each output is a row, so they go one below another.",
+        "The heads' weights lie side by side, as columns. "
+        "Each output is a row, so they go one below another.",
         {STACKED: "torch.cat([torch.cat(it, dim=1) for it in (queries, keys, values)])"},
     ),
     Mistake(
         "rows-interleaved",
-        "The heads' rows are interleaved: row 0 of every head, then row 1, and so on. Each head's rows stay together.",
+        "The heads' rows are interleaved: row 0 of every head, then row 1, and so on. "
+        "Each head's rows stay together.",
         {STACKED: "torch.cat([torch.stack(it, dim=1).flatten(0, 1) for it in (queries, keys, values)])"},
     ),
     Mistake(
@@ -205,20 +228,37 @@ LAYOUT = "The outputs of `qkv` are all of q, then all of k, then all of v."
 ON_WEIGHTS, ON_OUTPUT = f"self.dropout({SOFTMAX})", "self.dropout(self.proj(out))"
 RAISE = 'raise ValueError(f"{n_head} heads cannot share {n_embd} channels equally")'
 MISTAKES["CausalSelfAttention"] = [
-    *hiding("self.mask[:T, :T]", "-1e4"),
+    *hiding_the_future("self.mask[:T, :T]"),
     *KEEPING,
     SCORES,
     SHIFTS,
     *weighing(),
-    Borrow("split_heads", ["split-by-reshape", "channels-dealt", "size-for-count", "float-size"]),
+    Borrow(
+        "split_heads",
+        [
+            "split-by-reshape",
+            "channels-dealt",
+            "size-for-count",
+            "folded-into-the-batch",
+            "turned-then-reshaped",
+            "float-size",
+        ],
+    ),
     Borrow(
         "merge_heads",
-        ["merge-by-reshape", "channels-interleaved", "view-after-transpose", "unfolded-in-the-other-order"],
+        [
+            "merge-by-reshape",
+            "channels-interleaved",
+            "view-after-transpose",
+            "merge-swaps-time-and-size",
+            "merge-swaps-the-batch",
+            "unfolded-in-the-other-order",
+        ],
     ),
     Mistake(
         "split-and-merge-by-reshape",
-        "You split and merge the heads with reshapes alone. A reshape keeps the reading order, so tokens are mixed "
-        "into each other's heads, later ones included. T and H have to change places, both ways.",
+        "You split and merge the heads with reshapes alone. A reshape keeps the reading order, so tokens "
+        "are mixed into each other's heads, later ones included. T and H have to change places, both ways.",
         {
             SPLIT: "part.reshape(len(x), self.n_head, T, -1)",
             MERGE: "(weights @ v).reshape(x.shape)",
@@ -252,17 +292,20 @@ MISTAKES["CausalSelfAttention"] = [
     ),
     Mistake(
         "scale-by-head-count",
-        "Your scores are divided by √H, the root of the number of heads. The scale comes from a head's size, D = C / H.",
+        "Your scores are divided by √H, the root of the number of heads. "
+        "The scale comes from a head's size, D = C / H.",
         {"attention_scores(q, k)": "q @ k.mT / math.sqrt(self.n_head)"},
     ),
     Mistake(
         "softmax-over-heads",
-        "Your softmax runs over axis 1, which now holds the heads. Each query shares out its weight over the keys.",
+        "Your softmax runs over axis 1, which now holds the heads. "
+        "Each query shares out its weight over the keys.",
         {SOFTMAX: "softmax(scores, dim=1)"},
     ),
     Mistake(
         "qkv-head-by-head",
-        f"You read the outputs of `qkv` head by head, as some models store them: q, k and v of head 0 first. {LAYOUT}",
+        "You read the outputs of `qkv` head by head, as some models store them: q, k and v of head 0 "
+        f"first. {LAYOUT}",
         {CHUNKS: "self.qkv(x).unflatten(2, (self.n_head, 3, -1)).movedim(3, 0).flatten(3)"},
     ),
     Mistake(
@@ -282,7 +325,8 @@ MISTAKES["CausalSelfAttention"] = [
     ),
     Mistake(
         "pieces-of-three",
-        "You cut the outputs of `qkv` into more than three pieces. `split` takes a piece's size, and `chunk` their number.",
+        "You cut the outputs of `qkv` into more than three pieces. "
+        "`split` takes a piece's size, and `chunk` their number.",
         {".chunk(3": ".split(3"},
     ),
     Mistake(
@@ -299,14 +343,14 @@ MISTAKES["CausalSelfAttention"] = [
     ),
     Mistake(
         "no-size-check",
-        "Your constructor accepts an n_head that does not divide n_embd. It must raise `ValueError` there and then, "
-        "not leave it to `forward`.",
+        "Your constructor accepts an n_head that does not divide n_embd. It must raise `ValueError` there "
+        "and then, not leave it to `forward`.",
         {RAISE: "pass"},
     ),
     Mistake(
         "size-asserted",
-        "Your constructor raises `AssertionError`, where `ValueError` is wanted. An `assert` is for a programmer's "
-        "own assumptions, and Python can be told to skip it.",
+        "Your constructor raises `AssertionError`, where `ValueError` is wanted. An `assert` is for a "
+        "programmer's own assumptions, and Python can be told to skip it.",
         {RAISE: "assert False"},
     ),
     Mistake(
@@ -316,6 +360,11 @@ MISTAKES["CausalSelfAttention"] = [
         {"n_embd % n_head": "n_head % n_embd"},
     ),
     *misdropping(),
+    Mistake(
+        "qkv-bias-unused",
+        "`qkv` has a bias, but it never reaches q, k and v.",
+        {"self.qkv(x)": "F.linear(x, self.qkv.weight)"},
+    ),
     Mistake(
         "no-dropout-on-weights",
         "Dropout acts after `proj`, but not on the attention weights that mix the values. It has two places.",
@@ -339,18 +388,20 @@ MISTAKES["CausalSelfAttention"] = [
     ),
     Mistake(
         "dropout-on-scores",
-        "Dropout acts before the softmax, and not on the weights. A score of 0 does not hide a key, as a weight of 0 does.",
+        "Dropout acts before the softmax, and not on the weights. "
+        "A score of 0 does not hide a key, as a weight of 0 does.",
         {ON_WEIGHTS: SOFTMAX, "attention_scores(q, k)": "self.dropout(attention_scores(q, k))"},
     ),
     Mistake(
         "dropout-on-masked-scores",
-        "In training mode your output is NaN, as when dropout acts on the masked scores: 0 times `-inf` is NaN. "
-        "It belongs after the softmax.",
+        "In training mode your output is NaN, as when dropout acts on the masked scores: 0 times `-inf` is "
+        "NaN. It belongs after the softmax.",
         {ON_WEIGHTS: "softmax(self.dropout(scores), dim=-1)"},
     ),
     Mistake(
         "dropout-in-three-places",
-        "There is a third dropout, on the values or on the heads' outputs before `proj`. Only two places get one.",
+        "There is a third dropout, on the values or on the heads' outputs before `proj`. "
+        "Only two places get one.",
         {"self.proj(out)": "self.proj(self.dropout(out))"},
     ),
     Mistake(
@@ -360,8 +411,8 @@ MISTAKES["CausalSelfAttention"] = [
     ),
     Mistake(
         "dropout-in-place",
-        "An in-place step in training mode, such as dropout with `inplace=True`, overwrites a tensor that the "
-        "backward pass still needs.",
+        "An in-place step in training mode, such as dropout with `inplace=True`, overwrites a tensor that "
+        "the backward pass still needs.",
         {ON_WEIGHTS: "F.dropout(scores.softmax(-1), self.dropout.p, self.training, inplace=True)"},
     ),
 ]

@@ -67,7 +67,8 @@ RIGHT = {
         "def gelu(x): return x / 2 * (1 + (0.79788 * x * (1 + 0.044715 * x * x)).tanh())",
         "def gelu(x): return x * torch.sigmoid(1.5958 * x + 0.071355 * x.pow(3))",
         "def gelu(x): return x / (1 + torch.exp(-2 * (2 / 3.1416) ** 0.5 * (x + 0.044715 * x**3)))",
-        "def gelu(x): return 0.5 * x * (1 + F.tanh(torch.tensor(2 / torch.pi).sqrt() * (x + 0.044715 * x**3)))",
+        "def gelu(x): return 0.5 * x * (1 + F.tanh(torch.tensor(2 / torch.pi).sqrt() * (x + 0.044715 * "
+        "x**3)))",
     ],
     "FeedForward": [
         FEED,
@@ -151,7 +152,7 @@ WRONG = {
     "Block": [
         ("residuals-normalised", block("Block", EACH, "    x = ln(x)", "    x = x + part(x)")),
         ("no-residuals", PRE.replace("x + part", "part")),
-        ("adds-in-place", PRE.replace("x = x +", "x +=")),
+        ("changes x", PRE.replace("x = x +", "x +=")),
         ("own-dropout", PRE.replace("part(ln(x))", "self.drop(part(ln(x)))")),
         ("ffn-gets-no-dropout", PRE.replace("(n_embd, dropout=dropout)", "(n_embd)")),
         ("another-eps", PRE.replace("LayerNorm(n_embd)", "LayerNorm(n_embd, eps=1e-6)")),

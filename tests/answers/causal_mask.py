@@ -39,7 +39,8 @@ def cached(key):
 
 RIGHT = {
     "causal_mask": [
-        "def causal_mask(n, device=None):\n    i = torch.arange(n, device=device)\n    return i[:, None] >= i",
+        "def causal_mask(n, device=None):\n    i = torch.arange(n, device=device)\n    return i[:, None] "
+        ">= i",
         "def causal_mask(n, device=None): return (~torch.ones(n, n).triu(1).bool()).to(device)",
         "def causal_mask(n, device='cpu'):\n"
         "    return torch.tensor([[j <= i for j in range(n)] for i in range(n)], device=device)",
@@ -104,7 +105,8 @@ WRONG = {
     "padding_mask": [
         (
             "made-on-the-cpu",
-            "def padding_mask(lengths, n): return torch.tensor([[[j < m for j in range(n)]] for m in lengths.tolist()])",
+            "def padding_mask(lengths, n): return torch.tensor([[[j < m for j in range(n)]] for m in "
+            "lengths.tolist()])",
         ),
         ("no-query-axis", "def padding_mask(lengths, n): return torch.arange(n)[None] < lengths[:, None]"),
         (
@@ -118,6 +120,8 @@ WRONG = {
             for fill in ("-100", "-1e4", "-1e9", "-1e30")
         ),
         ("finite-penalty", MASKED.replace(HIDE, "s = s - 1e20 * (1 - mask.float())")),
+        ("finite-penalty", MASKED.replace(HIDE, "s = s + (mask + 1e-9).log()")),
+        ("hidden key has weight", MASKED.replace('float("-inf")', "s.min().item() - 1000")),
         ("not-masked", MASKED.replace("s = s.masked_fill", "s.masked_fill")),
         ("hides-the-allowed", MASKED.replace("mask == 0", "mask")),
         ("hidden-with-zero", MASKED.replace(HIDE, "s = s * mask")),
@@ -146,6 +150,8 @@ WRONG = {
         ("hides-the-allowed", HEAD.replace("== 0", "== 1")),
         ("finite-fill", HEAD.replace('float("-inf")', "-1e4")),
         ("hidden-with-zero", HEAD.replace(FILL, "wei = wei.tril()")),
+        ("zero-means-hidden", HEAD.replace(FILL, "wei = wei.masked_fill(wei.tril() == 0, -math.inf)")),
+        ("wrong attention weights", HEAD.replace("k.shape[-1]", "384")),
         ("masked-after-softmax", HEAD.replace(FILL, "").replace("dim=-1)", "dim=-1).tril()")),
         ("softmax-over-queries", HEAD.replace("dim=-1", "dim=1")),
         ("one-step-ahead", HEAD.replace("block_size)))", "block_size), 1))")),
@@ -156,4 +162,11 @@ WRONG = {
     ],
 }
 
-EQUIVALENT = {}
+BUFFER = {
+    f"self.register_buffer('mask', causal_mask(block_size){saved})": "Whether a buffer is saved is free."
+    for saved in ("", ", persistent=True")
+}
+EQUIVALENT = {
+    "masked_attention": {"weights = softmax(scores)": "The last axis is the default."},
+    "CausalHead": BUFFER,
+}

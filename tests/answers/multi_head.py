@@ -1,5 +1,7 @@
 """Model-written answers to lesson 4."""
 
+from tests.answers.causal_mask import BUFFER
+
 JOIN = "torch.cat([h(x) for h in self.heads], 2)"
 SEPARATE = f"""
 class MultiHeadAttention(nn.Module):
@@ -52,7 +54,8 @@ RIGHT = {
         ),
         SEPARATE.replace(
             f"self.proj({JOIN})",
-            "sum(h(x) @ w.T for h, w in zip(self.heads, self.proj.weight.chunk(len(self.heads), 1))) + self.proj.bias",
+            "sum(h(x) @ w.T for h, w in zip(self.heads, self.proj.weight.chunk(len(self.heads), 1))) + "
+            "self.proj.bias",
         ),
     ],
     "fuse_qkv": [
@@ -113,7 +116,7 @@ WRONG = {
     "MultiHeadAttention": [
         ("plain-list", SEPARATE.replace("nn.ModuleList()", "[]")),
         ("joined-along-another-axis", SEPARATE.replace("], 2)", "])")),
-        ("joined-along-another-axis", SEPARATE.replace(JOIN, "sum(h(x) for h in self.heads)")),
+        ("heads-summed", SEPARATE.replace(JOIN, "sum(h(x) for h in self.heads)")),
         (
             "joined-along-time-and-reshaped",
             SEPARATE.replace(JOIN, "torch.stack([h(x) for h in self.heads], 1).view_as(x)"),
@@ -123,12 +126,13 @@ WRONG = {
     "fuse_qkv": [
         (
             "head-by-head",
-            "def fuse_qkv(heads): return torch.cat([torch.cat([h.query.weight, h.key.weight, h.value.weight]) for h in heads])",
+            "def fuse_qkv(heads): return torch.cat([torch.cat([h.query.weight, h.key.weight, "
+            "h.value.weight]) for h in heads])",
         ),
         (
             "changes heads",
-            "def fuse_qkv(heads):\n"
-            "    return torch.cat([getattr(h, n).weight.requires_grad_(False) for n in ('query', 'key', 'value') for h in heads])",
+            "def fuse_qkv(heads):\n    return torch.cat([getattr(h, n).weight.requires_grad_(False) for n "
+            "in ('query', 'key', 'value') for h in heads])",
         ),
     ],
     "CausalSelfAttention": [
@@ -165,7 +169,8 @@ WRONG = {
         (
             "dropout (weights: shared by calls, after proj: shared by calls)",
             dropping(
-                "t * (torch.rand(t.shape, generator=torch.Generator().manual_seed(t.dim())) >= p).to(t) / (1 - p)"
+                "t * (torch.rand(t.shape, generator=torch.Generator().manual_seed(t.dim())) >= p).to(t) / "
+                "(1 - p)"
             ),
         ),
         ("mask-stays-behind", FUSED.replace("self.bias[:, :, :T, :T]", "causal_mask(T)")),
@@ -173,4 +178,7 @@ WRONG = {
     ],
 }
 
-EQUIVALENT = {}
+EQUIVALENT = {
+    "CausalSelfAttention": BUFFER
+    | {"weights = self.dropout(softmax(scores))": "The last axis is the default."}
+}

@@ -160,4 +160,4 @@ WRONG = {
     ],
 }
 
-EQUIVALENT = {}
+EQUIVALENT = {"attention": {"weights = softmax(scores)": "The last axis is the default."}}

@@ -67,7 +67,8 @@ def softmax(x, dim=-1):
 """,
     ],
     "deal_cards": [
-        "def deal_cards(deck, n_player): return torch.stack([deck[:, p::n_player] for p in range(n_player)], 1)",
+        "def deal_cards(deck, n_player): return torch.stack([deck[:, p::n_player] for p in "
+        "range(n_player)], 1)",
         "def deal_cards(deck, n_player): return torch.stack(deck.split(n_player, dim=1), dim=2)",
         "def deal_cards(deck, n_player): return deck[:, torch.arange(deck.size(1)).view(-1, n_player).T]",
     ],

@@ -37,6 +37,12 @@ def misdropping() -> list[Mistake]:
             {MADE: "nn.Dropout(0.1)"},
         ),
         Mistake(
+            "dropout-given-the-keep-rate",
+            "You give your dropout 1 - p, the chance of keeping a number. "
+            "It takes the chance of dropping one.",
+            {MADE: "nn.Dropout(1 - dropout)"},
+        ),
+        Mistake(
             "dropout-by-default",
             "Your module drops numbers when it is given no rate. The default is 0.",
             {"float = 0.0": "float = 0.1"},
@@ -49,14 +55,14 @@ def misdropping() -> list[Mistake]:
         ),
         Mistake(
             "dropout-scaled-in-eval-mode",
-            "You scale by 1 - p in eval mode, as the first paper on dropout did. Here, as in PyTorch, eval mode "
-            "changes nothing, and the scaling is done in training mode.",
+            "You scale by 1 - p in eval mode, as the first paper on dropout did. Here, as in PyTorch, eval "
+            "mode changes nothing, and the scaling is done in training mode.",
             by_hand(f"x * {kept}", "x * (1 - p)"),
         ),
         Mistake(
             "dropout-keeps-p",
-            "The share of numbers that you drop is not `dropout`. That argument is the chance of being dropped, "
-            "not of being kept.",
+            "The share of numbers that you drop is not `dropout`. "
+            "That argument is the chance of being dropped, not of being kept.",
             by_hand(f"x * ~{kept} / (1 - p)"),
         ),
         Mistake(

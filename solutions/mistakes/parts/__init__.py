@@ -1,0 +1,1 @@
+"""The longer lists of mistakes, and those that several exercises share."""
