@@ -57,9 +57,7 @@ print("the trained model's:", demo.encode("the red fox"), end="\n\n")
 
 for corpus_name in ["tales", "python", "chinese"]:
     corpus = labkit.corpora.load(corpus_name)
-    print(
-        f"{corpus_name:<8} {len(corpus):>10,} characters, {CharTokenizer(corpus).vocab_size:>4} of them different"
-    )
+    print(f"{corpus_name:<8} {len(corpus):>10,} characters, {CharTokenizer(corpus).vocab_size:>4} different")
 
 # %% [markdown]
 # Sorting is what makes your ids agree with the trained model's: the same text always gives the same
@@ -244,6 +242,15 @@ report_first_loss(GPT(tokenizer.vocab_size, block_size=64, n_embd=96, n_head=4, 
 # the residual stream all the way to the head, where it meets itself in a dot product of `C` positive terms,
 # and that one logit swamps the rest. Training would have to spend its first steps undoing this. GPT-2 starts
 # with small weights instead.
+#
+# To set them, you need to reach every layer. A model is a tree of modules, and PyTorch can walk it for you.
+# The functions in `nn.init` then change a parameter's numbers in place.
+
+# %%
+toy_tree = nn.Sequential(nn.Linear(2, 3), nn.Sequential(nn.ReLU(), nn.LayerNorm(3)))
+print("children():", [type(part).__name__ for part in toy_tree.children()])
+print("modules(): ", [type(part).__name__ for part in toy_tree.modules()])
+print(nn.init.constant_(toy_tree[0].bias, 7))
 
 # %% [markdown] exercise="init_weights"
 # Set the starting weights of `model`, which may be any module, **in place**. In every `nn.Linear` and
@@ -269,7 +276,7 @@ report_first_loss(fresh_gpt)
 #
 # ## A race between positions
 #
-# You can now make a GPT that is ready to train, so let us settle which positions are best. The task is one
+# You can now make a GPT that is ready to train, so let us try the two kinds of position. The task is one
 # where order is everything: read eight random letters and a colon, then write the letters backwards. Three
 # one-block GPTs try it. One has its position table frozen at zero, one has it frozen at your waves, and one
 # learns its own.

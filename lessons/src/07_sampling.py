@@ -52,6 +52,13 @@ for tail in [0.001, 0.01, 0.03]:
 # cut.
 #
 # ## Top-k: keep a fixed number
+#
+# The simplest rule keeps the `k` likeliest. Ranking is a built-in: `topk` and `sort` each return the values,
+# and the **indices** that they came from.
+
+# %%
+toy_scores = torch.tensor([[20, 40, 10, 30], [7, 5, 8, 6]])
+toy_scores.topk(3, dim=-1)
 
 # %% [markdown] exercise="top_k_filter"
 # `logits` is `(B, V)`, and so is the result. In each row, the `k` largest logits stay as they are, where they
@@ -64,9 +71,9 @@ for tail in [0.001, 0.01, 0.03]:
 #           [-1., -5., -2., -7.]]                  [ -1., -inf, -2., -inf]]
 # ```
 #
-# `k` is at least 1, and may exceed `V`, in which case everything stays. If several logits tie at the cut, you
-# may keep any or all of them, as long as at least `min(k, V)` logits stay. As always, leave the input
-# unchanged, and let gradients flow through the logits that stay.
+# `k` is at least 1, and may exceed `V`, in which case everything stays. Logits may be huge, or already
+# `-inf`. If several logits tie at the cut, you may keep any or all of them, as long as at least `min(k, V)`
+# logits stay. As always, leave the input unchanged, and let gradients flow through the logits that stay.
 
 # %% [markdown]
 # **Predict.** Is there one `k` that suits all three prompts?
@@ -90,6 +97,19 @@ for opening in openings:
 #
 # So fix the *probability* to be kept, and let the number follow. Take tokens from the likeliest down, and
 # stop as soon as you have enough. This is also called **nucleus sampling**.
+#
+# Three more tools may help. `cumsum` gives running totals. `gather` *reads* each row at the places that an
+# index tensor names, and `scatter` *writes* to them.
+
+# %%
+toy_places = torch.tensor([[1, 3, 0, 2], [2, 0, 3, 1]])
+print("scores ", toy_scores.tolist())
+print("places ", toy_places.tolist())
+print("cumsum ", toy_scores.cumsum(-1).tolist())
+print("gather ", toy_scores.gather(-1, toy_places).tolist())  # out[b, i] = scores[b, places[b, i]]
+print(
+    "scatter", toy_scores.scatter(-1, toy_places, toy_scores).tolist()
+)  # out[b, places[b, i]] = scores[b, i]
 
 # %% [markdown] exercise="top_p_filter"
 # `logits` is `(B, V)`, and so is the result. Each row keeps the **smallest** set of its likeliest tokens
@@ -108,10 +128,10 @@ for opening in openings:
 # | `p = 0.6` | | stays | | stays | 0.8 |
 # | `p = 0.9` | stays | stays | | stays | 0.95 |
 #
-# `0 < p <= 1`, so at least one token always stays. Rows may keep different numbers of tokens, and may already
-# hold some `-inf`. Among equally likely tokens you may keep any, but no more than are needed. A sum within
-# rounding of `p` may go either way. Leave the input unchanged, and let gradients flow through the logits that
-# stay.
+# `0 < p <= 1`, so at least one token always stays. Rows may keep different numbers of tokens, and may hold
+# huge logits or some `-inf` already. Among equally likely tokens you may keep any, but no more than are
+# needed. A sum within rounding of `p` may go either way. Leave the input unchanged, and let gradients flow
+# through the logits that stay.
 
 # %% [markdown]
 # The model gives logits at every position of a text, and each position can be a row for your filters. So we
@@ -170,7 +190,8 @@ along_text(
 # | `temperature=0` | `[0, 1, 0]` |
 #
 # `temperature` is never negative. At 0, all the probability goes to the row's largest logit: share it as you
-# like among ties, and no gradient is needed. Logits may be huge. Leave the input unchanged.
+# like among ties, and no gradient is needed. Logits may be huge or `-inf`, and a temperature may be tiny.
+# Leave the input unchanged.
 
 # %%
 open_logits = logits_after("Mira the fox lost a ")
@@ -316,16 +337,16 @@ curves(heats, {"Words that are real": real, "Word pairs that are distinct": vari
 # %% [markdown]
 # Variety comes quickly as the temperature leaves 0, and spelling holds up until about 1, so there is a
 # stretch that has most of both. Beyond it, the extra "variety" is misspelling. Top-p keeps the words real at
-# temperatures where the unfiltered text has begun to fall apart, for a little variety, but it cannot rescue a
-# distribution that is mostly tail.
+# temperatures where the unfiltered text has begun to fall apart, at the price of a little variety, but it
+# cannot rescue a distribution that is mostly tail.
 #
 # No setting is right for everything. For a sum or a line of code there is one answer, and you want it cold.
 # For a story you do not.
 #
 # ## Your turn to tell one
 #
-# Put in a hero of your own, in plain letters, and try the controls. The model has never seen this name, so if
-# it comes back, it was copied by the heads that you studied in lesson 4.
+# Put in a hero of your own, in plain letters, and try the controls. No tale has a Juniper in it, so if it
+# comes back, attention copied it.
 
 # %%
 for tale in tell("One rainy day, Juniper the otter ", 200, rows=3, temperature=0.8, top_p=0.95):

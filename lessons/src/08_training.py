@@ -73,6 +73,14 @@ for seen in range(1, 10):
 #
 # Why not count wrong guesses? A count does not move when a weight moves a little, so it has no gradient to
 # follow. Surprise always does.
+#
+# Lesson 7's `gather` can look up one entry in each row. And the logarithm of a sum of exponentials is so
+# often needed, and so easily overflows, that it has a built-in.
+
+# %%
+huge_logits = torch.tensor([1000.0, 1000.0])
+print("step by step:", huge_logits.exp().sum().log().item())
+print("logsumexp:   ", huge_logits.logsumexp(dim=0).item())
 
 # %% [markdown] exercise="cross_entropy"
 # `logits` is `(B, T, V)` and `targets` is `(B, T)`, of ids. Return a scalar tensor, of shape `()`: the mean
@@ -91,7 +99,7 @@ for seen in range(1, 10):
 # target is not ignored. `ignore_index` may be any integer, a valid id or not.
 #
 # Logits may be huge: for logits `[10000, 0]` and target 1, the surprise is 10,000, not infinity. Gradients
-# must flow to the logits. Without `cross_entropy` or `nll_loss`.
+# must flow to the logits. Without PyTorch's `cross_entropy` or `nll_loss`.
 
 # %% [markdown]
 # **Predict.** The trained model of the earlier lessons reads a tale. Which characters will surprise it? Will
@@ -223,8 +231,8 @@ for _ in range(3):
 # Put `model` in training mode, and make **one** update with `optimizer`. Return the loss from before the
 # update, as a Python `float`.
 #
-# The loss is the `cross_entropy` of the model's logits for `x`, against the targets `y`. If $g$ is its
-# gradient with respect to all the parameters together, the update uses
+# The loss is the `cross_entropy` of the model's logits for `x`, against the targets `y`, some of which may be
+# the ignored -100. If $g$ is its gradient with respect to all the parameters together, the update uses
 #
 # $$g \cdot \min\left(1, \frac{\text{max\_grad\_norm}}{\lVert g \rVert}\right) \qquad \text{where } \lVert g \rVert = \sqrt{\textstyle\sum_i g_i^2}$$
 #
@@ -393,7 +401,8 @@ print("It writes:", repr(rehearsal_diary[300]))
 # %% [markdown]
 # This is **overfitting**. At first the model learns what is true of all the text, such as which letters are
 # common, and both curves fall. Then the cheapest gain is to memorise its thousand characters, and the curves
-# part. Dropout and weight decay slow that down, and you can stop early, but the real cure is more text.
+# part. Its writing can even look good, since it is reciting. Dropout and weight decay slow that down, and you
+# can stop early, but the real cure is more text.
 #
 # ## The real run
 #
@@ -431,8 +440,8 @@ print(write(my_gpt, 700))
 #
 # Read it critically, too. Does a hero keep their name? Does a tale keep its plot? This model sees only 48
 # characters, about one sentence, and copying a name is a skill that small models find late. The one that came
-# with the course is a little deeper, sees 128 characters, and trained for several times as long, starting
-# with drills in copying. The design is the same.
+# with the course is a little deeper, sees 128 characters, and trained for several times as long, with a
+# faster optimiser and some drills in copying. The design is the same.
 #
 # ## Saving and loading
 #
@@ -503,12 +512,12 @@ print("the same ids:", restored_tokenizer.encode(corpus[:1000]) == tokenizer.enc
 # python3 run.py export
 # ```
 #
-# That is `gptcourse export`. It gathers your answers from all eight lessons into one file, `my_gpt.py`, which
-# trains and samples with nothing but PyTorch.
+# That is `gptcourse export`. It gathers your answers into one file, `my_gpt.py`, which trains and samples
+# with nothing but PyTorch.
 #
-# Or stay and experiment. Change the corpus in the first demo cell to your own writing, and run the lesson
-# again. Give the real run three times the steps, or `new_gpt(n_embd=128, n_layer=4)`. Change one thing at a
-# time, and let the validation loss judge.
+# Or stay and experiment. Change the corpus in the first demo cell to a file of your own (the longer the
+# better), and run the lesson again. Give the real run three times the steps, or
+# `new_gpt(n_embd=128, n_layer=4)`. Change one thing at a time, and let the validation loss judge.
 
 # %% [markdown] question="reading_the_curves"
 # Three people train this lesson's model on the tales, and show you their curves.
