@@ -6,13 +6,14 @@ from autograder.checks.models.parts import (
     find_dropout,
     has_parts,
     in_any_precision,
+    in_sorted_order,
     read_parts,
     use_tokenizer,
 )
 from autograder.checks.models.weights import a_model
 from autograder.kit.case import Cases, Draw, call, construct
 from autograder.kit.compare import Close, exact
-from autograder.kit.spec import Checks
+from autograder.kit.spec import ATTENTION, Checks
 from autograder.kit.trial import run
 
 tokenizer = Checks("CharTokenizer", probe=use_tokenizer, judge=exact)
@@ -27,7 +28,7 @@ def a_word(draw: Draw) -> str:
     return "tttpe" + jumbled(draw, "ekkbw") + "xyz"[draw.integer(0, 3)]
 
 
-@tokenizer.idea("encodes each character as its place among the sorted distinct ones")
+@tokenizer.idea("encodes each character as its place among the sorted distinct ones", judge=in_sorted_order)
 def _(draw: Draw) -> Cases:
     text = a_word(draw)
     yield call(text=text).on(text=text)
@@ -36,7 +37,7 @@ def _(draw: Draw) -> Cases:
 
 @tokenizer.idea("decodes ids to a string")
 def _(draw: Draw) -> Cases:
-    yield call(ids=[4, 1, 1, 0, *draw.permutation(6).tolist()]).on(text=a_word(draw))
+    yield call(ids=[4, 1, 1, 0, *draw.permutation(7).tolist()]).on(text=a_word(draw))
 
 
 @tokenizer.edge("has the number of distinct characters as `vocab_size`")
@@ -49,7 +50,7 @@ def _(draw: Draw) -> Cases:
 def _(draw: Draw) -> Cases:
     text = " b" + jumbled(draw, "Zab, A7\t\r") + ".\n"
     yield call(text=text).on(text=text)
-    yield call(ids=[3, *draw.permutation(11).tolist(), 1]).on(text=text)
+    yield call(ids=[3, *draw.permutation(7).tolist(), 1]).on(text=text)
 
 
 @tokenizer.edge("takes a character to be one code point")
@@ -57,7 +58,7 @@ def _(draw: Draw) -> Cases:
     # An accent both joined and apart, and a character that UTF-16 would sort after the emoji.
     text = "e\u0301" + jumbled(draw, "z\u00e9\u732b\U0001f408\uff01")
     yield call(text=text).on(text=text)
-    yield call(ids=[0, 3, *draw.permutation(7).tolist()]).on(text=text)
+    yield call(ids=[0, 3, *draw.permutation(6).tolist()]).on(text=text)
     yield call().on(text=text)
 
 
@@ -84,6 +85,7 @@ positions = Checks("sinusoidal_positions", axes={"out": "T C"}, probe=in_any_pre
 
 @positions.idea("has a sine and a cosine of each frequency, side by side")
 def _(draw: Draw) -> Cases:
+    yield call(n=3, n_embd=4)
     yield call(n=5, n_embd=8)
     yield call(n=draw.integer(21, 30), n_embd=2 * draw.integer(5, 10))
 
@@ -105,7 +107,7 @@ def _(draw: Draw) -> Cases:
     yield call(n=3, n_embd=4)
 
 
-gpt = Checks("GPT", axes={"idx": "B T", "out": "B T V"})
+gpt = Checks("GPT", axes={"idx": "B T", "out": "B T V"}, without=ATTENTION)
 SMALL = {"vocab_size": 7, "block_size": 5, "n_embd": 6, "n_head": 2, "n_layer": 1}
 DEEP = {"vocab_size": 11, "block_size": 7, "n_embd": 12, "n_head": 3, "n_layer": 2}
 
@@ -133,7 +135,8 @@ def _(draw: Draw) -> Cases:
 
 @gpt.edge("hands `dropout` to every block", probe=find_dropout, judge=dropout_where_stated, random=True)
 def _(draw: Draw) -> Cases:
-    yield call(idx=draw.integers(0, 11, 6, 7)).on(**DEEP, dropout=0.7).in_training_mode().under_no_grad()
+    case = call(idx=draw.integers(0, 11, 6, 7)).on(**DEEP, dropout=0.7).given(stream=draw.normal(6, 7, 12))
+    yield case.in_training_mode().under_no_grad()
 
 
 @gpt.care("drops nothing in eval mode, or when `dropout` is left at 0")

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from autograder.checks.models import generation
-from autograder.checks.models.filters import all_on_largest, just_enough_stay, k_stay
+from autograder.checks.models.filters import all_on_largest, filled_with_minus_infinity, just_enough_stay, k_stay
 from autograder.checks.models.stand_ins import left_as_found, ran_for_inference
 from autograder.kit.case import Case, Cases, Draw, call
 from autograder.kit.compare import Close
@@ -36,7 +36,7 @@ def with_chances(draw: Draw, *rows: list[float]) -> Tensor:
     return unsorted(*rows).log() + levels
 
 
-top_k = Checks("top_k_filter", axes=AXES)
+top_k = Checks("top_k_filter", axes=AXES, judge=filled_with_minus_infinity)
 
 
 @top_k.idea("keeps each row's k largest logits, and makes the rest -inf")
@@ -56,7 +56,7 @@ def _(draw: Draw) -> Cases:
 @top_k.edge("keeps everything when k exceeds V")
 def _(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1), k=9)
-    yield call(logits=draw.normal(3, 1), k=2)
+    yield call(logits=draw.normal(1, 1), k=2)
 
 
 @top_k.edge("is right for logits that are huge, very close, zero or already -inf")
@@ -77,7 +77,7 @@ def _(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1, 6), k=2)
 
 
-top_p = Checks("top_p_filter", axes=AXES)
+top_p = Checks("top_p_filter", axes=AXES, judge=filled_with_minus_infinity)
 STEEP = [0.52, 0.28, 0.1, 0.06, 0.03, 0.01]
 GENTLE = [0.3, 0.23, 0.19, 0.14, 0.09, 0.05]
 MIDDLING = [0.41, 0.25, 0.17, 0.09, 0.05, 0.03]
@@ -87,6 +87,7 @@ MIDDLING = [0.41, 0.25, 0.17, 0.09, 0.05, 0.03]
 def _(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), p=0.76)
     yield call(logits=with_chances(draw, GENTLE, STEEP), p=0.92)
+    yield call(logits=with_chances(draw, GENTLE, MIDDLING), p=0.45)
 
 
 @top_p.edge("keeps the likeliest token, however small p is")
@@ -120,7 +121,7 @@ def _(draw: Draw) -> Cases:
     yield call(logits=draw.uniform(-1, 1, 40, 13), p=1.0)
     yield call(logits=with_chances(draw, [0.5, 0.3, 0.2, 0, 0, 0], STEEP), p=1.0)
     yield call(logits=draw.permutation(600).reshape(2, 300) / 300, p=0.9)
-    yield call(logits=draw.normal(3, 1), p=0.5)
+    yield call(logits=draw.normal(1, 1), p=0.5)
 
 
 @top_p.housekeeping()
@@ -142,13 +143,15 @@ def _(draw: Draw) -> Cases:
 @probs.idea("applies top-k and top-p when they are given")
 def _(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, GENTLE), top_k=3)
-    yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), top_p=0.76)
+    yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), top_p=0.62)
+    yield call(logits=with_chances(draw, GENTLE, MIDDLING), top_p=0.88)
 
 
 @probs.edge("applies temperature, then top-k, then top-p")
 def _(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, MIDDLING), temperature=2.0, top_p=0.76)
     yield call(logits=with_chances(draw, GENTLE, MIDDLING), top_k=4, top_p=0.77)
+    yield call(logits=with_chances(draw, GENTLE, MIDDLING), top_k=2, top_p=0.9)
     yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), temperature=0.5, top_k=4, top_p=0.85)
 
 
@@ -166,10 +169,11 @@ def _(draw: Draw) -> Cases:
     )
 
 
-@probs.edge("is right for huge logits and for small temperatures", judge=Close(1e-3, 1e-4))
+@probs.edge("is right for huge logits, and for very small or large temperatures", judge=Close(1e-3, 1e-4))
 def _(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 1e4, -5e3, gap=900), temperature=0.01)
     yield call(logits=spread_out(draw, 1e4, -5e3, gap=900), temperature=1.5, top_k=3, top_p=0.9)
+    yield call(logits=spread_out(draw, 300, -300, gap=200), temperature=150.0)
     yield call(logits=spread_out(draw, 0, 1e-3, gap=5e-4), temperature=5e-4)
 
 

@@ -6,8 +6,8 @@ from torch import Tensor
 from autograder.checks.models import batches, updates, weights
 from autograder.checks.models.stand_ins import left_as_found, ran_for_inference
 from autograder.checks.models.weights import a_model
-from autograder.kit.case import Case, Cases, Draw, call
-from autograder.kit.compare import Close
+from autograder.kit.case import Case, Cases, Draw, Values, call
+from autograder.kit.compare import Close, Fault
 from autograder.kit.spec import Checks
 
 batch = Checks("get_batch", axes={"data": "N"}, probe=batches.draw_batches, judge=batches.windows)
@@ -83,8 +83,18 @@ def _(draw: Draw) -> Cases:
         yield call(logits=2 * draw.normal(2, 4, 7), targets=some_ignored(draw, ignored), ignore_index=ignored)
 
 
-# Near 1e4, float32 counts in steps of a thousandth.
-@loss.edge("is right for huge logits", judge=Close(1e-4, 2e-3))
+def not_capped(case: Case, yours: Values, expected: Values) -> Fault | None:
+    if 0 < yours["out"] < 250 < expected["out"]:
+        return Fault(
+            "capped",
+            "Your loss is capped for a very unlikely target. A small constant inside the log, or a clamp, hides "
+            "a probability that has underflowed to 0. Stay with logarithms throughout.",
+            "out",
+        )
+    return Close(1e-4, 2e-3)(case, yours, expected)  # near 1e4, float32 counts in thousandths
+
+
+@loss.edge("is right for huge logits", judge=not_capped)
 def _(draw: Draw) -> Cases:
     logits = draw.uniform(-1e4, 1e4, 2, 3, 5)
     yield call(logits=logits, targets=logits.argmin(-1))
@@ -218,10 +228,15 @@ def _(draw: Draw) -> Cases:
     yield some_batches(draw, 4).given(once=True)
 
 
-@estimate.edge("takes one batch, or many")
+@estimate.edge("takes a single batch")
 def _(draw: Draw) -> Cases:
     yield some_batches(draw, 1)
-    yield some_batches(draw, 53)
+
+
+@estimate.edge("reads every batch, however many there are", probe=updates.estimate_many)
+def _(draw: Draw) -> Cases:
+    pair = [a_batch(draw), a_batch(draw)]
+    yield call(batches="a list of 205 batches").given(batches=pair, count=205).under_no_grad()
 
 
 @estimate.care(

@@ -10,6 +10,9 @@ from autograder.kit.compare import Fault
 from autograder.kit.trial import Trial
 
 
+SHORT_DATA_ERRORS = (IndexError, RuntimeError, ValueError, AssertionError)
+
+
 def nothing(trial: Trial) -> None:
     """The judges need no batch of the reference's."""
 
@@ -18,13 +21,32 @@ def draw_batches(trial: Trial) -> None:
     trial.see("batches", [trial.call(trial.answer, **trial.args) for _ in range(trial.case.extra["calls"])])
 
 
+SHORT_DATA = {
+    "start too late": "Your range of starts is too long: a row can start so late that it or its targets run off the end of the data. " "Check whether the upper end is included.",
+    "too few starts": "Your code fails when there are more rows than valid starts. Are they drawn without replacement? " "They are independent, and may repeat.",
+    "no start left": "Your code works on long data but never on this, which has room for a window and its targets. " "Is your range of starts too short?",
+}
+
+
+def fails(trial: Trial, rows: int) -> bool:
+    try:
+        trial.call(trial.answer, **trial.args | {"batch_size": rows})
+    except SHORT_DATA_ERRORS:
+        return True
+    return False
+
+
 def draw_from_short_data(trial: Trial) -> None:
-    """An error that long data does not cause has one meaning, whatever its class and wording."""
+    """An error that long data does not cause is told by when it happens, whatever its class and wording."""
     try:
         draw_batches(trial)
-    except (IndexError, RuntimeError, ValueError, AssertionError) as error:
+    except SHORT_DATA_ERRORS:
         trial.call(trial.answer, torch.arange(100_000), 2, trial.args["block_size"])
-        trial.see("error", f"{type(error).__name__}: {error}".partition("\n")[0][:200])
+        rows = min(2, valid_starts(trial.case))
+        failures = {fails(trial, rows) for _ in range(60)}
+        crowded = trial.args["batch_size"] > valid_starts(trial.case)
+        cause = "too few starts" if failures == {False} and crowded else "start too late"
+        trial.see("error", "no start left" if failures == {True} else cause)
 
 
 def form_fault(batch: object, args: Values) -> Fault | None:
@@ -83,17 +105,14 @@ def window_fault(x: np.ndarray, y: np.ndarray, size: int) -> Fault | None:
     if len(shifts) > 1:
         return Fault("unrelated", "`y` does not come from the same places in `data` as `x`.")
     kind = "a window ahead" if shifts[0] == x.shape[1] else f"{shifts[0]} ahead"
-    return Fault(kind, f"`y` is {shifts[0]} steps ahead of `x`, where it should be 1.")
+    return Fault(kind, f"`y` is {shifts[0]} steps ahead of `x`. Each target is the very next token.")
 
 
 def starts_of(case: Case, yours: Values) -> np.ndarray | Fault:
     """Where each row starts, as (call, row), if the batches are sound."""
     args = case.args or {}
     if "error" in yours:
-        text = (
-            f"Your code works on long data, but fails on {len(args['data'])} tokens with `{yours['error']}`."
-        )
-        return Fault("fails on short data", text + " Check the range of the starts at both ends.")
+        return Fault(yours["error"], SHORT_DATA[yours["error"]])
     for batch in yours["batches"]:
         if fault := form_fault(batch, args):
             return fault
@@ -125,7 +144,7 @@ def uniform_starts(case: Case, yours: Values, expected: Values) -> Fault | None:
     if not surprising_counts(tests[0], starts.size, tests[1]).any():
         return None
     if choices > bins:
-        return Fault("uneven", "On long data, your starts do not spread evenly over all of it.")
+        return Fault("uneven", "Your starts do not spread evenly over long data: they are bunched, or cover only a part.")
     never = np.flatnonzero(counts == 0).tolist()
     if not never:
         return Fault(

@@ -12,6 +12,21 @@ RowJudge = Callable[[np.ndarray, np.ndarray, Values], Fault | None]
 """From one row's logits, which of them stay, and the call's arguments."""
 
 
+def filled_with_minus_infinity(case: Case, yours: Values, expected: Values) -> Fault | None:
+    """The usual judge, which also knows a large negative number, of whatever size, in place of -inf."""
+    out, wanted = array(yours["out"]), array(expected["out"])
+    dropped = wanted == -np.inf
+    fills = out[dropped & np.isfinite(out)]
+    if fills.size and (fills < -50).all() and close.agree(out[~dropped], wanted[~dropped]).all():
+        return Fault(
+            "finite fill",
+            "The dropped logits become a large negative number, which a real logit can undercut. "
+            "They should be `-inf`.",
+            "out",
+        )
+    return close(case, yours, expected)
+
+
 def each_row(judge_row: RowJudge) -> Judge:
     """What both filters share: a logit stays as it is or becomes -inf, and no smaller one outlives it."""
 

@@ -47,7 +47,7 @@ def follow_a_sure_model(trial: Trial) -> None:
 def same_text(case: Case, yours: Values, expected: Values) -> Fault | None:
     if "out" not in yours:
         return Fault(
-            "random", "This model is all but certain of each token, yet your text differs on each call."
+            "random", "This model is all but certain of each token, yet your text differs on each call. Are the probabilities " "treated as logits, with a second softmax, or not used at all?"
         )
     return exact(case, yours, expected)
 
@@ -83,9 +83,11 @@ def exact_shares(trial: Trial) -> None:
 
 
 SHARED = {
-    "rows": "The rows do not draw independently: they get the same token far too often.",
-    "calls": "Two calls give the same text, as if the random numbers started from one seed every time.",
-    "steps": "A row's tokens are not drawn afresh: each step repeats the one before far too often.",
+    "rows": "Rows with the same prompt always get the same token: one random draw serves them all. "
+    "Each row needs its own.",
+    "calls": "Every call gives the same text. Is a seed set inside your function, or does a new generator "
+    "start from its default seed?",
+    "steps": "The same random numbers serve every step. Each new token needs a fresh draw.",
 }
 
 
@@ -117,7 +119,7 @@ def drawn_fairly(case: Case, yours: Values, expected: Values) -> Fault | None:
 def unfair_fault(case: Case, shares: np.ndarray, wanted: np.ndarray, draws: int) -> Fault:
     name, used, allowed = "share of each token", np.count_nonzero(shares), np.count_nonzero(wanted)
     if shares[wanted == 0].any():
-        text = f"You draw {used} different tokens, where these settings leave only {allowed}."
+        text = f"You draw {used} different tokens, where these settings leave only {allowed}. " "Check that each one is applied: temperature, then top-k, then top-p."
         return Fault("every token" if used == len(wanted) else "too many tokens", text, name)
     if shares[0] < 0.5 * wanted[0] and shares[0] < 0.6 * shares.max():
         return Fault("other tokens", "The tokens that you draw most are not the likeliest ones.", name)
@@ -126,6 +128,12 @@ def unfair_fault(case: Case, shares: np.ndarray, wanted: np.ndarray, draws: int)
     plain = float(case.extra["table"].exp().max())
     if "temperature" in (case.args or {}) and abs(shares[0] - plain) < 0.055:
         return Fault("no temperature", "The tokens are drawn as if the temperature were 1.", name)
-    if shares[0] > wanted[0]:
-        return Fault("too sharp", "The likeliest token is drawn more often than its probability says.", name)
-    return Fault("too flat", "The likeliest token is drawn less often than its probability says.", name)
+    sharp = shares[0] > wanted[0]
+    cause = (
+        "Check your sampler: taking the largest after adding noise is fair only for Gumbel noise on "
+        "log-probabilities, and weights must be the probabilities themselves."
+    )
+    if "temperature" in (case.args or {}):
+        cause = "Is the temperature applied twice?" if sharp else "Is the temperature applied the wrong way?"
+    text = f"The likeliest token is drawn {'more' if sharp else 'less'} often than its probability says."
+    return Fault("too sharp" if sharp else "too flat", f"{text} {cause}", name)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from autograder.kit.case import Case, Values
 from autograder.kit.chance import surprising_counts
-from autograder.kit.compare import Fault, close
+from autograder.kit.compare import Fault, close, exact
 from autograder.kit.trial import Trial
 
 
@@ -23,6 +23,20 @@ def use_tokenizer(trial: Trial) -> None:
             trial.see("decode(ids)", trial.call(tokenizer.decode, trial.args["ids"]))
     if not trial.args:
         trial.see("vocab_size", tokenizer.vocab_size)
+
+
+def in_sorted_order(case: Case, yours: Values, expected: Values) -> Fault | None:
+    """A set's order changes from run to run, so no known mistake could be matched with it."""
+    ids, wanted = yours["encode(text)"], expected["encode(text)"]
+    renumbered = len(ids) == len(wanted) and all(type(it) is int for it in ids) and set(ids) == set(wanted)
+    if renumbered and ids != wanted and len(set(zip(ids, wanted))) == len(set(wanted)):
+        return Fault(
+            "unsorted",
+            "Each character has an id of its own, but not in sorted order. A set has no order of its own: "
+            "it can differ on every run of Python, and a saved model would then read nonsense.",
+            "encode(text)",
+        )
+    return exact(case, yours, expected)
 
 
 def in_any_precision(trial: Trial) -> None:
@@ -47,54 +61,54 @@ def has_parts(case: Case, yours: Values, expected: Values) -> Fault | None:
     return close(case, yours, expected)
 
 
-def find_dropout(trial: Trial) -> None:
-    """Dropout in each block, on the way to the first block, and anywhere else."""
-    model, idx = trial.build(), trial.args["idx"]
-    blocks = [it for it in model.blocks.children() if list(it.parameters())]
-    entered: list[Tensor] = []
+def see_outside_blocks(trial: Trial, model: nn.Module, blocks: list[nn.Module]) -> None:
+    """Run in eval mode, then with only the blocks in eval mode and the first one fed as before."""
+    clean: list[Tensor] = []
+    noisy: list[Tensor] = []
     forward = blocks[0].forward
 
-    def from_first_input(x: Tensor, *rest: Any, **named: Any) -> Tensor:
-        entered.append(x.clone())
-        return forward(entered[0].clone(), *rest, **named)
+    def fed_as_before(x: Tensor, *rest: Any, **named: Any) -> Tensor:
+        (noisy if model.training else clean).append(x.clone())
+        return forward(clean[len(noisy) - 1].clone(), *rest, **named)
 
-    blocks[0].forward = from_first_input
-    calm = trial.call(model.eval(), idx)
+    blocks[0].forward = fed_as_before  # type: ignore[method-assign]
+    calm = trial.call(model.eval(), trial.args["idx"])
     model.train()
     for block in blocks:
         block.eval()
-    again = trial.call(model, idx)
+    again = trial.call(model, trial.args["idx"])
     del blocks[0].forward
-    if len(entered) != 2:
-        return  # the blocks are not run once each, which the main check reports
-    clean, noisy = entered
-    kept = noisy != 0
-    rescaled = clean / (1 - (trial.case.init or {})["dropout"])
-    trial.see("entries", clean.numel())
-    trial.see("noise later on", not torch.allclose(calm, again, atol=1e-4))
-    trial.see("embeddings unchanged", torch.allclose(clean, noisy, atol=1e-5))
-    trial.see("embeddings rescaled", torch.allclose(rescaled[kept], noisy[kept], atol=1e-4))
-    trial.see("embeddings dropped", int((~kept).sum()))
+    if clean:  # an answer may also reach into its blocks, and never call one
+        before, after = torch.cat(clean), torch.cat(noisy)
+        kept, rescaled = after != 0, before / (1 - (trial.case.init or {})["dropout"])
+        trial.see("noise later on", not torch.allclose(calm, again, atol=1e-4))
+        trial.see("embeddings changed", not torch.allclose(before, after, atol=1e-5))
+        trial.see("embeddings rescaled", torch.allclose(rescaled[kept], after[kept], atol=1e-4))
+        trial.see("embeddings dropped", int((~kept).sum()))
+
+
+def find_dropout(trial: Trial) -> None:
+    model = trial.build()
+    blocks = [it for it in model.blocks.children() if list(it.parameters())]
+    see_outside_blocks(trial, model, blocks)
     # An entry leaves a block as it came in just where both sublayers' dropouts fall on it.
-    trial.see("dropped twice", [int((trial.call(it.train(), clean.clone()) == clean).sum()) for it in blocks])
+    x = trial.case.extra["stream"]
+    trial.see("dropped twice", [int((trial.call(it.train(), x.clone()) == x).sum()) for it in blocks])
 
 
 def dropout_where_stated(case: Case, yours: Values, expected: Values) -> Fault | None:
-    if "entries" not in yours:
-        return Fault("blocks not run", "Your model does not run its first block exactly once.")
-    rate, entries = (case.init or {})["dropout"], yours["entries"]
+    rate, entries = (case.init or {})["dropout"], case.extra["stream"].numel()
     if surprising_counts(yours["dropped twice"], entries, rate**2).any():
         if not any(yours["dropped twice"]):
             return Fault(
                 "no dropout", "In training mode your blocks drop nothing: they do not get `dropout`."
             )
         return Fault("other rate", "In training mode, not every block drops entries at the rate `dropout`.")
-    if yours["noise later on"]:
+    if yours.get("noise later on"):
         return Fault("extra dropout", "Your model has dropout after a block, where the statement has none.")
-    proper = yours["embeddings rescaled"] and not surprising_counts(
-        yours["embeddings dropped"], entries, rate
-    )
-    if not (yours["embeddings unchanged"] or proper):
+    if yours.get("embeddings changed") and (
+        not yours["embeddings rescaled"] or surprising_counts(yours["embeddings dropped"], entries, rate)
+    ):
         return Fault(
             "embedding dropout",
             "Dropout before the blocks is optional, but it acts once, on the sum of the two embeddings, "

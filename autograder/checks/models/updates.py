@@ -64,18 +64,32 @@ def estimate(trial: Trial) -> None:
     trial.see("loss", trial.call(trial.answer, model_for(trial), (it for it in batches) if once else batches))
 
 
+def estimate_many(trial: Trial) -> None:
+    """Only the last few batches differ from the first."""
+    first, last = trial.prepare("batches", trial.case.extra["batches"])
+    batches = [first] * (trial.case.extra["count"] - 5) + [last] * 5
+    trial.see("loss", trial.call(trial.answer, model_for(trial), batches))
+
+
 def estimate_modes(trial: Trial) -> None:
     model = model_for(trial)
+    before = [p.detach().clone() for p in model.parameters()]
     trial.call(trial.answer, model, trial.args["batches"])
     see_modes(trial, model)
+    if not all(map(torch.equal, before, model.parameters())):
+        trial.effects["changed"] = "model"
 
 
 def loop(trial: Trial) -> None:
     """With `report`, an `on_step` is given. Like one that validates, it leaves the model in eval mode."""
     model, extra = model_for(trial), trial.case.extra
-    optimizer = Descent(model, lr=1.0)
-    batches = cycle(trial.prepare("batches", extra["batches"]))
+    optimizer = Descent(model, lr=0.5)
+    batches, drawn = cycle(trial.prepare("batches", extra["batches"])), []
     reports = []
+
+    def next_batch() -> object:
+        drawn.append(next(batches))
+        return drawn[-1]
 
     def on_step(step: int, loss: float) -> float:
         reports.append((step, loss, len(optimizer.rates)))
@@ -87,9 +101,10 @@ def loop(trial: Trial) -> None:
 
     given = {"on_step": on_step} if extra.get("report") else {}
     losses = trial.call(
-        trial.answer, model, optimizer, lambda: next(batches), schedule, **trial.args, **given
+        trial.answer, model, optimizer, next_batch, schedule, **trial.args, **given
     )
     trial.see("updates", len(optimizer.rates))
+    trial.see("calls of next_batch", len(drawn))
     for group in (0, 1):
         trial.see(f"lr of group {group} at each update", [rates[group] for rates in optimizer.rates])
     if given:
