@@ -4,7 +4,7 @@
 # **Same text, same size of model, same number of steps. How much lower can the loss go?**
 #
 # Your GPT is built as GPT-2 was in 2019. Since then people have raced each other to train such models in less
-# time, and the tricks that won are now in most large models. In this lesson you write six of the parts, fit
+# time, and several of the winning tricks are now in most large models. In this lesson you write the parts, fit
 # them into your own GPT one at a time, and measure what each one buys. Then the track is yours.
 
 # %% [markdown]
@@ -208,7 +208,7 @@ normed_upgrades = [fused(Apply(rms_normalize, rotate_by_position)), no_position_
 track.race("+ RMS and QK norm", entry_with(normed_upgrades))
 
 # %% [markdown]
-# Do not be surprised if the loss stood still, or rose. QK norm is insurance against a failure of long runs at high
+# Expect little from this step, in either direction. QK norm is insurance against a failure of long runs at high
 # learning rates, and this run is short. Advice from large models always needs measuring on yours.
 #
 # ## A better feed-forward, and a better start
@@ -409,7 +409,7 @@ lap_chart(track.laps.values())
 # %% [markdown]
 # Compare it with your prediction, and each step with the gap between the two seeds. The order matters too: an upgrade
 # gets credit only for what the earlier ones left undone. And these are the gains in a very short run. Some, such as
-# the token shift, are mostly a head start, and shrink with longer training.
+# the token shift, are mostly a head start, and may shrink with longer training.
 #
 # Here is what the difference looks like, after the same 150 steps.
 
