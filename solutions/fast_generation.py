@@ -45,7 +45,7 @@ def cached_forward(
     positions = torch.arange(P, P + T, device=idx.device)  # (T,)
     x = model.token_emb(idx) + model.pos_emb(positions)  # (B, T, C)
     new_cache = []
-    for layer, block in enumerate(model.blocks):
+    for layer, block in enumerate(model.blocks.children()):
         past = None if cache is None else cache[layer]
         out, kv = cached_attention(block.attn, block.ln1(x), n_head, past)  # type: ignore
         new_cache.append(kv)

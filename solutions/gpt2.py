@@ -69,7 +69,7 @@ def attention_patterns(model: GPT, idx: Tensor, n_head: int) -> Tensor:
     mask = causal_mask(T, idx.device)
     x = model.token_emb(idx) + model.pos_emb(torch.arange(T, device=idx.device))  # (B, T, C)
     patterns = []
-    for block in model.blocks:
+    for block in model.blocks.children():
         qkv = block.attn.qkv(block.ln1(x))  # type: ignore
         q, k, v = (split_heads(part, n_head) for part in qkv.chunk(3, dim=-1))  # each (B, H, T, D)
         _, weights = masked_attention(q, k, v, mask)  # (B, H, T, T)

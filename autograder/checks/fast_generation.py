@@ -226,14 +226,13 @@ def restless_gpt(trial: Trial) -> Any:
     with torch.no_grad():
         model.ln_f.weight[::2] *= -1
         model.ln_f.bias.zero_()
-        for name, parameter in model.named_parameters():
-            if "_emb" in name:
-                parameter *= 6
+        model.token_emb.weight.mul_(6)
+        model.pos_emb.weight.mul_(6)
     return model
 
 
 def watch_writing(trial: Trial, model: Any) -> None:
-    read, tracked = dict.fromkeys((model.token_emb, model.blocks[0].ffn), 0), []
+    read, tracked = dict.fromkeys((model.token_emb, model.get_submodule("blocks.0.ffn")), 0), []
 
     def count(layer: nn.Module, _: Any, out: Tensor) -> None:
         read[layer] += out.shape[:-1].numel()

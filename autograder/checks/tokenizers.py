@@ -81,7 +81,7 @@ def _(draw: Draw) -> Cases:
 @train.idea("counts again after each merge, so that merges build on each other")
 def _(draw: Draw) -> Cases:
     yield training(draw, "cba cba cba cb de de", 2)
-    yield training(draw, "dcba dcba dcba dcb dc dc ba ef ef", 4)
+    yield training(draw, "dcba dcba dcba dcb dcb dc dc ba ef ef", 4)
 
 
 @train.edge("counts no pair across two words")

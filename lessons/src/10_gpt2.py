@@ -162,8 +162,9 @@ print(
 )
 
 # %% [markdown]
-# Both are far worse than the real model, yet both beat guessing evenly, and PyTorch objected to neither. **That a
-# checkpoint loads proves very little.** Compare logits with a trusted program, as you did above.
+# The transpose does more harm. But both beat guessing evenly by a long way, and PyTorch objected to neither. With no
+# right figure beside it, you might well have believed the second line. **That a checkpoint loads proves very little.**
+# Compare logits with a trusted program, as you did above.
 #
 # ## Inside the heads
 #
@@ -190,11 +191,11 @@ from labkit.plots.attention import head_maps
 echo_ids = gpt2_ids("Then Ann Zelbert waved, so I met Ann Zelbert")
 with torch.no_grad():
     echo_patterns = attention_patterns(gpt2, echo_ids[None], 12)[:, 0]  # (L, H, T, T)
-famous_heads = [(4, 11), (3, 0), (5, 5), (7, 2)]
+shown_heads = [(4, 11), (3, 0), (5, 5), (0, 9)]
 head_maps(
-    torch.stack([echo_patterns[layer, head] for layer, head in famous_heads]),
+    torch.stack([echo_patterns[layer, head] for layer, head in shown_heads]),
     [spell(gpt2_bpe.tokens[i]) for i in echo_ids.tolist()],
-    titles=[f"layer {layer}, head {head}" for layer, head in famous_heads],
+    titles=[f"layer {layer}, head {head}" for layer, head in shown_heads],
 )
 
 # %% [markdown]
@@ -204,9 +205,10 @@ head_maps(
 # - **Layer 3, head 0** reads an **earlier copy** of its own token, where there is one.
 # - **Layer 5, head 5** is stranger. At the second `␣Ann` it reads neither itself nor the first `␣Ann`, but the token
 #   that came *after* the first. That is just what is about to come next.
-# - The dark first column is a head with nothing to say. Weights must sum to 1, so it parks them on the first token.
+# - **Layer 0, head 9** is like most heads: it reads a little of everything, and has no simple story.
+# - A dark first column is a head with nothing to say. Weights must sum to 1, so it parks them on the first token.
 #
-# The third kind is called an **induction head**: *this has happened before, so what followed last time?* One sentence
+# Head 5 of layer 5 is called an **induction head**: *this has happened before, so what followed last time?* One sentence
 # is only an anecdote, though. For an experiment, take tokens at random and then repeat them, so that no knowledge of
 # English can help.
 #
@@ -295,8 +297,9 @@ silenced = {
 curves(range(1, 50), {"Loss on 25 random tokens, twice": silenced}, xlabel="position of the target")
 
 # %% [markdown]
-# The first half hardly moves. On the repeat, the control makes little difference, while losing the induction heads
-# takes away much of the gain. You have traced an ability of a real language model to a twelfth of its heads.
+# The control makes almost no difference. Without the induction heads, the first half is somewhat worse, since zeroing
+# is a blunt tool. But the second half is transformed: most of the gain from having seen the tokens before is gone. You
+# have traced an ability of a real language model to a twelfth of its heads.
 #
 # ## Your GPT-2
 #

@@ -111,7 +111,7 @@ attention_map(offset_causal_mask(3, 6), "a fox ran", queries="ran", title="3 new
 # Here is the test for any cache: however the input is cut up, the answer must be the same.
 
 # %%
-first_attn = tale_gpt.blocks[0].attn
+first_attn = tale_gpt.get_submodule("blocks.0.attn")
 attn_input = teller.trace("a fox ran")[0].normed  # (1, 9, C)
 with torch.no_grad():
     for sizes in [[9], [6, 3], [1] * 9]:
@@ -272,7 +272,7 @@ bars(pass_times, xlabel="milliseconds for one pass through GPT-2")
 # size of step?
 
 # %%
-down_weight = gpt2.blocks[2].ffn.down.weight.detach()
+down_weight = gpt2.get_parameter("blocks.2.ffn.down.weight").detach()
 print(f"a typical weight:            {down_weight.abs().median():.3f}")
 print(
     f"the largest in the matrix:  {down_weight.abs().max():.3f}, so one step would be {down_weight.abs().max() / 127:.3f}"

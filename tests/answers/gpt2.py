@@ -185,6 +185,6 @@ def text_perplexity(model, ids, window):
 EQUIVALENT = {
     "induction_scores": {
         "queries = torch.arange(period, patterns.shape[-1])": "CPU indices work on any device.",
-        "queries = torch.arange(period, patterns.shape[-2], device=patterns.device)": "Both axes have size T.",
+        "queries = torch.arange(period, patterns.shape[-2], device=patterns.device)": "Both are T.",
     },
 }
