@@ -85,6 +85,12 @@ class Symptoms:
     def is_housekeeping(self, check: int) -> bool:
         return self.sheet.checks.all[check].kind == "care"
 
+    def bears_on(self, check: int, other: int) -> bool:
+        """Housekeeping depends on how an answer is spelt, so it only breaks ties, unless it is the fault."""
+        if self.sheet.checks.all[check].kind == "rule":
+            return other == check
+        return self.is_housekeeping(check) or not self.is_housekeeping(other)
+
     def alike(self, known: Known, number: int, check: int) -> int:
         its, fault = judged(self.sheet, known, number).get(check), self.faults[number].get(check)
         if not (its and fault):
@@ -103,20 +109,21 @@ class Symptoms:
         opening = self.alike(known, number, check)
         if opening < least:
             return None
-        its = {(n, index) for n in range(len(self.seen)) for index in judged(self.sheet, known, n)}
-        yours = {(n, index) for n, found in enumerate(self.faults) for index in found}
-        grades = {at: self.alike(known, *at) for at in its | yours}
-        # Housekeeping depends on how an answer is spelt, so it only breaks ties, unless it is the fault.
-        if self.sheet.checks.all[check].kind == "rule":
-            main = {at for at in grades if at[1] == check}
-        else:
-            main = {at for at in grades if self.is_housekeeping(check) or not self.is_housekeeping(at[1])}
-        unlike = sum(grades[at] == UNLIKE for at in main)
-        if opening == TELLING:
-            fits = len(its & main & yours) >= MOSTLY * len(its & main)
-        else:
-            fits = not unlike and (opening == SAME or self.works_somewhere())
-        return (-unlike, sum(grade or -1 for grade in grades.values())) if fits else None
+        if opening == SIMILAR and not self.works_somewhere():
+            return None
+        score = unlike = shared = failed = 0
+        for n, yours in enumerate(self.faults):
+            its = judged(self.sheet, known, n)
+            for index in its.keys() | yours.keys():
+                grade = self.alike(known, n, index)
+                score += grade or -1
+                if self.bears_on(check, index):
+                    if grade == UNLIKE and opening != TELLING:
+                        return None
+                    unlike += grade == UNLIKE
+                    failed += index in its
+                    shared += index in its and index in yours
+        return (-unlike, score) if shared >= MOSTLY * failed else None
 
     def singled_out(self, number: int, check: int, least: int) -> Known | None:
         fits = [(fit, it) for it in self.sheet.mistakes() if (fit := self.fit(it, number, check, least))]

@@ -121,6 +121,16 @@ READINGS = [
         "A call's arguments do not fit the signature. "
         "Keep the signature of the blank, and give each method its `self`.",
     ),
+    (
+        r"operator, with a bool tensor|operator, on a bool tensor",
+        "arithmetic on bool",
+        "A bool tensor cannot be subtracted or negated. Its opposite is written with `~`.",
+    ),
+    (
+        r"only supports boolean masks|to be a boolean tensor|only implemented on integer and Boolean",
+        "mask not bool",
+        "A mask here holds numbers, where torch needs a tensor of dtype bool.",
+    ),
     (r"RecursionError", "endless recursion", "Your code calls itself without end."),
     (r"ZeroDivisionError", "division by zero", "Your code divides by zero on this case."),
     (
@@ -133,6 +143,11 @@ READINGS = [
 
 def retell(error: Failure, axes: Axes | None) -> Finding:
     kind = next(iter(error.kinds), "Exception")
+    if re.search(r"`(if .*: *)?(raise|assert) ", error.line) and not error.inside:
+        return (
+            "refuses a valid case",
+            "Your own check refuses this case, which the statement allows. Look at its condition.",
+        )
     for pattern, tag, text in READINGS:
         if found := re.search(pattern, f"{kind}: {error.message}"):
             parts = [part for part in found.groups() if part is not None]

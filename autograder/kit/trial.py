@@ -13,7 +13,7 @@ from torch.overrides import TorchFunctionMode
 
 from autograder.kit.case import Case, Draw, Values, derive
 from autograder.kit.observation import PARAMETERS, plain
-from autograder.kit.watch import ELSEWHERE, is_elsewhere, put_elsewhere, tensors_in
+from autograder.kit.watch import ELSEWHERE, SecondDevice, is_elsewhere, put_elsewhere, tensors_in
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -64,7 +64,8 @@ class Trial:
 
     def see(self, name: str, value: Any) -> None:
         """Record a value for the judge."""
-        if self.case.variant == "device" and any(is_elsewhere(it) is False for it in tensors_in(value)):
+        watching = any(isinstance(it, SecondDevice) and not it.lost_track for it in self.watchers)
+        if watching and any(is_elsewhere(it) is False for it in tensors_in(value)):
             self.effects.setdefault("device", "")
         self.values[name] = plain(value)
 

@@ -69,8 +69,10 @@ def put_elsewhere(tensor: Tensor) -> Tensor:
 
 
 def is_elsewhere(tensor: Tensor) -> bool | None:
-    """None for a tensor whose making was not seen: it is given the benefit of the doubt."""
-    return tensor.__dict__.get("elsewhere")
+    """None where it cannot be told. A plain tensor whose making was not seen is on the CPU, as one from
+    NumPy, from `torch.FloatTensor` or in a global constant is."""
+    unseen = None if isinstance(tensor, torch.nn.Parameter) or tensor.grad_fn else False
+    return tensor.__dict__.get("elsewhere", unseen)
 
 
 class SecondDevice(TorchFunctionMode):
@@ -83,6 +85,7 @@ class SecondDevice(TorchFunctionMode):
     def __init__(self, note: Callable[[str], None]) -> None:
         super().__init__()
         self.note = note
+        self.lost_track = False
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -90,6 +93,10 @@ class SecondDevice(TorchFunctionMode):
         if name == "get" and func.__self__ is Tensor.device and is_elsewhere(args[0]):
             return ELSEWHERE
         inputs = list(tensors_in((args, kwargs)))
+        # `vmap` wraps and unwraps tensors out of sight, so from there on they get the benefit of the doubt.
+        self.lost_track |= torch._C._are_functorch_transforms_active()
+        for tensor in inputs if self.lost_track else ():
+            tensor.__dict__.setdefault("elsewhere", None)
         target = self.asked_for(name, args, kwargs)
         if name in ("to", "cpu", "type_as", "as_tensor") and inputs and target is not None:
             if is_elsewhere(inputs[0]) != target:

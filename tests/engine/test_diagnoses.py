@@ -113,7 +113,13 @@ def test_what_would_work_on_a_gpu_passes(zeros):
 
 @pytest.mark.parametrize(
     "result",
-    ["s + torch.zeros(s.shape)", "s + torch.zeros(s.shape, device='cpu')", "s.cpu()", "s + 0 * s.cpu()"],
+    [
+        "s + torch.zeros(s.shape)",
+        "s + torch.zeros(s.shape, device='cpu')",
+        "s.cpu()",
+        "s + 0 * s.cpu()",
+        "s * torch.FloatTensor([1])",
+    ],
 )
 def test_what_would_fail_on_a_gpu_costs_a_little(result):
     found = scores(f"return {result}")
