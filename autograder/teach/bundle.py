@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from importlib import metadata
 
 from autograder.authoring.live_key import LiveKey
@@ -63,7 +64,11 @@ def portable(course: Course) -> Course:
 
 def support_files(plan: Plan, key: LiveKey, references: Iterable[str], terms: str) -> Files:
     course = plan.course
-    records = {f"{RECORDS}/{it}.gz": record(key.sheet(it)) for it in progress(course.exercises, "Recording")}
+    records = {}
+    for name in progress(course.exercises, "Recording"):
+        # An earlier lesson's answers only have to pass or not: its own release names their mistakes.
+        sheet = key.sheet(name) if name in plan.points else replace(key.sheet(name), mistakes=list)
+        records[f"{RECORDS}/{name}.gz"] = record(sheet)
     files = package_files(PACKAGE, without=("authoring", "teach", "train", "bundled", "checks"))
     files |= package_files(PACKAGE.parent / "labkit")
     for name in (name for name, it in course.exercises.items() if it.folder):

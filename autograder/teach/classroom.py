@@ -124,7 +124,7 @@ def cell_grade_id(cell: dict[str, Any]) -> str:
 
 def class_course(settings: Settings, path: Path) -> Course:
     packaged = load_course()
-    data = packaged.model_dump(mode="json") | {"assignments": {}}
+    data: dict[str, Any] = packaged.model_dump(mode="json") | {"assignments": {}}
     lessons = {lesson["name"]: lesson for lesson in data["lessons"]}
 
     def lesson_named(name: str, key: str) -> dict[str, Any]:

@@ -12,9 +12,8 @@ from autograder.teach.marks import Marks, Total, class_marks, warnings_for
 from autograder.teach.sheets import BOM, Sheet, as_text, csv_text, plain, read_sheet
 from labkit.errors import CourseError
 
-HEADER = (
-    "student name status total max_points before_penalty late_penalty days_late unmarked handed_in".split()
-)
+HEADER = ("student", "name", "status", "total", "max_points")
+DETAILS = ("before_penalty", "late_penalty", "days_late", "unmarked", "handed_in")
 
 
 def number(value: float | None) -> str:
@@ -108,7 +107,7 @@ def export(plan: Plan, sheet_path: Path | None, asked_column: str | None, out: P
         lines[marks.total.record.student] = plain_row(plan, marks)
 
     def write_plain(path: Path, students: Sequence[str]) -> None:
-        rows = [[*HEADER, *plan.points, "notes"], *(lines[it] for it in students)]
+        rows = [[*HEADER, *DETAILS, *plan.points, "notes"], *(lines[it] for it in students)]
         # Excel reads UTF-8 only after a byte-order mark, which other readers can do without.
         text = csv_text(rows)
         write_whole(path, (BOM * (not text.isascii()) + text).encode(errors="replace"))

@@ -133,8 +133,10 @@ class Book:
             {"row": id, "cost": by_lesson.get(name) or None}
             for name, id in self.notebooks_of(student).items()
         ]
-        cost, column = bindparam("cost"), NOTEBOOKS.c.late_submission_penalty
-        differs = (NOTEBOOKS.c.id == bindparam("row")) & column.is_distinct_from(cost)
+        cost: Any = bindparam("cost")
+        differs = (NOTEBOOKS.c.id == bindparam("row")) & NOTEBOOKS.c.late_submission_penalty.is_distinct_from(
+            cost
+        )
         self.db.execute(update(NOTEBOOKS).where(differs).values(late_submission_penalty=cost), rows)
         self.db.commit()
 

@@ -29,7 +29,11 @@ def inputs_of(plan: Plan, record: Record) -> str:
 
 
 def grade_student(plan: Plan, key: LiveKey, pool: Pool, record: Record, before: Graded) -> Graded:
-    paths = {it.name: plan.folder("submitted", record.student) / it.filename for it in plan.course.lessons}
+    paths = {
+        it.name: plan.folder("submitted", record.student) / it.filename
+        for it in plan.course.lessons
+        if it.name not in record.problems
+    }
     notebooks = {name: parse_notebook(it.read_bytes(), it.name) for name, it in paths.items() if it.exists()}
     problems, notes = record.problems, list(record.notes)
     if is_accepted(plan, record):

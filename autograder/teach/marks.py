@@ -42,7 +42,10 @@ def total_of(
     plan: Plan, record: Record, result: Graded, scores: Mapping[str, Score], late: Lateness
 ) -> Total:
     unscored = {name for name in plan.points if name not in scores or scores[name].points is None}
-    waiting = {lesson: {it.name for it in plan.parts(lesson)} & unscored for lesson in plan.lessons}
+    by_hand = {name for name, it in scores.items() if it.by_hand}
+    waiting = {
+        lesson: {it.name for it in plan.parts(lesson) if it.points} - by_hand for lesson in plan.lessons
+    }
     attention = [
         result.problems[it.name] for it in plan.lessons if it.name in result.problems and waiting[it]
     ]

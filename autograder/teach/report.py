@@ -12,7 +12,7 @@ from autograder.teach.marks import class_marks, warnings_for
 from autograder.teach.templating import render
 
 BINS = 10
-MOST_MISCONCEPTIONS = 15
+MOST_MISCONCEPTIONS = 10
 STRUGGLING = 0.5
 """Below this share of the exercises' points."""
 

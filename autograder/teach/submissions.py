@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from autograder.course import Strict
 from autograder.files import write_whole
@@ -18,8 +19,8 @@ from autograder.teach.moments import show_moment, timestamp_text
 from labkit.errors import CourseError
 
 EXCHANGE_SECRET = "submission_secret.txt"
-UNREADABLE = "unreadable.ipynb"
-"""Says why, where no lesson could be read. nbgrader passes over a folder without a notebook."""
+UNREADABLE = "This lesson could not be read from the hand-in."
+"""Begins a notebook that stands in its place. nbgrader would give a missing one 0."""
 
 
 class Version(Strict):
@@ -35,7 +36,7 @@ class Version(Strict):
 class Record(Strict):
     """All that is known of one student's hand-ins."""
 
-    format: int = 1
+    format: Literal[1] = 1
     student: str
     name: str = ""
     lms: str = ""
@@ -99,9 +100,9 @@ def seal_of(entries: Sequence[Entry]) -> str:
 def read_version(plan: Plan, student: str, version: Version) -> Intake:
     if version.refused:
         return Intake({}, {lesson.name: version.refused for lesson in plan.lessons})
-    entries = [
-        it for it in folder_entries(originals(plan, student) / version.folder) if it.path != UNREADABLE
-    ]
+    entries = folder_entries(originals(plan, student) / version.folder)
+    if version.amends:
+        entries = [it for it in entries if UNREADABLE.encode() not in it.read()[:200]]
     return take_in(plan.classroom.course, plan.lessons, entries)
 
 
@@ -180,11 +181,9 @@ def counting_intake(plan: Plan, record: Record, versions: Sequence[Version]) -> 
 
 def submitted_files(intake: Intake, time: datetime | None, secret: Path) -> Files:
     notebooks = {f"{name}.ipynb": notebook for name, notebook in intake.notebooks.items()}
-    if not notebooks:
-        causes = "\n".join(
-            f"    {it}" for it in " ".join(dict.fromkeys(intake.problems.values())).splitlines()
-        )
-        notebooks[UNREADABLE] = plain_notebook([{"cell_type": "raw", "metadata": {}, "source": causes}])
+    for name, cause in intake.problems.items():
+        cell = {"cell_type": "raw", "metadata": {}, "source": f"{UNREADABLE}\n{cause}"}
+        notebooks[f"{name}.ipynb"] = plain_notebook([cell])
     files = {name: json.dumps(notebook).encode() for name, notebook in notebooks.items()}
     files |= {TIMESTAMP: timestamp_text(time).encode()} if time else {}
     return files | ({EXCHANGE_SECRET: secret.read_bytes()} if secret.is_file() else {})
