@@ -88,7 +88,7 @@ def brief(value: Any, most: int = 60) -> str:
         text = f"tensor {tuple(value.shape)}"
     elif isinstance(value, float):
         text = f"{value:.4g}"
-    elif isinstance(value, list):
+    elif isinstance(value, list | tuple):
         text = "[" + ", ".join(brief(item, most) for item in value[:most]) + "]"
     elif isinstance(value, dict):
         text = (

@@ -64,9 +64,6 @@ class Trial:
 
     def see(self, name: str, value: Any) -> None:
         """Record a value for the judge."""
-        watching = any(isinstance(it, SecondDevice) and not it.lost_track for it in self.watchers)
-        if watching and any(is_elsewhere(it) is False for it in tensors_in(value)):
-            self.effects.setdefault("device", "")
         self.values[name] = plain(value)
 
     def call(self, function: Callable[..., Any], /, *first: Any, **args: Any) -> Any:
@@ -78,7 +75,11 @@ class Trial:
             for watcher in self.watchers:
                 stack.enter_context(watcher)
             by_name = {name: args[name] for name in names[split:]}
-            return function(*first, *(args[name] for name in names[:split]), **by_name)
+            result = function(*first, *(args[name] for name in names[:split]), **by_name)
+        watching = any(isinstance(it, SecondDevice) and not it.lost_track for it in self.watchers)
+        if watching and any(is_elsewhere(it) is False for it in tensors_in(result)):
+            self.effects.setdefault("device", "")
+        return result
 
     def place(self, module: Module) -> Module:
         """Give a module the case's random weights, dtype, device and mode."""

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -82,10 +82,11 @@ class SecondDevice(TorchFunctionMode):
     The pretended device is `cpu:1`, which every factory and generator accepts.
     """
 
-    def __init__(self, note: Callable[[str], None]) -> None:
+    def __init__(self, note: Callable[[str], None], answers: Iterable[Any]) -> None:
         super().__init__()
         self.note = note
-        self.lost_track = False
+        around = [it for answer in answers for it in (answer, *getattr(answer, "__globals__", {}).values())]
+        self.lost_track = any(isinstance(it, torch.jit.ScriptFunction) for it in around)
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -93,7 +94,7 @@ class SecondDevice(TorchFunctionMode):
         if name == "get" and func.__self__ is Tensor.device and is_elsewhere(args[0]):
             return ELSEWHERE
         inputs = list(tensors_in((args, kwargs)))
-        # `vmap` wraps and unwraps tensors out of sight, so from there on they get the benefit of the doubt.
+        # TorchScript and `vmap` make tensors out of sight, so those get the benefit of the doubt.
         self.lost_track |= torch._C._are_functorch_transforms_active()
         for tensor in inputs if self.lost_track else ():
             tensor.__dict__.setdefault("elsewhere", None)

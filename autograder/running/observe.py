@@ -83,7 +83,9 @@ def observe(
     if checks.without:
         watchers.append(Forbid(checks.without, lambda name: note("used", f"`{checks.without[name]}`")))
     if case.variant == "device":
-        watchers.append(SecondDevice(lambda name: note("device")))
+        watchers.append(
+            SecondDevice(lambda name: note("device"), [*scope.values(), *locator.namespace.values()])
+        )
     if find_nan:
         watchers.append(FindNan(lambda text: note("nan", text)))
     before = plain(trial.args)

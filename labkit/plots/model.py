@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import torch.nn.functional as F
 from torch import Tensor
 
-from labkit.plots.diagrams import _arrow, _box, _canvas, _note
+from labkit.plots.diagrams import arrow, box, canvas, note
 from labkit.plots.style import (
     BLUE,
     COLOURS,
@@ -22,21 +22,21 @@ from labkit.plots.style import (
 
 def gpt_diagram() -> Picture:
     """The GPT, from ids to logits."""
-    fig, ax = _canvas(8.8, 2.5)
-    total = _box(ax, 3.2, 1.0, "+", BLUE, shape="circle,pad=0.25")
+    fig, ax = canvas(8.8, 2.5)
+    total = box(ax, 3.2, 1.0, "+", BLUE, shape="circle,pad=0.25")
     for y, source, name in [(1.6, "ids\n(B, T)", "token_emb"), (0.4, "0, 1, 2…\n(T,)", "pos_emb")]:
-        table = _box(ax, 2.0, y, name, ORANGE)
-        _arrow(ax, _box(ax, 0.55, y, source, GREY), table)
-        _arrow(ax, table, total)
-    blocks, norm = _box(ax, 4.35, 1.0, "blocks\n× n_layer", ORANGE), _box(ax, 5.65, 1.0, "ln_f", PURPLE)
-    head = _box(ax, 6.8, 1.0, "lm_head", ORANGE)
-    _arrow(ax, total, blocks, stream=True)
-    _arrow(ax, blocks, norm, stream=True)
-    _arrow(ax, norm, head)
-    _arrow(ax, head, _box(ax, 8.2, 1.0, "logits\n(B, T, V)", GREY))
+        table = box(ax, 2.0, y, name, ORANGE)
+        arrow(ax, box(ax, 0.55, y, source, GREY), table)
+        arrow(ax, table, total)
+    blocks, norm = box(ax, 4.35, 1.0, "blocks\n× n_layer", ORANGE), box(ax, 5.65, 1.0, "ln_f", PURPLE)
+    head = box(ax, 6.8, 1.0, "lm_head", ORANGE)
+    arrow(ax, total, blocks, stream=True)
+    arrow(ax, blocks, norm, stream=True)
+    arrow(ax, norm, head)
+    arrow(ax, head, box(ax, 8.2, 1.0, "logits\n(B, T, V)", GREY))
     ax.plot([2.0, 2.0, 6.8, 6.8], [1.8, 2.1, 2.1, 1.2], ls="--", lw=1, color=GREY)
-    _note(ax, 4.4, 2.27, "one (V, C) table, used twice")
-    _note(ax, 4.7, 0.4, "the residual stream, (B, T, C)")
+    note(ax, 4.4, 2.27, "one (V, C) table, used twice")
+    note(ax, 4.7, 0.4, "the residual stream, (B, T, C)")
     return fig
 
 
