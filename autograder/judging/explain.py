@@ -204,7 +204,10 @@ def parameter_finding(yours: dict[str, list[int]], wanted: dict[str, list[int]],
     if extra and all(name.endswith(".bias") for name in extra):
         return "extra bias", f"Your module has {listed(extra)}, but the statement asks for no bias there."
     if extra:
-        return "extra parameter", f"Your module has {listed(extra)}, which the statement does not name."
+        return "extra parameter", (
+            f"Your module has {listed(extra)} among its parameters, and the statement names no such one. "
+            "A tensor that is not learned, such as a mask, belongs in a buffer."
+        )
     if tied := [names for names in yours if names not in wanted and " = " in names]:
         return (
             "parameters shared",

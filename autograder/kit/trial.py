@@ -155,10 +155,17 @@ def run(trial: Trial) -> None:
 
 
 def parameters_by_name(module: nn.Module) -> dict[str, Tensor]:
-    """Each parameter once, under all its names: tied ones read "a.weight = b.weight"."""
+    """Each parameter once, under all its names: tied ones read "a.weight = b.weight".
+
+    A layer that is also listed further down, as in an `nn.Sequential` of named layers, keeps its short name.
+    """
+    layers = list(module.named_modules(remove_duplicate=False))
+    depths = {id(layer): path.count(".") for path, layer in sorted(layers, key=lambda it: -it[0].count("."))}
     found: dict[int, tuple[list[str], Tensor]] = {}
-    for name, parameter in module.named_parameters(remove_duplicate=False):
-        found.setdefault(id(parameter), ([], parameter))[0].append(name)
+    for path, layer in layers:
+        for name, parameter in layer._parameters.items():
+            if parameter is not None and path.count(".") == depths[id(layer)]:
+                found.setdefault(id(parameter), ([], parameter))[0].append(f"{path}.{name}".lstrip("."))
     return {" = ".join(sorted(names)): parameter for names, parameter in found.values()}
 
 

@@ -78,7 +78,8 @@ def observe(
 
     def note(effect: str, text: str = "") -> None:
         if effect not in effects:
-            effects[effect] = " in ".join(filter(None, [text, locator.here()])) or "a line of yours"
+            line = locator.here() or "the PyTorch class or function that it is built on"
+            effects[effect] = f"{text} in {line}" if text else line
 
     if checks.without:
         watchers.append(Forbid(checks.without, lambda name: note("used", f"`{checks.without[name]}`")))

@@ -90,6 +90,13 @@ def test_a_wrong_module_is_described(old, new, said):
     assert said in verdict("Head", HEAD.replace(old, new)).cause
 
 
+def test_a_second_longer_name_for_a_layer_is_no_extra_parameter():
+    source = HEAD.replace(
+        "    def forward", "        self.all = nn.ModuleList([self.query, self.key])\n    def forward"
+    )
+    assert verdict("Head", source).passed
+
+
 @pytest.mark.parametrize(
     "zeros",
     [
