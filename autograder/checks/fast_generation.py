@@ -5,14 +5,25 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from autograder.checks.gpt2 import demands, small_gpt
+from autograder.checks.driving import (
+    BLOCK_SIZE,
+    VOCAB_SIZE,
+    demands,
+    fair_samples,
+    same_greedy_tokens,
+    same_tokens_for_less_work,
+    see_chances,
+    see_samples,
+    see_tokens,
+    see_tokens_and_margins,
+    small_gpt,
+)
 from autograder.kit.case import Case, Cases, Draw, Values, call
-from autograder.kit.chance import surprising_counts
 from autograder.kit.compare import Close, Fault, exact
 from autograder.kit.spec import ATTENTION, Checks
 from autograder.kit.trial import Probe, Trial
 
-BLOCK_SIZE, VOCAB_SIZE, HEAD_SIZE = 8, 11, 6  # those of small_gpt and its cases
+HEAD_SIZE = 6
 
 mask = Checks("offset_causal_mask", axes={"out": "T P+T"}, judge=exact)
 
@@ -220,99 +231,9 @@ def _(draw: Draw) -> Cases:
     yield stepping(draw, T=5, P=4, B=1, L=1)
 
 
-def restless_gpt(trial: Trial) -> Any:
-    """A random GPT would repeat its last token, thanks to the tied weights. This one does not."""
-    model = small_gpt(trial)
-    with torch.no_grad():
-        model.ln_f.weight[::2] *= -1
-        model.ln_f.bias.zero_()
-        model.token_emb.weight.mul_(6)
-        model.pos_emb.weight.mul_(6)
-    return model
-
-
-def watch_writing(trial: Trial, model: Any) -> None:
-    read, tracked = dict.fromkeys((model.token_emb, model.get_submodule("blocks.0.ffn")), 0), []
-
-    def count(layer: nn.Module, _: Any, out: Tensor) -> None:
-        read[layer] += out.shape[:-1].numel()
-        tracked.append(out.requires_grad)
-
-    for layer in read:
-        layer.register_forward_hook(count)
-    B, T = trial.args["idx"].shape
-    trial.see("out", trial.call(trial.answer, model, **trial.args))
-    trial.see("rereads", max(read.values()) > B * (T + trial.args["max_new_tokens"]))
-    trial.see("tracked", any(tracked))
-    trial.see("training", model.training)
-
-
-def see_tokens(trial: Trial) -> None:
-    watch_writing(trial, restless_gpt(trial))
-
-
-def see_tokens_and_margins(trial: Trial) -> None:
-    """With how far ahead the best token was at each step."""
-    model, margins = restless_gpt(trial), [torch.ones_like(trial.args["idx"], dtype=torch.float32)]
-    model.lm_head.register_forward_hook(lambda _, __, logits: margins.append(-logits.topk(2).values.diff()))
-    watch_writing(trial, model)
-    trial.see("margins", torch.cat(margins, dim=1))
-
-
-def same_greedy_tokens(case: Case, yours: Values, expected: Values) -> Fault | None:
-    """After a choice that rounding could have swung, the rest of that row is free."""
-    settled = (expected["margins"] > 1e-4).cumprod(dim=1).bool()
-    return Fault("values", name="out") if (yours["out"] != expected["out"])[settled].any() else None
-
-
-def same_tokens_for_less_work(case: Case, yours: Values, expected: Values) -> Fault | None:
-    reads_once = demands(rereads="Positions pass through the model more than once, though the text fits.")
-    return same_greedy_tokens(case, yours, expected) or reads_once(case, yours, expected)
-
-
 def writing(draw: Draw, T: int, n: int, B: int = 3) -> Case:
     idx = draw.integers(0, VOCAB_SIZE, B, T)
     return call(idx=idx, n_head=2, max_new_tokens=n, temperature=0.0).given(C=2 * HEAD_SIZE, L=1)
-
-
-def see_samples(trial: Trial) -> None:
-    """From a GPT whose logits are the case's, whatever it reads."""
-    model = small_gpt(trial)
-    with torch.no_grad():
-        model.ln_f.weight.zero_()
-        model.ln_f.bias.zero_()[0] = 1
-        model.token_emb.weight[:, 0] = trial.case.extra["logits"]
-    trial.see("out", trial.call(trial.answer, model, **trial.args))
-
-
-def see_chances(trial: Trial) -> None:
-    see_samples(trial)
-    settings = [trial.args.get(name) for name in ("top_k", "top_p")]
-    logits = trial.case.extra["logits"][None]
-    trial.see(
-        "probs", trial.scope["next_token_probs"](logits, trial.args.get("temperature", 1.0), *settings)[0]
-    )
-
-
-def fair_samples(case: Case, yours: Values, expected: Values) -> Fault | None:
-    new, probs = yours["out"][:, 1:], expected["probs"]
-    counts = torch.stack([(new == token).sum() for token in range(VOCAB_SIZE)])
-    if counts[probs > 0].sum() < new.numel():
-        return Fault("excluded tokens", "You write tokens to which these settings give no probability.")
-    if counts[probs.argmax()] == new.numel():
-        return Fault("no sampling", "You write the likeliest token every time, whatever the temperature.")
-    for what, a, b in [("rows", new[::2], new[1::2]), ("steps", new[:, ::2], new[:, 1::2])]:
-        if torch.equal(a, b):
-            return Fault(
-                f"{what} alike", f"Different {what} get the same token. Each needs a draw of its own."
-            )
-    if surprising_counts(counts, new.numel(), probs).any():
-        token = int((counts / new.numel() - probs).abs().argmax())
-        shares = (
-            f"{counts[token] / new.numel():.0%} of your draws, where its probability is {probs[token]:.0%}"
-        )
-        return Fault("wrong distribution", f"Token {token} makes up {shares}.")
-    return None
 
 
 def sampling(draw: Draw, **settings: Any) -> Case:

@@ -5,22 +5,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from autograder.checks.driving import VOCAB_SIZE, demands, small_gpt
 from autograder.kit.case import Case, Cases, Draw, Values, call
-from autograder.kit.compare import Fault, Judge, exact
+from autograder.kit.compare import Fault, exact
 from autograder.kit.observation import PARAMETERS
 from autograder.kit.spec import ATTENTION, Checks
 from autograder.kit.trial import Trial, parameters_by_name
-
-
-def demands(**texts: str) -> Judge:
-    """A judge of yes-or-no values, with what to say when each is not as expected."""
-
-    def judge(case: Case, yours: Values, expected: Values) -> Fault | None:
-        return next(
-            (Fault(name, text) for name, text in texts.items() if yours[name] != expected[name]), None
-        )
-
-    return judge
 
 
 def checkpoint(
@@ -220,12 +210,6 @@ def _(draw: Draw) -> Cases:
     yield scoring(draw, 7, window=3)
 
 
-def small_gpt(trial: Trial) -> Any:
-    """The student's GPT with random weights, in eval mode. Its dropout shows if that mode is lost."""
-    sizes = trial.case.extra
-    return trial.place(trial.scope["GPT"](11, 8, sizes["C"], trial.args["n_head"], sizes["L"], 0.5))
-
-
 def see_patterns(trial: Trial) -> None:
     trial.see("patterns", trial.call(trial.answer, small_gpt(trial), **trial.args))
 
@@ -239,7 +223,7 @@ def see_traces(trial: Trial) -> None:
 
 
 def reading(draw: Draw, B: int, T: int, n_head: int, L: int) -> Case:
-    return call(idx=draw.integers(0, 11, B, T), n_head=n_head).given(C=6 * n_head, L=L)
+    return call(idx=draw.integers(0, VOCAB_SIZE, B, T), n_head=n_head).given(C=6 * n_head, L=L)
 
 
 patterns = Checks(

@@ -32,7 +32,7 @@ for entry in sorted(gpt2_file):
 # You know every one of these. Before reading on, find the vocabulary size, the width and the block size in the shapes.
 # Then find the fused q, k and v, and the feed-forward's factor of 4.
 #
-# Three things are not as you would have them.
+# Three things may surprise you.
 #
 # - `c_fc` maps 768 channels to 3072, so `nn.Linear` would store it as `(3072, 768)`. GPT-2 stores its linear weights
 #   the other way round, as `(I, O)`.
@@ -135,8 +135,8 @@ print(
 # $$\exp\Big(\frac{1}{N - 1} \sum_{t=1}^{N-1} -\log p\big(\text{ids}[t] \mid \text{the inputs before it in its window}\big)\Big)$$
 #
 # ```
-# ids = a b c d e f g h, window = 3        inputs    a b c    d e f    g
-#                                          targets   b c d    e f g    h        7 targets, of equal weight
+# ids = a b c d e f g h      inputs    a b c    d e f    g
+# window = 3                 targets   b c d    e f g    h      7 targets, of equal weight
 # ```
 #
 # `model` is any causal module from ids `(B, T)` to logits `(B, T, V)`, for `T <= window`, and is already in eval mode.
@@ -149,17 +149,22 @@ print(
 
 # %%
 passage = gpt2_ids(
-    "The lighthouse stood on a rock two miles from the shore. Every evening the keeper climbed the stairs, trimmed the "
-    "wick and polished the glass, and every morning he wrote in his book the names of the ships that had passed. In "
-    "winter the supply boat often failed to come, and he lived for weeks on fish and biscuits. He did not mind the "
-    "weather, but he missed having someone to talk to."
+    "The lighthouse stood on a rock two miles from the shore. Every evening the keeper climbed "
+    "the stairs, trimmed the wick and polished the glass, and every morning he wrote in his book "
+    "the names of the ships that had passed. In winter the supply boat often failed to come, and "
+    "he lived for weeks on fish and biscuits. He did not mind the weather, but he missed having "
+    "someone to talk to."
 )
-untransposed = {name: tensor.T for name, tensor in gpt2_file.items() if name.endswith("attn.c_proj.weight")}
-print(f"loaded rightly      {text_perplexity(gpt2, passage, 128):>10,.1f}")
-print(f"6 heads             {text_perplexity(gpt_from_checkpoint(gpt2_file, 6), passage, 128):>10,.1f}")
-print(
-    f"c_proj untransposed {text_perplexity(gpt_from_checkpoint(gpt2_file | untransposed, 12), passage, 128):>10,.1f}"
-)
+
+
+def report(label, model):
+    print(f"{label:<20}{text_perplexity(model, passage, window=128):>10,.1f}")
+
+
+flipped = {name: tensor.T for name, tensor in gpt2_file.items() if name.endswith("attn.c_proj.weight")}
+report("loaded rightly", gpt2)
+report("6 heads", gpt_from_checkpoint(gpt2_file, n_head=6))
+report("c_proj untransposed", gpt_from_checkpoint(gpt2_file | flipped, n_head=12))
 
 # %% [markdown]
 # The transpose does more harm. But both beat guessing evenly by a long way, and PyTorch objected to neither. With no

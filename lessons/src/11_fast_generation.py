@@ -101,10 +101,11 @@ attention_map(offset_causal_mask(3, 6), "a fox ran", queries="ran", title="3 new
 # | `k`, `v` | `(B, H, P + T, D)` | the keys and values of all the positions, oldest first, unscaled |
 #
 # ```
-# B = 2, C = 12, H = 3:   x (2, 1, 12) and a past of two (2, 3, 5, 4)  ->  out (2, 1, 12), k and v (2, 3, 6, 4)
+# x   (2, 1, 12)      past k and v (2, 3, 5, 4)        B = 2, T = 1, P = 5, H = 3, D = 4
+# out (2, 1, 12)           k and v (2, 3, 6, 4)
 # ```
 #
-# Leave `past` as it is. Nothing in this lesson needs gradients. Without `scaled_dot_product_attention` and
+# Call `attn.qkv` and `attn.proj`, and leave `past` as it is. Nothing in this lesson needs gradients. Without `scaled_dot_product_attention` and
 # `nn.MultiheadAttention`.
 
 # %% [markdown]
@@ -138,17 +139,19 @@ with torch.no_grad():
 # `None` when `P` is 0. `idx`, of shape `(B, T)`, holds **only the tokens that come next**, and `P + T <= block_size`.
 # Return `(logits, new_cache)`:
 #
-# | | |
+# | Result | Is |
 # | :-- | :-- |
 # | `logits` | `(B, V)`: what `model` would give at the **last** position, if it read all `P + T` tokens |
 # | `new_cache` | a new list with one `(k, v)` a block, each tensor `(B, H, P + T, D)` |
 #
 # ```
-# logits, cache = cached_forward(model, text[:, :5], n_head)             logits is model(text[:, :5])[:, -1]
-# logits, cache = cached_forward(model, text[:, 5:7], n_head, cache)     logits is model(text[:, :7])[:, -1]
+# idx             cache                   logits                       new_cache
+# text[:, :5]     None                    model(text[:, :5])[:, -1]    5 tokens
+# text[:, 5:7]    that one, of 5 tokens   model(text[:, :7])[:, -1]    7 tokens
 # ```
 #
-# Leave the old list and its tensors as they are, so that one prompt's cache can serve several continuations.
+# Leave the old list and its tensors as they are, so that one prompt's cache can serve several continuations. Call
+# the model's layers, `lm_head` included.
 
 # %%
 from labkit.plots.charts import likeliest
@@ -308,8 +311,9 @@ from labkit.vocabularies import gpt2_vocabulary, gpt2_words
 
 gpt2_bpe = gpt2_vocabulary()
 story = (
-    "The lighthouse stood on a rock two miles from the shore. Every evening the keeper climbed the stairs, trimmed the "
-    "wick and polished the glass, and every morning he wrote in his book the names of the ships that had passed."
+    "The lighthouse stood on a rock two miles from the shore. Every evening the keeper climbed "
+    "the stairs, trimmed the wick and polished the glass, and every morning he wrote in his book "
+    "the names of the ships that had passed."
 )
 story_ids = torch.tensor([bpe_encode(gpt2_words(story), gpt2_bpe.ranks, gpt2_bpe.vocab)])
 int8_gpt2 = with_int8_layers(gpt2, quantize_rows)

@@ -138,7 +138,7 @@ MISTAKES: Mistakes = {
             "positions-one-early",
             "After a cache, the new tokens' positions are one too low. P tokens take up positions 0 to P "
             "- 1.",
-            {POSITIONS: f"{POSITIONS} - (P > 0)"},
+            {POSITIONS: f"{POSITIONS} - min(P, 1)"},
         ),
         Mistake(
             "one-position-for-all",
