@@ -101,7 +101,7 @@ def ours(plan: Plan, students: int) -> tuple[Cost, Path]:
 def stock(plan: Plan, students: int, processes: int) -> tuple[Cost, Scores]:
     folder = copy_class(plan, f"stock-{processes}", students, f"submitted/{{}}/{ASSIGNMENT}")
     (folder / "nbgrader_config.py").unlink()
-    for name, data in support_files(plan, LiveKey(plan.course, plan.seed), plan.exercises, "").items():
+    for name, data in support_files(plan, LiveKey(plan.course, plan.seed), plan.exercises, "", ()).items():
         write_whole(folder / "source" / ASSIGNMENT / name, data)
     names = [student_name(number) for number in range(1, students + 1)]
     others = [",".join(set(names) - set(names[share::processes])) for share in range(processes)]

@@ -1,4 +1,4 @@
-"""The notebooks that Formgrader shows: each statement, the answer that counts, and its verdict."""
+"""The notebooks that Formgrader shows: the answers that count, and their verdicts."""
 
 from html import escape
 from typing import Any
@@ -28,7 +28,8 @@ def autograded_notebook(plan: Plan, lesson: Lesson, result: Graded) -> Notebook:
     if lesson.name in result.problems:
         cells += [note("## Needs attention"), note(as_text(result.problems[lesson.name]))]
     cells += [note(as_text(it)) for it in result.notes if lesson.name in it]
-    for before, cell in zip(given, given[1:]):
+    # Written questions come first: they are what a person opens this for.
+    for before, cell in sorted(zip(given, given[1:]), key=lambda pair: pair[1]["cell_type"] == "code"):
         kind, _, name = cell_grade_id(cell).partition("-")
         if name not in plan.points:
             continue

@@ -1,15 +1,18 @@
 """What lies beside a release's notebooks: the student's half of the package, and recorded values."""
 
+import ast
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from importlib import metadata
+from itertools import accumulate
 
 from autograder.authoring.live_key import LiveKey
 from autograder.authoring.record import record
 from autograder.course import PACKAGE, Course, Lesson
 from autograder.judging.key import Notes
 from autograder.judging.recorded import MANIFEST, RECORDS, Manifest
+from autograder.reading.statements import Unparsable, parse_cell
 from autograder.teach.chores import Files, files_digest, package_files, progress
 from autograder.teach.classroom import Plan
 from autograder.teach.deadlines import calendar_of
@@ -36,21 +39,27 @@ def stand_ins(plan: Plan) -> list[str]:
     return [name for name in plan.course.exercises if name not in secret]
 
 
-def checks_files(course: Course, shipped: Iterable[bytes]) -> Files:
-    """These lessons' checks, and the other modules in checks/ that anything shipped imports."""
+def imported_by(source: str) -> Iterator[str]:
+    """Dotted names that this code imports, anywhere in it. Some are not modules."""
+    statements = parse_cell(source)
+    for statement in () if isinstance(statements, Unparsable) else statements:
+        for node in ast.walk(statement.node):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                yield from (f"{getattr(node, 'module', '')}.{it.name}".lstrip(".") for it in node.names)
+
+
+def needed_modules(code: Iterable[str]) -> Files:
+    """The checks and the parts of labkit that this code leads to. Those of later lessons would give hints."""
     available = {f"autograder/{name}": data for name, data in package_files(PACKAGE / "checks").items()}
-    wanted = {"__init__", *(lesson.topic for lesson in course.lessons)}
-    files: Files = {}
-    waiting = [b"", *shipped]
+    available |= package_files(PACKAGE.parent / "labkit")
+    files = {name: data for name, data in available.items() if name.startswith("labkit/data/")}
+    waiting = list(code)
     while waiting:
-        for dotted, names in re.findall(
-            rb"autograder\.checks(?:\.(\w+)| import (\([^)]*|.*))", waiting.pop()
-        ):
-            wanted.update(re.findall(r"\w+", (dotted or names).decode()))
-        for name in available.keys() - files.keys():
-            if name.split("/")[2].removesuffix(".py") in wanted:
-                files[name] = available[name]
-                waiting.append(files[name])
+        for dotted in imported_by(waiting.pop()):
+            for path in accumulate(dotted.split("."), "{}/{}".format):
+                for name in {f"{path}.py", f"{path}/__init__.py"} & available.keys() - files.keys():
+                    files[name] = available[name]
+                    waiting.append(files[name].decode())
     return dict(sorted(files.items()))
 
 
@@ -62,7 +71,10 @@ def portable(course: Course) -> Course:
     return Course.model_validate(data)
 
 
-def support_files(plan: Plan, key: LiveKey, references: Iterable[str], terms: str) -> Files:
+def support_files(
+    plan: Plan, key: LiveKey, references: Iterable[str], terms: str, cells: Iterable[dict]
+) -> Files:
+    """`cells` are those of the notebooks."""
     course = plan.course
     records = {}
     for name in progress(course.exercises, "Recording"):
@@ -70,10 +82,12 @@ def support_files(plan: Plan, key: LiveKey, references: Iterable[str], terms: st
         sheet = key.sheet(name) if name in plan.points else replace(key.sheet(name), mistakes=list)
         records[f"{RECORDS}/{name}.gz"] = record(sheet)
     files = package_files(PACKAGE, without=("authoring", "teach", "train", "bundled", "checks"))
-    files |= package_files(PACKAGE.parent / "labkit")
     for name in (name for name, it in course.exercises.items() if it.folder):
         files[f"exercises/{name}/checks.py"] = course.checks_file(name).read_bytes()
-    files |= checks_files(course, [data for name, data in files.items() if name.endswith(".py")])
+    code = [data.decode("utf-8-sig") for name, data in files.items() if name.endswith(".py")]
+    code += [f"import autograder.checks.{lesson.topic}" for lesson in course.lessons]
+    code += [key.reference(name).source for name in course.exercises]
+    files |= needed_modules([*code, *(it["source"] for it in cells if it["cell_type"] == "code")])
     hinted = plan.exercises if plan.settings.hints else []
     manifest = Manifest(
         assignment=plan.name,

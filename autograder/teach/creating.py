@@ -13,7 +13,7 @@ from labkit.errors import CourseError
 
 
 def create_class(root: Path, simulated_deadline: datetime | None = None) -> None:
-    name = re.sub(r"[^A-Za-z0-9]+", "-", root.resolve().name).strip("-") or "gpt-course"
+    name = re.sub(r"\W+", "-", root.resolve().name).strip("-") or "gpt-course"
     values = {"format": FORMAT, "name": name, "simulated": simulated_deadline, "course": load_course()}
     files = {
         SECRET: f"{secrets.token_hex(32)}\n".encode(),

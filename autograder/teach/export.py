@@ -65,12 +65,15 @@ def match(sheet: Sheet, totals: Sequence[Total]) -> dict[str, int]:
     return {student: at for student, at in found.items() if claims[at] == 1}
 
 
-def maximum_of(sheet: Sheet, written: str) -> float | None:
-    if written and not re.fullmatch(r"\d+([.,](\d{1,2}|\d{4,}))?", written):
+def maximum_of(sheet: Sheet, written: str) -> float:
+    if not written:
+        where = "the row Points Possible" if sheet.lms == "canvas" else "the column Maximum Grade"
+        raise CourseError(f"{sheet.path} does not say what it marks out of, in {where}. Download it again.")
+    if not re.fullmatch(r"\d+([.,](\d{1,2}|\d{4,}))?", written):
         raise CourseError(
             f"{sheet.path} marks it out of {written!r}. Set the assignment to points in the LMS."
         )
-    return float(written.replace(",", ".")) if written else None
+    return float(written.replace(",", "."))
 
 
 def fill(

@@ -46,7 +46,7 @@ def opened(
 ) -> Iterator[Entry]:
     """The files, with zips opened in memory. `seen` counts everything towards the limits."""
     for entry in entries:
-        if set(entry.path.split("/")[:-1]) & set(RELEASED) and not entry.path.endswith(".ipynb"):
+        if set(entry.path.split("/")[:-1]) & set(RELEASED) and not entry.path.endswith((".ipynb", ".zip")):
             continue
         if not entry.path.lower().endswith(".zip"):
             yield entry
@@ -77,7 +77,7 @@ def read_candidates(course: Course, entries: Sequence[Entry]) -> tuple[list[Cand
     tried = 0
     for entry in opened(entries, list(entries), faults):
         name = entry.name.lower()
-        if name.endswith(DOCUMENTS):
+        if name.endswith(DOCUMENTS) and name != "conftest.py":
             kind = "a PDF" if name.endswith(".pdf") else f"a .{name.rpartition('.')[2]} file"
             faults[entry.path] = f"{entry.path} is {kind}, not a notebook."
         elif ".ipynb" in name or any(lesson.name in name for lesson in course.lessons):

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
 from autograder.authoring.build import notebook_text
 from autograder.authoring.live_key import LiveKey
@@ -22,22 +23,46 @@ GENERATED_FOLDERS = ("autograder", "labkit", "exercises", RECORDS)
 OWN_FILES = ("statement.md", "solution.py", "checks.py")
 
 
+def try_own_exercise(key: LiveKey, name: str, folder: Path) -> None:
+    """Refuse an instructor's exercise whose own solution would not pass."""
+    for path in (folder / it for it in OWN_FILES if not (folder / it).is_file()):
+        raise CourseError(f"{path} is missing. An exercise of your own needs {', '.join(OWN_FILES)}.")
+    try:
+        sheet = key.sheet(name)
+        sheet.mistakes()
+    except CourseError:
+        raise
+    except Exception as error:
+        raise CourseError(
+            f"The exercise in {folder} does not load: {type(error).__name__}: {error}"
+        ) from None
+    if not any(check.kind == "idea" for check in sheet.checks.all):
+        raise CourseError(f"{folder / 'checks.py'} needs at least one `idea` check.")
+    for (index, _), seen in zip(sheet.cases, sheet.expected):
+        claim = sheet.checks.all[index].claim
+        if seen.error and "raises" not in claim:
+            raise CourseError(f"{folder / 'solution.py'} fails the check “{claim}”: {seen.error.message}")
+
+
 def release(plan: Plan) -> Iterator[str]:
     """Yields what to tell the instructor."""
-    for folder in filter(None, (it.folder for it in plan.course.exercises.values())):
-        for path in (folder / it for it in OWN_FILES if not (folder / it).is_file()):
-            raise CourseError(f"{path} is missing. An exercise of your own needs {', '.join(OWN_FILES)}.")
+    key = LiveKey(plan.course)
+    for exercise in plan.course.exercises.values():
+        if exercise.folder:
+            try_own_exercise(key, exercise.name, exercise.folder)
     calendar = calendar_of(plan)
-    support = support_files(plan, LiveKey(plan.course), stand_ins(plan), calendar.terms)
-    support["README.md"] = render("README.md.txt", plan=plan, terms=calendar.terms)
     notebooks = {}
     for lesson in plan.lessons:
         source, remark = refresh_source(plan, lesson, calendar.terms)
         notebooks[lesson.name] = student_notebook(plan, lesson, source)
         yield from filter(None, [remark])
+    cells = [cell for notebook in notebooks.values() for cell in notebook["cells"]]
+    support = support_files(plan, key, stand_ins(plan), calendar.terms, cells)
+    support["README.md"] = render("README.md.txt", plan=plan, terms=calendar.terms)
+    support["conftest.py"] = render("conftest.py.txt")
     texts = {name: notebook_text(it).encode() for name, it in notebooks.items()}
     support |= {f"{BLANKS}/{name}.json": text for name, text in texts.items()}
-    with open_book(plan, notebooks):
+    with open_book(plan, notebooks):  # opening it enters the cells, or refuses before students get anything
         pass
 
     # They are in source/ too, from where nbgrader's own commands copy them over a student's.
@@ -67,6 +92,9 @@ def release(plan: Plan) -> Iterator[str]:
             f"their own passing answers. Once {' and '.join(dict.fromkeys(bare.values()))} can be closed, "
             f"run `gptcourse teach close` and release {plan.name} again."
         )
+    ours = {name.partition("/")[0] for name in files}
+    if others := sorted(it.name for it in plan.folder("source").glob("[!._]*") if it.name not in ours):
+        yield f"In source/{plan.name}, but not released, in case they hold answers: {', '.join(others)}."
     if plan.classroom.exchange:
         exchange.publish(plan)
         yield f"Published to the exchange, in {exchange.course_folder(plan)}."

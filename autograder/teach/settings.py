@@ -14,7 +14,7 @@ from autograder.teach.moments import parse_moment
 from labkit.errors import CourseError
 
 FORMAT = 1
-NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]*$"
+NAME = r"^\w[\w-]*$"
 Moment = Annotated[datetime, BeforeValidator(parse_moment)]
 Points = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda it: [it] if isinstance(it, str) else it)]

@@ -84,6 +84,7 @@ def test_lms_downloads_are_matched_by_id_alone(room):
         (CANVAS.replace("Head", "Homework 2"), r"no column.*--column.*Homework 2 \(12\)"),
         (CANVAS.replace("Quiz", "Head"), "more than one column"),
         (CANVAS.replace("101", "1.01E+11"), "rounded"),
+        (CANVAS.replace("11.00", ""), "marks out of"),
         (CANVAS.encode("utf-16"), "CSV UTF-8"),
         (MOODLE.replace("Bo", "Al"), "No student"),
         ("name,grade\nann,\n", "neither a Canvas"),

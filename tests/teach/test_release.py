@@ -103,7 +103,9 @@ def test_no_release_leaks_an_assignment_that_is_open(tmp_path):
     assert not leaks(texts, COURSE.lessons[:8])
     secret = (tmp_path / "secret.txt").read_text(encoding="utf-8").strip()
     assert not any(secret in it for it in texts.values())
-    assert not [it for it in texts if re.search("solutions|mistakes|teach|authoring|/train/|checks/gpt2", it)]
+    assert not [
+        it for it in texts if re.search("solutions|mistakes|teach|authoring|/train/|checks/gpt2|clinic", it)
+    ]
 
 
 def test_a_closed_assignment_stands_in_and_the_search_finds_it(room):
@@ -148,6 +150,8 @@ def test_a_release_works_alone_as_beside_the_package_and_makes_a_hand_in(room, t
     )
     assert whole[0] | {"file": FILE} == by_itself[0]
 
+    assert " passed" in alone(folder, "-m", "pytest", "-q", FILE, "-k", "Bottleneck").stdout
+
     earlier = save_lesson(tmp_path / "home/shapes", "01_tensor_shapes")
     write(earlier.parent, {"manifest.json": "{}"})
     write(folder, {FILE: filled(room, solved=False), "mine.ipynb": filled(room, written="")})
@@ -168,6 +172,10 @@ def test_an_instructor_chooses_parts_and_hints_and_adds_an_exercise(room):
     with pytest.raises(CourseError, match="statement.md is missing"):
         teach(room, "release", "head")
     write(room / "exercises/row_shares", OWN)
+    broken = shutil.copytree(room, room.with_name("broken"))
+    write(broken / "exercises/row_shares", {"solution.py": "def row_shares(x):\n    return x / tpo(x)"})
+    with pytest.raises(CourseError, match="solution.py fails.*tpo"):
+        teach(broken, "release", "head")
     assert "given with their solutions: attention" in teach(room, "release", "head").output
     assert not any(
         "x.amax(-1,keepdim=True)" in it
@@ -187,7 +195,9 @@ def test_edits_in_source_are_released_and_never_lost(room):
         room / "source/head",
         {FILE: edited(source, lambda cells: [*cells, markdown("Office hours.") | {"id": "x"}])},
     )
-    teach(room, "release", "head")
+    write(room / "source/head", {"my_gpt.py": "solved"})
+    assert "my_gpt.py" in teach(room, "release", "head").output
+    assert not (room / "release/head/my_gpt.py").exists()
     cells = filled(room, solved=False)["cells"]
     assert cells[-1]["source"] == "Office hours."
     assert [it["source"] for it in cells if tag_of(it).startswith("answer")] == [
