@@ -1,0 +1,95 @@
+"""Subjects for a student's test to examine: small, quick, and alike on the outside whatever their habit."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from labkit.clinic import parts
+
+ALPHABETS = ("\n ,.Tabehnost", "0123456789+=", "一不了人山月水火。", " ABab€é🙂")
+_BEHIND: list[Callable[..., Any]] = []
+
+
+def _screened(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The same behaviour, with no name, attribute or closure of its own to tell it by."""
+    _BEHIND.append(function)
+    place = len(_BEHIND) - 1
+    return lambda *args, **named: _BEHIND[place](*args, **named)
+
+
+class Model(nn.Module):
+    def __init__(self, logits: Callable[[Tensor, bool], Tensor]) -> None:
+        super().__init__()
+        self._logits = logits
+
+    def forward(self, idx: Tensor) -> Tensor:
+        return self._logits(idx, self.training)
+
+
+def _model(habit: str, generator: torch.Generator) -> tuple[Model, int, int]:
+    """Position t's logits are a sum, weighted by reach[t], of a random vector for each position's token."""
+    V, T = (int(torch.randint(low, low + 4, (), generator=generator)) for low in (11, 6))
+    table = torch.randn(T, V, V, generator=generator)
+    t, s = torch.arange(T)[:, None], torch.arange(T)
+    sees = {
+        "no mask": s >= 0,
+        "mask reversed": s >= t,
+        "one ahead": s <= t + 1,
+        "leak at the end": (s <= t) | (t == T - 2),
+        "leak at the start": (s <= t) | (s == 1),
+        "leak in the middle": (s <= t) | (t == 2) & (s == 3),
+        "faint leak": (s <= t) + 0.02 * (s == t + 1),
+        "short memory": (s <= t) & (s >= t - 1),
+        "no memory": s == t,
+    }.get(habit, s <= t)
+    reach = sees * (1 + torch.rand(T, T, generator=generator) / 4)
+
+    def logits(idx: Tensor, training: bool) -> Tensor:
+        n = idx.shape[1]
+        if n > T:
+            raise ValueError(f"{n} tokens do not fit in a block of {T}")
+        out = reach[:n, :n] @ table[torch.arange(n), idx]
+        if habit == "rounding":
+            out = out + 2e-5 * torch.sin(idx.sum() + out)
+        return F.dropout(out, 0.3, training and habit == "dropout")
+
+    return Model(_screened(logits)), V, T
+
+
+def _heads(habit: str, generator: torch.Generator) -> tuple[Callable[..., Any], int]:
+    H, D = (int(torch.randint(low, low + 2, (), generator=generator)) for low in (2, 4))
+    H = 1 if habit == "one head" else H
+    C = H * D
+    # Small queries and keys, and positive values: no channel's effect can cancel by chance.
+    weight = (0.5 + torch.rand(3, C, C, generator=generator)) * torch.tensor([0.01, 0.01, 0.3])[:, None, None]
+    weight = weight.flatten(0, 1) * parts.make_wiring(habit, C, H)
+    if habit == "favourites":
+        weight = weight * (0.1 + parts.make_wiring("slices", C, H))
+    if habit == "idle output":
+        weight[-1] = 0
+    return _screened(parts.make_heads(weight, H, causal=habit != "no mask")), C
+
+
+def _tokenizers(habit: str, generator: torch.Generator) -> tuple[parts.Tokenizer, ...]:
+    chars = "".join(sorted(ALPHABETS[int(torch.randint(len(ALPHABETS), (), generator=generator))]))
+    made = (parts.make_tokenizer(it, chars) for it in (parts.PLAIN, habit))
+    return tuple(parts.Tokenizer(it.vocab_size, _screened(it.encode), _screened(it.decode)) for it in made)
+
+
+def subject(part: str, habit: str, seed: int, top_p: parts.TopP | None = None) -> tuple[Any, ...]:
+    """The arguments with which to call a test of this part. They last until the next subject is made."""
+    _BEHIND.clear()
+    generator = torch.Generator().manual_seed(seed)
+    if part == "top_p" and top_p:
+        return (_screened(parts.make_top_p(habit, top_p)),)
+    if sized := {"model": _model, "heads": _heads, "tokenizer": _tokenizers}.get(part):
+        return sized(habit, generator)
+    makers: dict[str, Callable[[str], Callable[..., Any]]] = {
+        "loader": parts.make_loader,
+        "fit": parts.make_fit,
+        "write": parts.make_write,
+    }
+    return (_screened(makers[part](habit)),)
