@@ -48,14 +48,14 @@ def several_heads(name: str, idea: str, has_dropout: bool = False) -> Checks:
 one_by_one = several_heads("MultiHeadAttention", "joins its heads' outputs in order, and projects them")
 
 
-HOLDERS: dict[str, Any] = {"a list": list, "a tuple": tuple, "an nn.ModuleList": nn.ModuleList}
+HOLDERS: dict[str, Any] = {"list": list, "tuple": tuple, "ModuleList": nn.ModuleList}
 
 
 def fuse_heads(trial: Trial) -> None:
     C, H = trial.args["n_embd"], trial.args["n_head"]
     made = [trial.call(trial.scope["CausalHead"], C, C // H, 7) for _ in range(H)]
     module = trial.place(nn.ModuleList(made))
-    heads = HOLDERS[trial.args["heads"]](made)
+    heads = HOLDERS[trial.case.extra.get("holder", "list")](made)
     before = {name: it.detach().clone() for name, it in module.named_parameters()}
     trial.see("out", trial.call(trial.answer, heads))
     after = dict(module.named_parameters())
@@ -70,25 +70,25 @@ fuse = Checks("fuse_qkv", axes={"out": "3C C"}, needs=["CausalHead"], probe=fuse
 
 @fuse.idea("stacks all the queries' rows, then the keys', then the values'")
 def _(draw: Draw) -> Cases:
-    yield call(heads="a list", n_embd=6, n_head=2)
-    yield call(heads="a list", n_embd=20, n_head=4)
+    yield call(n_embd=6, n_head=2)
+    yield call(n_embd=20, n_head=4)
 
 
-@fuse.edge("takes any sequence of heads")
+@fuse.edge("takes the heads in an `nn.ModuleList` or a tuple, as well as in a list")
 def _(draw: Draw) -> Cases:
-    yield call(heads="an nn.ModuleList", n_embd=6, n_head=3)
-    yield call(heads="a tuple", n_embd=6, n_head=2).under_no_grad()
+    yield call(n_embd=6, n_head=3).given(holder="ModuleList")
+    yield call(n_embd=6, n_head=2).given(holder="tuple").under_no_grad()
 
 
 @fuse.edge("works for one head, and for heads of size 1")
 def _(draw: Draw) -> Cases:
-    yield call(heads="a list", n_embd=4, n_head=1)
-    yield call(heads="a list", n_embd=2, n_head=2)
+    yield call(n_embd=4, n_head=1)
+    yield call(n_embd=2, n_head=2)
 
 
 @fuse.housekeeping("float64", "device")
 def _(draw: Draw) -> Cases:
-    yield call(heads="a list", n_embd=6, n_head=2)
+    yield call(n_embd=6, n_head=2)
 
 
 at_once = several_heads(

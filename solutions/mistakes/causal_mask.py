@@ -63,7 +63,8 @@ MISTAKES["causal_mask"] = [
     ),
     Mistake(
         "device-ignored",
-        "The `device` argument does not reach the tensor that you return.",
+        "The `device` argument does not reach the tensor that you return. "
+        "If you call `.to`, note that it gives back a new tensor.",
         {", device=device": ""},
     ),
 ]

@@ -162,6 +162,12 @@ MISTAKES["fuse_qkv"] = [
         f"Your values' rows come first, and the queries' last. {IN_ORDER}",
         {"queries + keys + values": "values + keys + queries"},
     ),
+    Mistake(
+        "queries-scaled",
+        "Your queries' rows are divided by √D. "
+        "Attention applies that scale itself, so the weights go in as they are.",
+        {"head.query.weight": "head.query.weight / math.sqrt(len(head.key.weight))"},
+    ),
     Mistake("queries-twice", "The keys' rows are copies of the queries'.", {"head.key": "head.query"}),
     Mistake("keys-twice", "The values' rows are copies of the keys'.", {"head.value": "head.key"}),
     Mistake(
