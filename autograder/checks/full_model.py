@@ -85,8 +85,8 @@ positions = Checks("sinusoidal_positions", axes={"out": "T C"}, probe=in_any_pre
 
 @positions.idea("has a sine and a cosine of each frequency, side by side")
 def _(draw: Draw) -> Cases:
-    yield call(n=3, n_embd=4)
-    yield call(n=5, n_embd=8)
+    yield call(n=5, n_embd=4)
+    yield call(n=3, n_embd=10)
     yield call(n=draw.integer(21, 30), n_embd=2 * draw.integer(5, 10))
 
 

@@ -6,7 +6,12 @@ import torch
 from torch import Tensor
 
 from autograder.checks.models import generation
-from autograder.checks.models.filters import all_on_largest, filled_with_minus_infinity, just_enough_stay, k_stay
+from autograder.checks.models.filters import (
+    all_on_largest,
+    filled_with_minus_infinity,
+    just_enough_stay,
+    k_stay,
+)
 from autograder.checks.models.stand_ins import left_as_found, ran_for_inference
 from autograder.kit.case import Case, Cases, Draw, call
 from autograder.kit.compare import Close
@@ -85,7 +90,7 @@ MIDDLING = [0.41, 0.25, 0.17, 0.09, 0.05, 0.03]
 
 @top_p.idea("keeps each row's fewest likeliest tokens that reach p, and makes the rest -inf")
 def _(draw: Draw) -> Cases:
-    yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), p=0.76)
+    yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), p=0.775)
     yield call(logits=with_chances(draw, GENTLE, STEEP), p=0.92)
     yield call(logits=with_chances(draw, GENTLE, MIDDLING), p=0.45)
 
@@ -126,7 +131,7 @@ def _(draw: Draw) -> Cases:
 
 @top_p.housekeeping()
 def _(draw: Draw) -> Cases:
-    yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), p=0.76)
+    yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), p=0.775)
 
 
 probs = Checks("next_token_probs", axes=AXES)

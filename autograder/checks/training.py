@@ -87,7 +87,8 @@ def not_capped(case: Case, yours: Values, expected: Values) -> Fault | None:
     if 0 < yours["out"] < 250 < expected["out"]:
         return Fault(
             "capped",
-            "Your loss is capped for a very unlikely target. A small constant inside the log, or a clamp, hides "
+            "Your loss is capped for a very unlikely target. A small constant inside the log, or a clamp, "
+            "hides "
             "a probability that has underflowed to 0. Stay with logarithms throughout.",
             "out",
         )
@@ -106,7 +107,7 @@ def _(draw: Draw) -> Cases:
 def _(draw: Draw) -> Cases:
     yield call(logits=draw.normal(1, 3, 5), targets=draw.integers(0, 5, 1, 3))
     yield call(logits=draw.normal(3, 1, 5), targets=draw.integers(0, 5, 3, 1))
-    yield call(logits=draw.normal(2, 3, 1), targets=draw.integers(0, 1, 2, 3))
+    yield call(logits=draw.normal(2, 3, 1), targets=torch.tensor([[0, 0, -100], [0, 0, 0]]))
 
 
 @loss.housekeeping()

@@ -60,12 +60,31 @@ WRONG["CharTokenizer"] = [
     ("first-seen-order", edited(TOKENIZER, "sorted(set(text))", "sorted(set(text), key=text.index)")),
     ("duplicates", edited(TOKENIZER, "sorted(set(text))", "sorted(list(text))")),
     ("from-one", edited(TOKENIZER, "c: i for", "c: i + 1 for", "len(chars)", "len(chars) + 1")),
-    ("from-one", edited(TOKENIZER, "sorted(set(text))", "['<unk>'] + sorted(set(text))", "stoi[c]", "stoi.get(c, 0)")),
+    (
+        "from-one",
+        edited(TOKENIZER, "sorted(set(text))", "['<unk>'] + sorted(set(text))", "stoi[c]", "stoi.get(c, 0)"),
+    ),
     ("unknown-let-through", edited(TOKENIZER, "stoi[c]", "stoi.get(c, 0)")),
     ("unknown-let-through", edited(TOKENIZER, "raise ValueError(e) from None", "return ValueError(e)")),
     ("key-error", edited(TOKENIZER, "raise ValueError(e) from None", "raise")),
-    ("encodes-to-tensor", edited(TOKENIZER, "[self.stoi[c] for c in s]", "torch.tensor([self.stoi[c] for c in s])")),
-    ("bytes", edited(TOKENIZER, "set(text)", "set(text.encode())", "in s]", "in s.encode()]", '"".join(', "bytes(", "in tokens)", "in tokens).decode()")),
+    (
+        "encodes-to-tensor",
+        edited(TOKENIZER, "[self.stoi[c] for c in s]", "torch.tensor([self.stoi[c] for c in s])"),
+    ),
+    (
+        "bytes",
+        edited(
+            TOKENIZER,
+            "set(text)",
+            "set(text.encode())",
+            "in s]",
+            "in s.encode()]",
+            '"".join(',
+            "bytes(",
+            "in tokens)",
+            "in tokens).decode()",
+        ),
+    ),
     ("stripped", edited(TOKENIZER, "set(text)", "set(text) - {chr(10)}")),
     ("lower-case", edited(TOKENIZER, "set(text)", "set(text.lower())", "in s]", "in s.lower()]")),
     ("size-of-text", edited(TOKENIZER, "len(chars)", "len(text)")),
@@ -155,11 +174,16 @@ class GPT(nn.Module):
     edited(
         MODEL,
         "        x = self.drop(self.token_emb(idx) + self.pos_emb.weight[:T])\n",
-        "        rows = [self.token_emb(row) + self.pos_emb(torch.arange(T).to(idx.device)) for row in idx]\n",
+        "        rows = [self.token_emb(row) + self.pos_emb(torch.arange(T).to(idx.device)) for row in "
+        "idx]\n",
         "self.blocks(x)",
         "torch.cat([self.blocks(row[None]) for row in rows])",
     ),
-    edited(MODEL, "self.block_size = block_size", "self.block_size = block_size\n        self.pos_emb.weight.data.zero_()"),
+    edited(
+        MODEL,
+        "self.block_size = block_size",
+        "self.block_size = block_size\n        self.pos_emb.weight.data.zero_()",
+    ),
 ]
 WRONG["GPT"] = [
     ("untied", edited(MODEL, "= self.lm_head.weight", "= nn.Parameter(self.lm_head.weight)")),
@@ -173,7 +197,10 @@ WRONG["GPT"] = [
     ("probabilities", edited(MODEL, "self.blocks(x)))", "self.blocks(x))).softmax(dim=2)")),
     ("full-block-refused", edited(MODEL, "T > self", "T >= self")),
     ("no-length-check-sliced", edited(MODEL, "T > self.block_size", "T > self.block_size + 1")),
-    ("cropped", edited(MODEL, 'raise ValueError("too long")', "idx, T = idx[:, : self.block_size], self.block_size")),
+    (
+        "cropped",
+        edited(MODEL, 'raise ValueError("too long")', "idx, T = idx[:, : self.block_size], self.block_size"),
+    ),
     ("dropout-not-passed", edited(MODEL, "block_size, dropout)", "block_size)")),
     ("dropout-on-one-embedding", edited(MODEL, "nn.Dropout(dropout)", "nn.Dropout(0.1)")),
     ("dropout-after-blocks", edited(MODEL, "self.blocks(x)", "self.drop(self.blocks(x))")),
@@ -232,7 +259,15 @@ WRONG["init_weights"] = [
     ("nested-missed", edited(APPLIED, "model.apply(visit)", "list(map(visit, model.children()))")),
     ("absent-bias", edited(APPLIED, "m.bias is not None", "hasattr(m, 'bias')")),
     ("tie-broken", edited(APPLIED, DRAWN, "m.weight = nn.Parameter(0.02 * torch.randn(m.weight.shape))")),
-    ("norms-reset", edited(APPLIED, "    model.apply", "        elif isinstance(m, LayerNorm):\n            m.weight.data.fill_(1)\n            m.bias.data.fill_(0)\n    model.apply")),
+    (
+        "norms-reset",
+        edited(
+            APPLIED,
+            "    model.apply",
+            "        elif isinstance(m, LayerNorm):\n            m.weight.data.fill_(1)\n            "
+            "m.bias.data.fill_(0)\n    model.apply",
+        ),
+    ),
     (
         "norms-reset",
         """
@@ -280,6 +315,17 @@ WRONG["count_parameters"] = [
     ("all-tensors", "def count_parameters(model): return len(list(model.parameters()))"),
     ("frozen-counted", "def count_parameters(model): return sum(map(torch.numel, model.parameters()))"),
     ("first-axis", "def count_parameters(model): return sum(len(p) for p in model.parameters())"),
-    ("every-name", "def count_parameters(m): return sum(t.numel() for t in m.state_dict(keep_vars=True).values() if t.requires_grad)"),
-    ("tensor-count", "def count_parameters(m): return sum(torch.tensor(p.shape).prod() for p in m.parameters())"),
+    (
+        "every-name",
+        "def count_parameters(m): return sum(t.numel() for t in m.state_dict(keep_vars=True).values() if "
+        "t.requires_grad)",
+    ),
+    (
+        "tensor-count",
+        "def count_parameters(m): return sum(torch.tensor(p.shape).prod() for p in m.parameters())",
+    ),
 ]
+
+EQUIVALENT["init_weights"] = {
+    "nn.init.normal_(module.weight, std=0.02)": "The mean is 0 by default.",
+}

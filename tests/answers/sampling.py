@@ -43,7 +43,10 @@ def top_k_filter(logits, k):
 ]
 WRONG["top_k_filter"] = [
     ("one-too-many", edited(SCATTERED, "min(k,", "min(k + 1,")),
-    ("one-too-many", "def top_k_filter(x, k): return x.masked_fill(x < x.sort(descending=True)[0][:, k, None], -math.inf)"),
+    (
+        "one-too-many",
+        "def top_k_filter(x, k): return x.masked_fill(x < x.sort(descending=True)[0][:, k, None], -math.inf)",
+    ),
     ("one-too-few", edited(BY_CUT, "out < v", "out <= v")),
     ("large-k", edited(SCATTERED, "min(k, logits.size(-1))", "k")),
     ("finite fill", edited(SCATTERED, 'float("-inf")', "-1e9")),
@@ -52,7 +55,16 @@ WRONG["top_k_filter"] = [
     ("in-place", edited(BY_CUT, ".clone()", "")),
     ("cut-lost-its-axis", edited(BY_CUT, "[-1]]", "-1]")),
     ("last-row-cut", edited(BY_CUT, "v[:, [-1]]", "v[-1, -1]")),
-    ("values-into-rows", edited(SCATTERED, "return torch", "out = torch", ".scatter(1, ids, values)", "\n    out[ids] = values\n    return out")),
+    (
+        "values-into-rows",
+        edited(
+            SCATTERED,
+            "return torch",
+            "out = torch",
+            ".scatter(1, ids, values)",
+            "\n    out[ids] = values\n    return out",
+        ),
+    ),
     ("k-capped-by-batch", edited(SCATTERED, "size(-1)", "size(0)")),
 ]
 
@@ -107,11 +119,26 @@ WRONG["top_p_filter"] = [
     ("ascending", edited(SHIFTED, ", descending=True", "")),
     ("mask-left-sorted", edited(SHIFTED, "remove.scatter(1, order, remove)", "remove")),
     ("mask-sorted-again", edited(SHIFTED, "scatter(1, order, remove)", "gather(1, order)")),
-    ("left-sorted", edited(SHIFTED, "logits.masked_fill(remove.scatter(1, order, remove)", "ranked.masked_fill(remove")),
+    (
+        "left-sorted",
+        edited(SHIFTED, "logits.masked_fill(remove.scatter(1, order, remove)", "ranked.masked_fill(remove"),
+    ),
     ("sum-down-the-batch-and-shifted", edited(SHIFTED, "dim=-1), dim=-1", "dim=-1), dim=0")),
     ("shift-down-the-batch", edited(SHIFTED, "..., ", "")),
-    ("total-carried-on", edited(LOOPED, "    for b,", "    total = 0\n    for b,", "chances, total = row.softmax(0).tolist(), 0", "chances = row.softmax(0).tolist()")),
-    ("never-sorted", edited(LOOPED, "sorted(range(len(row)), key=chances.__getitem__, reverse=True)", "range(len(row))")),
+    (
+        "total-carried-on",
+        edited(
+            LOOPED,
+            "    for b,",
+            "    total = 0\n    for b,",
+            "chances, total = row.softmax(0).tolist(), 0",
+            "chances = row.softmax(0).tolist()",
+        ),
+    ),
+    (
+        "never-sorted",
+        edited(LOOPED, "sorted(range(len(row)), key=chances.__getitem__, reverse=True)", "range(len(row))"),
+    ),
     ("in-place", edited(SHIFTED, "masked_fill", "masked_fill_")),
     ("finite fill", edited(LOOPED, "-math.inf", "-1e20")),
     (
@@ -137,7 +164,10 @@ def next_token_probs(logits, temperature=1.0, top_k=None, top_p=None):
     return F.softmax(x, dim=-1)
 """
 K_STEP = "    if top_k:\n        x = top_k_filter(x, top_k)\n"
-ZERO_STEP = "    if temperature == 0:\n        return F.one_hot(logits.argmax(-1), logits.size(-1)).to(logits.dtype)\n"
+ZERO_STEP = (
+    "    if temperature == 0:\n        return F.one_hot(logits.argmax(-1), "
+    "logits.size(-1)).to(logits.dtype)\n"
+)
 RIGHT["next_token_probs"] = [
     PLAIN,
     """
@@ -166,16 +196,27 @@ def next_token_probs(logits, temperature=1.0, top_k=None, top_p=None):
 ]
 WRONG["next_token_probs"] = [
     ("temperature-multiplied", edited(PLAIN, "/ temperature", "* temperature")),
-    ("temperature-last", edited(PLAIN, "logits / temperature", "logits", "softmax(x,", "softmax(x / temperature,")),
+    (
+        "temperature-last",
+        edited(PLAIN, "logits / temperature", "logits", "softmax(x,", "softmax(x / temperature,"),
+    ),
     ("top-p-first", edited(PLAIN, K_STEP, "", "    return F.softmax", K_STEP + "    return F.softmax")),
     ("one-filter-only", edited(PLAIN, "if top_p", "elif top_p")),
     ("temperature-lost-in-filter", edited(PLAIN, "_filter(x,", "_filter(logits,")),
     ("divides-by-zero", edited(PLAIN, ZERO_STEP, "")),
-    ("zero-as-one", edited(PLAIN, ZERO_STEP, "", "/ temperature", "/ temperature if temperature else logits")),
+    (
+        "zero-as-one",
+        edited(PLAIN, ZERO_STEP, "", "/ temperature", "/ temperature if temperature else logits"),
+    ),
     ("zero-as-small", edited(PLAIN, ZERO_STEP, "", "/ temperature", "/ max(temperature, 1e-5)")),
     ("greedy-integers", edited(PLAIN, ".to(logits.dtype)", "")),
     ("greedy-float32", edited(PLAIN, ".to(logits.dtype)", ".float()")),
-    ("filters-after-softmax", edited(PLAIN, "logits / temperature", "(logits / temperature).softmax(-1)", "F.softmax(x, dim=-1)", "x")),
+    (
+        "filters-after-softmax",
+        edited(
+            PLAIN, "logits / temperature", "(logits / temperature).softmax(-1)", "F.softmax(x, dim=-1)", "x"
+        ),
+    ),
     ("in-place", edited(PLAIN, "logits / temperature", "logits.div_(temperature)")),
     ("logits-returned", edited(PLAIN, "F.softmax(x, dim=-1)", "x")),
 ]
@@ -204,7 +245,11 @@ def sampling_by(sampler):
 
 RIGHT["generate"] = [
     WRITER,
-    edited(sampling_by("(probs.log() - (-torch.rand_like(probs).log()).log()).argmax(-1)"), "no_grad", "inference_mode"),
+    edited(
+        sampling_by("(probs.log() - (-torch.rand_like(probs).log()).log()).argmax(-1)"),
+        "no_grad",
+        "inference_mode",
+    ),
     sampling_by("(probs.cumsum(-1) < torch.rand_like(probs[:, :1]) * probs.sum(-1, keepdim=True)).sum(-1)"),
     sampling_by("F.gumbel_softmax(probs.clamp_min(1e-20).log(), hard=True).argmax(-1)"),
     """
@@ -249,7 +294,14 @@ WRONG["generate"] = [
     ("too sharp", sampling_by("(probs.log() + (-torch.rand_like(probs).log()).log()).argmax(-1)")),
     ("calls alike", edited(WRITER, "model.eval()", "model.eval()\n    torch.manual_seed(1337)")),
     ("calls alike", edited(WRITER, "        new =", "        torch.manual_seed(0)\n        new =")),
-    ("steps alike", edited(sampling_by("(probs.cumsum(-1) < u).sum(-1)"), "model.eval()", "model.eval()\n    u = torch.rand(len(idx), 1) * 0.99999")),
+    (
+        "steps alike",
+        edited(
+            sampling_by("(probs.cumsum(-1) < u).sum(-1)"),
+            "model.eval()",
+            "model.eval()\n    u = torch.rand(len(idx), 1) * 0.99999",
+        ),
+    ),
     ("not-cropped", edited(WRITER, "model(cond)", "model(idx)")),
     ("not-cropped", edited(WRITER, "idx[:, -model", "idx[-model")),
     ("cropped-at-the-wrong-end", edited(WRITER, "-model.block_size:", ":model.block_size")),
@@ -261,6 +313,34 @@ WRONG["generate"] = [
     ("settings-not-passed", sampling_by("torch.multinomial(logits.softmax(-1), 1)[:, 0]")),
     ("gradients-on", edited(WRITER, "@torch.no_grad()\n", "")),
     ("dropout-on", edited(WRITER, "model.eval()", "model.training = False")),
-    ("left-in-eval-mode", edited(WRITER, "    mode = model.training\n    model.eval()", "    mode = model.eval().training")),
+    (
+        "left-in-eval-mode",
+        edited(WRITER, "    mode = model.training\n    model.eval()", "    mode = model.eval().training"),
+    ),
     ("left-in-training-mode", edited(WRITER, "if mode:", "if True:")),
 ]
+
+LAST_AXIS = "In (B, V), axis 1 is the last axis, which is also the default."
+
+EQUIVALENT["top_k_filter"] = {
+    "V = logits.shape[1]": LAST_AXIS,
+    "cut = logits.topk(min(k, V)).values[:, -1:]": LAST_AXIS,
+    "cut = logits.topk(min(k, V), dim=1).values[:, -1:]": LAST_AXIS,
+}
+
+EQUIVALENT["top_p_filter"] = {
+    "before = probs.cumsum(dim=1) - probs": LAST_AXIS,
+    "drop = drop_ranked.scatter(1, order, drop_ranked)": LAST_AXIS,
+    "probs = softmax(ranked)": LAST_AXIS,
+    "probs = softmax(ranked, dim=1)": LAST_AXIS,
+    "ranked, order = logits.sort(descending=True)": LAST_AXIS,
+    "ranked, order = logits.sort(dim=1, descending=True)": LAST_AXIS,
+    "drop_ranked = before > p": "A sum within rounding of p may go either way.",
+}
+
+EQUIVALENT["next_token_probs"] = {
+    "return softmax(logits)": LAST_AXIS,
+    "return softmax(logits, dim=1)": LAST_AXIS,
+    "return softmax(top_k_filter(logits, 1))": LAST_AXIS,
+    "return softmax(top_k_filter(logits, 1), dim=1)": LAST_AXIS,
+}

@@ -109,8 +109,20 @@ WRONG["cross_entropy"] = [
     ("summed", edited(FLAT, ".mean()", ".sum()")),
     ("python-float", edited(FLAT, ".mean()", ".mean().item()")),
     ("view of non-contiguous", edited(FLAT, "reshape", "view")),
-    ("built-in `nll_loss`", edited(FLAT, "-F.log_softmax(z, dim=-1)[torch.arange(len(t)), t].mean()", "nn.NLLLoss()(z.log_softmax(1), t)")),
-    ("built-in `cross_entropy`", edited(FLAT, "-F.log_softmax(z, dim=-1)[torch.arange(len(t)), t].mean()", "nn.CrossEntropyLoss()(z, t)")),
+    (
+        "built-in `nll_loss`",
+        edited(
+            FLAT,
+            "-F.log_softmax(z, dim=-1)[torch.arange(len(t)), t].mean()",
+            "nn.NLLLoss()(z.log_softmax(1), t)",
+        ),
+    ),
+    (
+        "built-in `cross_entropy`",
+        edited(
+            FLAT, "-F.log_softmax(z, dim=-1)[torch.arange(len(t)), t].mean()", "nn.CrossEntropyLoss()(z, t)"
+        ),
+    ),
 ]
 
 BRANCHED = """
@@ -163,8 +175,8 @@ def make_optimizer(model, lr, weight_decay):
 RIGHT["make_optimizer"] = [
     GROUPED,
     """
-def make_optimizer(model, lr, weight_decay):
-    groups = [{"params": p, "lr": lr, "weight_decay": weight_decay * (p.dim() > 1)} for p in model.parameters()]
+def make_optimizer(model, lr, wd):
+    groups = [{"params": p, "lr": lr, "weight_decay": wd * (p.dim() > 1)} for p in model.parameters()]
     return torch.optim.AdamW(groups, fused=True)
 """,
     """
@@ -179,7 +191,10 @@ def make_optimizer(model, lr, weight_decay):
 """,
 ]
 WRONG["make_optimizer"] = [
-    ("decay-on-everything", "def make_optimizer(m, lr, wd): return torch.optim.AdamW(m.parameters(), lr, weight_decay=wd)"),
+    (
+        "decay-on-everything",
+        "def make_optimizer(m, lr, wd): return torch.optim.AdamW(m.parameters(), lr, weight_decay=wd)",
+    ),
     ("decay-on-everything", edited(GROUPED, "rest, weight_decay=0", "rest")),
     ("norms-decayed", edited(GROUPED, "p.ndim > 1", "name.endswith('weight')")),
     ("embeddings-spared", edited(GROUPED, "p.ndim > 1", "p.ndim > 1 and 'emb' not in name")),
@@ -239,9 +254,23 @@ WRONG["train_step"] = [
     ("not-clipped", edited(STEP, CLIP, "", BEFORE, BEFORE + CLIP)),
     ("not-clipped", edited(STEP, CLIP, "", BEFORE, CLIP + BEFORE)),
     ("not-clipped", edited(STEP, CLIP, "", AFTER, CLIP + AFTER)),
-    ("fixed-limit", edited(STEP, "=max_grad_norm)", "=1)")),
-    ("clipped-by-value", edited(STEP, CLIP, "    for p in model.parameters():\n        p.grad.clamp_(-max_grad_norm, max_grad_norm)\n")),
-    ("clipped-one-by-one", edited(STEP, CLIP, "    for p in model.parameters():\n        p.grad /= max(1, p.grad.norm() / max_grad_norm)\n")),
+    ("fixed limit", edited(STEP, "=max_grad_norm)", "=1)")),
+    (
+        "clipped-by-value",
+        edited(
+            STEP,
+            CLIP,
+            "    for p in model.parameters():\n        p.grad.clamp_(-max_grad_norm, max_grad_norm)\n",
+        ),
+    ),
+    (
+        "clipped-one-by-one",
+        edited(
+            STEP,
+            CLIP,
+            "    for p in model.parameters():\n        p.grad /= max(1, p.grad.norm() / max_grad_norm)\n",
+        ),
+    ),
     ("mode-not-set", edited(STEP, "model.train()", "model.training = True")),
     ("tensor-loss", edited(STEP, "float(loss.detach())", "loss.detach()")),
     ("loss-after-update", edited(STEP, "float(loss.detach())", "cross_entropy(model(x), y).item()")),
@@ -346,3 +375,7 @@ WRONG["train_loop"] = [
     ("callback-required", edited(LOOP, "if on_step:", "if i >= 0:")),
     ("callback-from-one", edited(LOOP, "on_step(i,", "on_step(len(history),")),
 ]
+
+EQUIVALENT["cross_entropy"] = {
+    "surprise = -log_probs.gather(-1, ids[..., None])[..., -1]": "That axis has size 1.",
+}

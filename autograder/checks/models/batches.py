@@ -9,7 +9,6 @@ from autograder.kit.chance import surprising_counts
 from autograder.kit.compare import Fault
 from autograder.kit.trial import Trial
 
-
 SHORT_DATA_ERRORS = (IndexError, RuntimeError, ValueError, AssertionError)
 
 
@@ -22,9 +21,12 @@ def draw_batches(trial: Trial) -> None:
 
 
 SHORT_DATA = {
-    "start too late": "Your range of starts is too long: a row can start so late that it or its targets run off the end of the data. " "Check whether the upper end is included.",
-    "too few starts": "Your code fails when there are more rows than valid starts. Are they drawn without replacement? " "They are independent, and may repeat.",
-    "no start left": "Your code works on long data but never on this, which has room for a window and its targets. " "Is your range of starts too short?",
+    "start too late": "Your range of starts is too long: a row can start so late that it or its targets run "
+    "off the end of the data. Check whether the upper end is included.",
+    "too few starts": "Your code fails when there are more rows than valid starts. Are they drawn without "
+    "replacement? They are independent, and may repeat.",
+    "no start left": "Your code works on long data but never on this, which has room for a window and its "
+    "targets. Is your range of starts too short?",
 }
 
 
@@ -144,7 +146,10 @@ def uniform_starts(case: Case, yours: Values, expected: Values) -> Fault | None:
     if not surprising_counts(tests[0], starts.size, tests[1]).any():
         return None
     if choices > bins:
-        return Fault("uneven", "Your starts do not spread evenly over long data: they are bunched, or cover only a part.")
+        return Fault(
+            "uneven",
+            "Your starts do not spread evenly over long data: they are bunched, or cover only a part.",
+        )
     never = np.flatnonzero(counts == 0).tolist()
     if not never:
         return Fault(

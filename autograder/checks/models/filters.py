@@ -64,7 +64,11 @@ def just_enough_stay(row: np.ndarray, kept: np.ndarray, args: Values) -> Fault |
             "too few", f"The tokens that stay in a row hold {held:.4g}, which is less than p.", "out"
         )
     if held - np.exp(row[kept].min() - total) > args["p"] + ROUNDING:
-        return Fault("too many", "A row keeps a token that it does not need in order to reach p.", "out")
+        return Fault(
+            "too many",
+            "A row keeps more tokens than it needs to reach p. A cut-off value lets all of a tie through.",
+            "out",
+        )
     return None
 
 

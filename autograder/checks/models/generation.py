@@ -47,7 +47,10 @@ def follow_a_sure_model(trial: Trial) -> None:
 def same_text(case: Case, yours: Values, expected: Values) -> Fault | None:
     if "out" not in yours:
         return Fault(
-            "random", "This model is all but certain of each token, yet your text differs on each call. Are the probabilities " "treated as logits, with a second softmax, or not used at all?"
+            "random",
+            "This model is all but certain of each token, yet your text differs on each call. Are the "
+            "probabilities "
+            "treated as logits, with a second softmax, or not used at all?",
         )
     return exact(case, yours, expected)
 
@@ -109,7 +112,7 @@ def drawn_fairly(case: Case, yours: Values, expected: Values) -> Fault | None:
             return Fault(f"{what} alike", text)
     if unfair:
         return unfair_fault(case, shares, wanted, draws)
-    for what, text in SHARED.items():
+    for what in SHARED:
         alike, pairs = yours[f"{what} alike"]
         if pairs and surprising_counts(alike, pairs, min(wanted @ wanted, 1 - 1e-6)):
             return Fault(f"{what} linked", f"Draws in different {what} are not independent of each other.")
@@ -119,7 +122,10 @@ def drawn_fairly(case: Case, yours: Values, expected: Values) -> Fault | None:
 def unfair_fault(case: Case, shares: np.ndarray, wanted: np.ndarray, draws: int) -> Fault:
     name, used, allowed = "share of each token", np.count_nonzero(shares), np.count_nonzero(wanted)
     if shares[wanted == 0].any():
-        text = f"You draw {used} different tokens, where these settings leave only {allowed}. " "Check that each one is applied: temperature, then top-k, then top-p."
+        text = (
+            f"You draw {used} different tokens, where these settings leave only {allowed}. "
+            "Check that each one is applied: temperature, then top-k, then top-p."
+        )
         return Fault("every token" if used == len(wanted) else "too many tokens", text, name)
     if shares[0] < 0.5 * wanted[0] and shares[0] < 0.6 * shares.max():
         return Fault("other tokens", "The tokens that you draw most are not the likeliest ones.", name)

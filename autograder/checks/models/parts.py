@@ -71,7 +71,7 @@ def see_outside_blocks(trial: Trial, model: nn.Module, blocks: list[nn.Module]) 
         (noisy if model.training else clean).append(x.clone())
         return forward(clean[len(noisy) - 1].clone(), *rest, **named)
 
-    blocks[0].forward = fed_as_before  # type: ignore[method-assign]
+    blocks[0].forward = fed_as_before
     calm = trial.call(model.eval(), trial.args["idx"])
     model.train()
     for block in blocks:

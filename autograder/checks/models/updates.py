@@ -47,12 +47,19 @@ def step_and_modes(trial: Trial) -> None:
 def one_update(case: Case, yours: Values, expected: Values) -> Fault | None:
     if yours["updates"] != 1:
         return Fault("updates", f"One call makes the optimizer take {yours['updates']} steps.", "updates")
+    used, wanted = (it["norm of the gradients used"] for it in (yours, expected))
+    limit = (case.args or {}).get("max_grad_norm", 1.0)
+    for fixed in (0.1, 0.25, 0.5, 1.0, 2.0, 5.0):
+        if abs(used / fixed - 1) < 1e-5 and 1.01 * fixed < wanted and fixed < limit:
+            return Fault("fixed limit", f"You clip to a norm of {fixed:g}, whatever `max_grad_norm` is.")
     return close(case, yours, expected)
 
 
 def in_training_mode(case: Case, yours: Values, expected: Values) -> Fault | None:
     if yours["ran in eval mode"]:
-        return Fault("eval mode", "The model's layers run in eval mode, so its dropout is off.")
+        return Fault(
+            "eval mode", "The model's layers run in eval mode, so its dropout is off. Set the mode first."
+        )
     if not yours["left in training mode"]:
         return Fault("left in eval mode", "The model is not in training mode after the step.")
     return None
@@ -100,9 +107,7 @@ def loop(trial: Trial) -> None:
         return extra["rate"] * (1 + (3 * step + 1) % 7)
 
     given = {"on_step": on_step} if extra.get("report") else {}
-    losses = trial.call(
-        trial.answer, model, optimizer, next_batch, schedule, **trial.args, **given
-    )
+    losses = trial.call(trial.answer, model, optimizer, next_batch, schedule, **trial.args, **given)
     trial.see("updates", len(optimizer.rates))
     trial.see("calls of next_batch", len(drawn))
     for group in (0, 1):

@@ -173,7 +173,10 @@ def shape_fault(bands: list[int]) -> Fault | None:
 def drawn_from_normal(case: Case, yours: Values, expected: Values) -> Fault | None:
     role_of, weights = expected["roles"], list(yours["sizes"])
     if left := [name for name in weights if name not in yours["changed"]]:
-        return Fault(f"{missed(left, weights, role_of)} weights left", f"`{left[0]}` is left as it was.")
+        return Fault(
+            f"{missed(left, weights, role_of)} weights left",
+            f"`{left[0]}` is left as it was. Reach every layer inside the model, and fill it in place.",
+        )
     if fault := spread_fault(yours, role_of):
         return fault
     if yours["different starts"] < len(weights):
@@ -301,4 +304,5 @@ def decayed_by_axes(case: Case, yours: Values, expected: Values) -> Fault | None
     name = wrong[0]
     wanted = "`weight_decay`" if axes[name] > 1 else "no decay"
     text = f"`{name}` has {axes[name]} {'axis' if axes[name] == 1 else 'axes'}, so it should get {wanted}."
+    text += " Split the parameters by their number of axes alone, whatever their name or layer."
     return Fault(kind, text, f"weight_decay of {name}")
