@@ -59,7 +59,7 @@ print("and sort like text:  ", sorted([b"th", b"t", b" t", b"a"]))
 # tokens                             pair            result
 # [b"b", b"a", b"n", b"a", b"n"]     (b"a", b"n")    [b"b", b"an", b"an"]
 # [b"z", b"z", b"z"]                 (b"z", b"z")    [b"zz", b"z"]
-# [b"ba", b"n"]                      (b"a", b"n")    [b"ba", b"n"]        whole tokens only
+# [b"ba", b"n"]                      (b"a", b"n")    [b"ba", b"n"]    whole tokens only
 # ```
 
 # %%
@@ -96,11 +96,13 @@ token_chips({"gpt2_words": gpt2_words("The dog's bowl cost 12 coins... Good dog!
 # ```
 # words = ["low", "low", "slow", "so"]
 #
-# the words so far               counts                         merge
-# l o w   l o w   s l o w   s o  lo 3, ow 3, sl 1, so 1         (b"l", b"o")      a tie: b"l" < b"o"
-# lo w    lo w    s lo w    s o  lo·w 3, s·lo 1, s·o 1          (b"lo", b"w")
-# low     low     s low     s o  s·low 1, s·o 1                 (b"s", b"low")    a tie: b"low" < b"o"
+# the words so far                counts                        merge
+# l·o·w  l·o·w  s·l·o·w  s·o      l·o 3, o·w 3, s·l 1, s·o 1    (b"l", b"o")
+# lo·w   lo·w   s·lo·w   s·o      lo·w 3, s·lo 1, s·o 1         (b"lo", b"w")
+# low    low    s·low    s·o      s·low 1, s·o 1                (b"s", b"low")
 # ```
+#
+# The first and last are ties, settled by `b"l" < b"o"` and by `b"low" < b"o"`.
 
 # %% [markdown]
 # **Predict.** You are about to train on the tales. What will the first merge be? And the first whole word?
@@ -340,8 +342,9 @@ used_ids = sorted(set(wordpiece_encode(tale_words, bert_vocab)))
 tale_pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"] + [bert_pieces[i] for i in used_ids]
 tale_vocab = {piece: i for i, piece in enumerate(tale_pieces)}
 tale_ids = [marked_ids(text, tale_vocab) for text in tale_texts]
-print(f"{len(tale_pieces)} pieces. A tale has {min(map(len, tale_ids))} to {max(map(len, tale_ids))} tokens,")
-print(f"and a token covers {sum(map(len, tale_texts)) / sum(map(len, tale_ids)):.1f} characters on average.")
+tale_lengths = [len(ids) for ids in tale_ids]
+print(f"{len(tale_pieces)} pieces. A tale has {min(tale_lengths)} to {max(tale_lengths)} tokens,")
+print(f"and a token covers {sum(map(len, tale_texts)) / sum(tale_lengths):.1f} characters on average.")
 
 # %%
 import random
@@ -370,7 +373,8 @@ with LiveLoss(400, baselines={"guessing evenly": math.log(len(tale_pieces))}) as
 
 # %%
 torch.manual_seed(0)
-for written_ids in generate(word_gpt, torch.full((3, 1), tale_vocab["[CLS]"]), 70, temperature=0.7).tolist():
+openers = torch.full((3, 1), tale_vocab["[CLS]"])
+for written_ids in generate(word_gpt, openers, 70, temperature=0.7).tolist():
     written = " ".join(tale_pieces[i] for i in written_ids[1:])
     print(written.partition("[SEP]")[0].replace(" ##", ""), end="\n\n")
 

@@ -9,7 +9,7 @@
 # In this lesson you load them, check your logits against a trusted program's, and then open the model up. Among its
 # 144 heads you will find the few with which it learns from its own prompt.
 #
-# The weights are a 548 MB download, made once, and the lesson needs about 3 GB of memory. Offline, the cells that need
+# The weights are a 548 MB download, made once, and the lesson needs about 2 GB of memory. Offline, the cells that need
 # them say so. Every exercise is checked on small models, and can still be done.
 
 # %% [markdown]

@@ -7,7 +7,7 @@
 # `generate` for a small part of the work. Then you find that what limits the speed is no longer arithmetic at all, and
 # make GPT-2 faster again by storing each weight in one byte.
 #
-# The last part uses lesson 10's download, and about 3 GB of memory. The rest, and every exercise, works offline. Timings
+# The last part uses lesson 10's download, and about 2 GB of memory. The rest, and every exercise, works offline. Timings
 # depend on your computer and on what else it is doing, so look at shapes and ratios.
 
 # %% [markdown]
@@ -275,12 +275,10 @@ bars(pass_times, xlabel="milliseconds for one pass through GPT-2")
 # size of step?
 
 # %%
-down_weight = gpt2.get_parameter("blocks.2.ffn.down.weight").detach()
-print(f"a typical weight:            {down_weight.abs().median():.3f}")
-print(
-    f"the largest in the matrix:  {down_weight.abs().max():.3f}, so one step would be {down_weight.abs().max() / 127:.3f}"
-)
-print(f"the largest in row 0:        {down_weight[0].abs().max():.3f}")
+magnitudes = gpt2.get_parameter("blocks.2.ffn.down.weight").detach().abs()
+print(f"a typical weight:        {magnitudes.median():.3f}")
+print(f"one step for the matrix: {magnitudes.max() / 127:.3f}, from a largest of {magnitudes.max():.1f}")
+print(f"one step for row 0:      {magnitudes[0].max() / 127:.3f}")
 
 # %% [markdown]
 # A few outliers would make the step larger than a typical weight, which would round to 0 or 1. With a step for each
@@ -293,8 +291,8 @@ print(f"the largest in row 0:        {down_weight[0].abs().max():.3f}")
 # $$\text{scales}[o] = \frac{\max_i |\text{weight}[o, i]|}{127} \qquad \text{steps}[o, i] = \text{the whole number nearest to } \frac{\text{weight}[o, i]}{\text{scales}[o]}$$
 #
 # ```
-# weight = [[0.50, -1.27,  0.018],      steps = [[ 50, -127,   2],      scales = [0.01, 2.0]
-#           [254.,  10.8, -7.2  ]]               [127,    5,  -4]]
+# weight = [[0.50, -1.27,  0.018],    steps = [[ 50, -127,  2],    scales = [0.01, 2.0]
+#           [254.,  10.8, -7.2  ]]             [127,    5, -4]]
 # ```
 #
 # A half may round either way. A row may be very small, such as `1e-12`. A row of zeros has steps of 0, and any finite
