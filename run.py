@@ -53,7 +53,7 @@ def install(extras: str) -> None:
         sys.exit("Could not make .venv. On Debian or Ubuntu, install the package python3-venv first.")
     for name in os.listdir(VENV):
         if name.startswith("installed-"):
-            os.remove(os.path.join(VENV, name))
+            os.rmdir(os.path.join(VENV, name))
     os.mkdir(unfinished)
     if subprocess.call(
         [PYTHON, "-m", "pip", "install", "-c", "constraints.txt", "-e", "." + extras], cwd=HERE
