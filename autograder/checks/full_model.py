@@ -7,6 +7,7 @@ from autograder.checks.models.parts import (
     has_parts,
     in_any_precision,
     in_sorted_order,
+    kept_apart,
     read_parts,
     use_tokenizer,
 )
@@ -74,7 +75,7 @@ def _(draw: Draw) -> Cases:
         yield call(text=text).on(text=a_word(draw))
 
 
-@tokenizer.edge("is not affected by earlier calls or by another tokenizer")
+@tokenizer.edge("is not affected by earlier calls or by another tokenizer", judge=kept_apart)
 def _(draw: Draw) -> Cases:
     yield call(text="kept", ids=[4, 1, 0]).on(text=a_word(draw)).given(times=2)
     yield call(text="kept", ids=[4, 1, 0]).on(text=a_word(draw)).given(rival="acdekpt")
@@ -151,12 +152,12 @@ def _(draw: Draw) -> Cases:
 
 
 init = Checks("init_weights", probe=weights.initialise)
+NORMAL = {"judge": weights.drawn_from_normal, "expect": weights.exact_moments, "random": True}
 
 
 @init.idea(
     "draws every linear and embedding weight from a normal with standard deviation 0.02",
-    judge=weights.drawn_from_normal,
-    random=True,
+    **NORMAL,
 )
 def _(draw: Draw) -> Cases:
     yield a_model(weights.LIKE_GPT, 48)
@@ -178,7 +179,7 @@ def _(draw: Draw) -> Cases:
     yield a_model(weights.TIED, 4)
 
 
-@init.edge("works on any model, even one layer with no bias", judge=weights.drawn_from_normal, random=True)
+@init.edge("works on any model, even one layer with no bias", **NORMAL)
 def _(draw: Draw) -> Cases:
     yield a_model(weights.NO_BIAS, 128)
 

@@ -132,8 +132,8 @@ MISTAKES["CharTokenizer"] = [
     ),
     Mistake(
         "unknown-let-through",
-        "An unknown character raises nothing: it is dropped or given some id, and the text silently "
-        "changes. Raise `ValueError`.",
+        "An unknown character raises nothing, so the caller never learns that the text could not be "
+        "encoded. Raise `ValueError`.",
         UNCHECKED | {ENCODED: "[self.ids[char] for char in text if char in self.ids]"},
     ),
     Mistake(
@@ -180,12 +180,6 @@ MISTAKES["CharTokenizer"] = [
             "self.vocab_size =": "self.out = []\n        self.vocab_size =",
             f"return {ENCODED}": f"self.out += {ENCODED}\n        return self.out",
         },
-    ),
-    Mistake(
-        "shared-vocabulary",
-        "Making a second tokenizer changes the first: they share one table, kept on the class or in a "
-        "global.",
-        {"self.ids = ": "type(self).ids = ", "self.chars = ": "type(self).chars = "},
     ),
 ]
 

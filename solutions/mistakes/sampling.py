@@ -391,6 +391,10 @@ TOP_P = "logits = top_p_filter(logits, top_p)"
 RESULT = "return softmax(logits, dim=-1)"
 ONE_HOT = "F.one_hot(logits.argmax(-1), logits.shape[-1])"
 IS_ZERO = "if temperature == 0:"
+STARTS_AGAIN = (
+    "A filter starts again from the original logits, so the temperature is lost. Each step acts on what "
+    "the one before has left."
+)
 K_GIVEN = "if top_k is not None:"
 P_GIVEN = "if top_p is not None:"
 FILTER_ON_PROBABILITIES = (
@@ -473,8 +477,18 @@ MISTAKES["next_token_probs"] = [
     ),
     Mistake(
         "temperature-lost-in-filter",
-        "When a filter is given, the temperature is lost: the filter starts from the original logits.",
+        STARTS_AGAIN,
         {COOLED: "logits = logits / (temperature if top_k is None and top_p is None else 1)"},
+    ),
+    Mistake(
+        "temperature-lost-in-top-k",
+        STARTS_AGAIN,
+        {COOLED: "logits = logits / (temperature if top_k is None else 1)"},
+    ),
+    Mistake(
+        "earlier-steps-lost-in-top-p",
+        STARTS_AGAIN,
+        {COOLED: "raw, logits = logits, logits / temperature", TOP_P: "logits = top_p_filter(raw, top_p)"},
     ),
     Mistake(
         "not-renormalised",

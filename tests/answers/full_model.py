@@ -87,6 +87,7 @@ WRONG["CharTokenizer"] = [
     ),
     ("stripped", edited(TOKENIZER, "set(text)", "set(text) - {chr(10)}")),
     ("lower-case", edited(TOKENIZER, "set(text)", "set(text.lower())", "in s]", "in s.lower()]")),
+    ("shared vocabulary", edited(TOKENIZER, "self.stoi = ", "CharTokenizer.stoi = ")),
     ("size-of-text", edited(TOKENIZER, "len(chars)", "len(text)")),
 ]
 

@@ -203,6 +203,7 @@ WRONG["next_token_probs"] = [
     ("top-p-first", edited(PLAIN, K_STEP, "", "    return F.softmax", K_STEP + "    return F.softmax")),
     ("one-filter-only", edited(PLAIN, "if top_p", "elif top_p")),
     ("temperature-lost-in-filter", edited(PLAIN, "_filter(x,", "_filter(logits,")),
+    ("temperature-lost-in-top-k", edited(PLAIN, "top_k_filter(x,", "top_k_filter(logits,")),
     ("divides-by-zero", edited(PLAIN, ZERO_STEP, "")),
     (
         "zero-as-one",

@@ -39,6 +39,17 @@ def in_sorted_order(case: Case, yours: Values, expected: Values) -> Fault | None
     return exact(case, yours, expected)
 
 
+def kept_apart(case: Case, yours: Values, expected: Values) -> Fault | None:
+    fault = exact(case, yours, expected)
+    if fault and "rival" in case.extra:
+        text = (
+            f"After a second tokenizer is made, from {case.extra['rival']!r}, the first gives wrong results. "
+            "Do they share one table, kept on the class or in a global?"
+        )
+        return Fault("shared vocabulary", text, fault.name)
+    return fault
+
+
 def in_any_precision(trial: Trial) -> None:
     """Leaves the dtype of a floating-point result to a check of its own."""
     out = trial.call(trial.answer, **trial.args)

@@ -122,6 +122,13 @@ def initialise(trial: Trial) -> None:
     trial.see("bands", np.diff([np.count_nonzero(pooled < edge) for edge in BANDS]).tolist())
 
 
+def exact_moments(trial: Trial) -> None:
+    initialise(trial)
+    for name in trial.values["sizes"]:
+        trial.see(f"mean of {name}", 0.0)
+        trial.see(f"standard deviation of {name}", STD)
+
+
 def missed(names: list[str], among: list[str], role_of: dict[str, str]) -> str:
     """Which of a model's weights these are, in words."""
     groups = {
