@@ -20,7 +20,7 @@ def final_states(gpt: GPT, idx: Tensor) -> Tensor:
     """Token ids (B, T) to the vectors (B, T, C) that the GPT's `lm_head` would read."""
     positions = torch.arange(idx.shape[1], device=idx.device)  # (T,)
     x = gpt.token_emb(idx) + gpt.pos_emb(positions)  # (B, T, C)
-    for block in gpt.blocks:
+    for block in gpt.blocks.children():
         x = block(x)
     return gpt.ln_f(x)
 

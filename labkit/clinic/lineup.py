@@ -41,6 +41,7 @@ def _model(habit: str, generator: torch.Generator) -> tuple[Model, int, int]:
         "leak at the end": (s <= t) | (t == T - 2),
         "leak at the start": (s <= t) | (s == 1),
         "leak in the middle": (s <= t) | (t == 2) & (s == 3),
+        "leak from afar": (s <= t) | (t == 1) & (s == T - 2),
         "faint leak": (s <= t) + 0.02 * (s == t + 1),
         "short memory": (s <= t) & (s >= t - 1),
         "no memory": s == t,

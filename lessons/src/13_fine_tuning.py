@@ -170,7 +170,8 @@ shaded_text(
 # It stays in the mode that it is in, and still works afterwards. Dropout on the embeddings is optional.
 
 # %% [markdown]
-# Our examples are the endings of tales, each labelled by how things went for the hero.
+# Our examples are the endings of tales, each labelled by how things went for the hero. A few are only a
+# closing remark that gives no clue, so nobody could score 100%.
 #
 # **To use your own data**, put the path of a CSV file in `my_csv`, and the headings of its two columns beside
 # it. For the usual file of IMDb reviews, they are `review` and `sentiment`. Try it once the lesson works, and
@@ -315,8 +316,10 @@ low_rank(
 # in even where your code reads a layer's `.weight`.
 #
 # ```
-# base.weight = [[1., 0.]]    lora_a = [[1., 2.]]    rank = 1     x = [1., 1.]    out    = [19.]
-# base.bias   = None          lora_b = [[3.]]        alpha = 2                    weight = [[7., 12.]]
+# base.weight = [[1., 0.]]    lora_a = [[1., 2.]]    rank = 1
+# base.bias   = None          lora_b = [[3.]]        alpha = 2
+#
+# x = [1., 1.]  ->  out = [19.]        weight = [[7., 12.]]
 # ```
 
 # %% [markdown]
@@ -324,7 +327,7 @@ low_rank(
 # module's direct parts with their own names, and `modules()` gives every module, at any depth.
 
 # %%
-for path, layer in pretrained(demo.chars).blocks[0].named_modules():
+for path, layer in pretrained(demo.chars).get_submodule("blocks.0").named_modules():
     if path.count(".") == 1 and hasattr(layer, "weight"):
         print(f"blocks.0.{path:<10} own name: {path.split('.')[-1]:<5} weight: {tuple(layer.weight.shape)}")
 
@@ -381,10 +384,13 @@ def merged(strength):
     return model
 
 
-for strength in [0.0, 0.7, 1.0, 2.0]:
+for strength in [0.0, 0.5, 1.0, 2.0]:
+    blend = merged(strength)
     torch.manual_seed(0)
-    told = generate(merged(strength), torch.tensor([demo.encode("One rainy day, ")]), 80, temperature=0.5)
-    print(f"{strength:.1f}  {demo.decode(told[0].tolist())!r}")
+    told = generate(blend, torch.tensor([demo.encode("One rainy day, ")]), 60, temperature=0.5)
+    print(
+        f"{strength:.1f}  dialect loss {estimate_loss(blend, dialect_test):.2f}  {demo.decode(told[0].tolist())!r}"
+    )
 
 # %% [markdown]
 # At 0 it is exactly the storyteller again, so this time nothing is lost for good. One server can hold one
@@ -401,7 +407,7 @@ for strength in [0.0, 0.7, 1.0, 2.0]:
 from labkit.retellings import AGAIN, END, REPLY, make_chats
 
 train_chats, test_chats = make_chats(3000, seed=1), make_chats(200, seed=2)
-for chat in train_chats[:5]:
+for chat in sorted(train_chats[:20], key=lambda chat: len(chat.text))[:5]:
     print(chat.text)
 
 # %% [markdown]
@@ -449,7 +455,7 @@ shaded_text(
 assistant = fine_tune(
     pretrained(chat_chars),
     lambda: chat_batch([chat.text for chat in random.sample(train_chats, 8)]),
-    steps=160,
+    steps=200,
     lr=3e-3,
 )
 
@@ -523,23 +529,19 @@ before_and_after(
 # %%
 def converse(opening, questions, longest_reply=16):
     print(opening)
-    exchanges = []
+    opening_ids, exchanges = chat_tokenizer.encode(opening + END), []
     for asked in questions:
         question = chat_tokenizer.encode(asked + REPLY)
-        context = fit_history(
-            chat_tokenizer.encode(opening + END), exchanges, question, demo.block_size - longest_reply
-        )
-        written = generate(assistant, torch.tensor([context]), longest_reply, temperature=0)[
-            0, len(context) :
-        ]
-        reply = chat_tokenizer.decode(written.tolist()).partition(END)[0]
+        context = fit_history(opening_ids, exchanges, question, demo.block_size - longest_reply)
+        written = generate(assistant, torch.tensor([context]), longest_reply, temperature=0)
+        reply = chat_tokenizer.decode(written[0, len(context) :].tolist()).partition(END)[0]
         remembered = context.count(reply_id) - 1
         print(f"  {asked:<28} {reply:<18} (it saw {remembered} of {len(exchanges)} earlier exchanges)")
         exchanges.append(question + chat_tokenizer.encode(reply + END))
 
 
 converse(
-    "Zelbert the otter lost a red kite at the mill.",
+    "One rainy day, Zelbert the otter lost a red kite at the mill.",
     ["Who lost the kite?", AGAIN, "Where was it lost?", "What animal was Zelbert?", "Is it raining?"],
 )
 

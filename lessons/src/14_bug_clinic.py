@@ -48,7 +48,7 @@ vital_signs(training_ward)
 
 # %%
 for who, patient in training_ward.items():
-    print(f"{who:<8} {patient.sample(['Mira the '], 70)[0]!r}")
+    print(f"{who:<8} {patient.sample(['Mira the'], 70)[0]!r}")
 
 # %% [markdown]
 # After a second or two of training, even the healthy model only babbles, but it babbles in something like
@@ -331,14 +331,16 @@ for who in "EFG":
 #
 # Your tests are yours to keep. Here they are on your own code from earlier lessons.
 
+
 # %%
+def write_greedily(model, idx, n):
+    return generate(model, idx, n, temperature=0)
+
+
 torch.manual_seed(0)
 print("GPT never peeks:         ", bool(never_peeks(GPT(11, 8, 12, 2, 2, dropout=0.1), 11, 8)))
 print("get_batch lines up:      ", bool(targets_line_up(lambda data, size: [get_batch(data, 20, size)])))
-print(
-    "generate has no dropout: ",
-    bool(writes_without_dropout(lambda model, idx, n: generate(model, idx, n, 0))),
-)
+print("generate has no dropout: ", bool(writes_without_dropout(write_greedily)))
 
 # %% [markdown]
 # ## One more complaint: out of memory

@@ -31,6 +31,12 @@ MISTAKES["never_peeks"] = [
         {"[:, :t].abs().max()": "[:, : t - 1].abs().sum()"},
     ),
     Mistake(
+        "neighbour-only",
+        "Your test misses a leak between positions that are far apart. When a token changes, do you compare "
+        "all the positions before it?",
+        {"[:, :t]": "[:, t - 1]"},
+    ),
+    Mistake(
         "own-position-compared",
         "Your test rejects every model, sound ones too. A position may see its own token. Is the changed "
         "position among those that you compare, or has the tolerance no room for rounding?",
