@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autograder.authoring.library import Library
+from autograder.authoring.library import SOLUTIONS, Library
 from autograder.course import PACKAGE, Course
 from autograder.judging.key import PUBLIC_SEED, Known, Notes, Sheet
 from autograder.reading.answers import Answer
@@ -25,8 +25,8 @@ def digest(*paths: Path) -> str:
 
 @cache
 def engine_digest() -> str:
-    parts = ("kit", "judging", "running", "reading", "checks")
-    return digest(*sorted(path for part in parts for path in (PACKAGE / part).rglob("*.py")))
+    folders = [SOLUTIONS, *(PACKAGE / part for part in ("kit", "judging", "running", "reading", "checks"))]
+    return digest(*sorted(path for folder in folders for path in folder.rglob("*.py")))
 
 
 class LiveKey:

@@ -106,6 +106,9 @@ class Symptoms:
 
     def fit(self, known: Known, number: int, check: int, least: int) -> tuple[int, int] | None:
         """How well a mistake explains all of this, if it explains the failure of `check` on one case."""
+        main = self.sheet.cases[0][0]
+        if main not in self.faults[0] and main in judged(self.sheet, known, 0):
+            return None  # it fails the simplest case, which this answer passes
         opening = self.alike(known, number, check)
         if opening < least:
             return None

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import CodeType
 
+LOAD_GLOBAL, LOAD_NAME = dis.opmap["LOAD_GLOBAL"], dis.opmap["LOAD_NAME"]
 MAGIC = re.compile(r"^([ \t]*)(?:[%!?]|[\w, ]+=[ \t]*[%!]|[\w.]+\?\??[ \t]*$).*$")
 TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)
 TRANSPARENT_CELL_MAGIC = re.compile(r"\A\s*%%(?:time|capture|prun)\b.*")
@@ -21,7 +22,11 @@ INNER_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.Generat
 @lru_cache(maxsize=4096)
 def global_names(code: CodeType) -> frozenset[str]:
     """The global names that this code, and the code nested in it, looks up."""
-    names = {op.argval for op in dis.get_instructions(code) if op.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    names, high = set(), 0
+    for op, low in zip(code.co_code[::2], code.co_code[1::2]):  # `dis.get_instructions` is too slow
+        if op in (LOAD_GLOBAL, LOAD_NAME):
+            names.add(code.co_names[(high | low) >> (op == LOAD_GLOBAL)])
+        high = (high | low) << 8 if op == dis.EXTENDED_ARG else 0
     nested = [global_names(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
     return frozenset(names.union(*nested))
 

@@ -60,6 +60,11 @@ def test_an_earlier_exercise_is_used_not_copied():
     assert answers("def f(x):\n    g = 1\n    return x.g + g")[0].uses == ()
 
 
+def test_names_are_found_in_a_function_with_hundreds_of_them():
+    many = "".join(f"    x.a{n}\n" for n in range(300))
+    assert answers(f"def f(x):\n{many}    return g(x)")[0].uses == ("g",)
+
+
 def test_a_syntax_error_costs_only_what_needs_its_cell():
     assert "line 2: `return x +`" in answers("def f(x):\n    return x +")[0].broken
     assert "A cell that it needs" in answers("def h(x) return x", "def f(x): return h(x)")[0].broken
