@@ -16,7 +16,10 @@ _MOST_NUMBERED = 10  # with more keys than this, a cell is too small for its num
 def attention_map(
     weights: Tensor, tokens: Sequence[str], *, queries: Sequence[str] | None = None, title: str = ""
 ) -> Picture:
-    """Draw weights (Tq, Tk). `tokens`, a string or a list, names the keys and, by default, the queries."""
+    """Draw weights (Tq, Tk), or a bool mask.
+
+    `tokens`, a string or a list, names the keys and, by default, the queries.
+    """
     queries = tokens if queries is None else queries
     _require_shape(weights, len(queries), len(tokens))
     side = min(7.0, max(3.6, 0.15 * len(tokens) + 1))
@@ -24,7 +27,8 @@ def attention_map(
     image = _draw_map(ax, weights, tokens, queries, inches=side - 1)
     ax.set(xlabel="key: who is read", ylabel="query: who is reading")
     ax.set_title(title, fontsize=11, parse_math=False)
-    fig.colorbar(image, ax=ax, label="weight", shrink=0.7)
+    if weights.is_floating_point():
+        fig.colorbar(image, ax=ax, label="weight", shrink=0.7)
     return fig
 
 
