@@ -40,12 +40,14 @@ print(demo.write("One sunny morning, ", tokens=300, seed=0))
 #
 # **Save** with Ctrl+S (⌘S on a Mac). Your answers live in this notebook, and later lessons read them from the
 # saved file. Add cells and experiment freely. A cell that needs an unfinished exercise says "to do": come
-# back to it.
+# back to it. If the kernel restarts, it forgets every cell, so choose Run > Run All Above Selected Cell.
 #
 # When you meet **Predict**, commit to a guess before you run the next cell. A wrong guess is the quickest way
 # to find out what you really believed.
 #
 # ### Rules for every exercise
+#
+# Skim these for now. Ordinary tensor code keeps most of them, and a check tells you when yours breaks one.
 #
 # - **Only behaviour counts.** `@`, `einsum`, loops, helper functions and extra optional arguments are all
 #   fine. You can use `torch`, `nn`, `F`, `math`, `Tensor` and every earlier exercise.
@@ -53,9 +55,9 @@ print(demo.write("One sunny morning, ", tokens=300, seed=0))
 #   or module. Any other built-in is fine.
 # - **Leave things as you found them.** Do not change your inputs (`x -= 1` does, `x = x - 1` does not), or
 #   leave PyTorch's gradient mode switched.
-# - **Follow your input.** A result is on its input's device, and a floating-point result has its dtype,
-#   float32 or float64. Gradients, which training follows, must flow through it, so stay in tensor operations:
-#   `.item()` and NumPy cut the thread.
+# - **Follow your input.** A result is on its input's **device** (the CPU or a GPU), and a floating-point
+#   result has its **dtype** (kind of number), float32 or float64. Gradients, which training follows, must
+#   flow through it, so stay in tensor operations: `.item()` and NumPy cut the thread.
 # - **Any input may be non-contiguous.** This lesson shows what that means.
 # - **Rounding is never your fault**, but overflow is. "Huge" means up to 10,000, and a result must be finite
 #   wherever the true one is.
@@ -187,7 +189,8 @@ for left_shape, right_shape in [((5, 3), (3, 4)), ((2, 5, 3), (3, 4)), ((2, 6, 5
 # treatment, and no token sees another. When we say that a model "learns", we mostly mean that these weights
 # change.
 #
-# You will also want `a.transpose(i, j)`, which swaps two axes. For a matrix, `a.T` is short for it.
+# You will also want `a.transpose(i, j)`, which swaps two axes. For a matrix, and only for a matrix, `a.T` is
+# short for it.
 
 # %% [markdown] exercise="linear"
 # Apply a linear layer. `x` is `(..., I)`, `weight` is `(O, I)`, and `bias` is `(O,)` or `None`, which means
@@ -280,8 +283,8 @@ likeliest(
 # A tensor's elements have a **reading order**, like words on a page: the last axis runs fastest. Two
 # operations change a shape, and they are easily confused.
 #
-# **Predict.** Take `[[0, 1, 2], [3, 4, 5]]`. Both `reshape(3, 2)` and `transpose(0, 1)` give three rows of
-# two. What is the first row of each?
+# **Predict.** `torch.arange(6)` counts from 0 to 5. Lay that out as `[[0, 1, 2], [3, 4, 5]]`. Both
+# `reshape(3, 2)` and `transpose(0, 1)` give three rows of two. What is the first row of each?
 
 # %%
 six = torch.arange(6).reshape(2, 3)
@@ -312,6 +315,9 @@ except RuntimeError as error:
 
 # %% [markdown]
 # `view` is a `reshape` that refuses to copy. When in doubt, use `reshape`.
+#
+# To get at the sizes, unpack the shape, as in `rows, columns = six.shape`. A size must be an `int`, so divide
+# with `//`. You may write one size as `-1`, and `reshape` works it out.
 #
 # Many rearrangements need both a cut and a move. Here is one that you know from the card table.
 
@@ -389,11 +395,12 @@ tiles(
 # reshape.
 
 # %%
-words = torch.tensor([[demo.encode(word) for word in ["little", "rabbit", "chased", "apples"]]])  # (1, 4, 6)
-halves = split_heads(words.float(), 2)
+words = torch.arange(24.0).reshape(1, 4, 6)  # each number is drawn as a letter, in its word's colour
+halves = split_heads(words, 2)
 tiles(
     {"split_heads": halves[0], "merge_heads": merge_heads(halves)[0], "only reshaped": halves.reshape(4, 6)},
-    symbols=demo.chars,
+    symbols="littlerabbitchasedapples",
+    colour=lambda number: number // 6,
 )
 
 # %% [markdown]

@@ -177,8 +177,11 @@ curves(
 #
 # ## Modules: functions that own their weights
 #
-# So far we have made up the queries and keys. A model has to *learn* them, so it needs somewhere to keep
-# weights. In PyTorch that is an `nn.Module`. Here is a small one.
+# So far we have made up the queries and keys. A model has to *learn* to make them, with linear layers, so it
+# needs somewhere to keep those layers' weights. (The word has two meanings. A layer's weights are learned and
+# kept, while attention weights are worked out afresh for each text.)
+#
+# In PyTorch, that place is an `nn.Module`. Here is a small one.
 
 
 # %%
@@ -327,9 +330,10 @@ print("look in a mirror:", rewire("stressed", lambda t: 7 - t))
 #
 # ## Where the trained model looked
 #
-# Nobody wired the trained model: it found its weights by guessing next characters. `demo.trace` records its
-# queries, keys and values. We take one head's, and give them to **your** `attention`: the query of the last
-# character so far, against the keys of the whole text. The shading is the weight that each character gets.
+# Nobody wired the trained model: it found its weights by guessing next characters. It runs attention three
+# times over, in **layers** of four heads each, and `demo.trace` records their queries, keys and values. We
+# take one head's, and give them to **your** `attention`: the query of the last character so far, against the
+# keys of the whole text. The shading is the weight that each character gets.
 
 
 # %%

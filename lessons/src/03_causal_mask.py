@@ -75,8 +75,8 @@ from labkit.plots.attention import attention_map, head_maps
 head_maps(causal_mask(len(phrase))[None], phrase, titles=["causal_mask(9)"])
 
 # %% [markdown]
-# Read along the row of `x`: it may see `a␣fox`. The diagonal is allowed, because a position's own character
-# is part of its question. The answer is the one after.
+# Read along the row of the letter `x`: it may see `a␣fox`. The diagonal is allowed, because a position's own
+# character is part of its question. The answer is the one after.
 #
 # ## Padding
 #
@@ -151,8 +151,9 @@ for attempt_name, attempt in attempts.items():
 # 3. This works until a real score is large enough to beat the penalty. Any finite penalty can be beaten.
 #
 # You need a way that nothing can beat. Two tools for choosing entries by a bool tensor may help:
-# `a.masked_fill(where, number)` and `torch.where(condition, a, b)`. Both broadcast, and both return a new
-# tensor.
+# `a.masked_fill(condition, number)` puts the number wherever the condition is `True`, and
+# `torch.where(condition, a, b)` takes from `a` there and from `b` elsewhere. Both broadcast, and both return
+# a new tensor. For a bool tensor, "not" is written `~`.
 
 # %% [markdown] exercise="masked_attention"
 # As `attention`, but each query attends only to its allowed keys. `q` is `(..., Tq, D)`, `k` is
@@ -208,7 +209,8 @@ attention_map(all_weights[0, name_head], story, title=f"layer {name_layer}, head
 
 # %% [markdown]
 # Everything above the diagonal is empty, and the first character has no choice but to read itself. The short
-# diagonal at the bottom left is the second mention of the name reading the first.
+# diagonal at the bottom left is the second mention of the name reading the first. A row must sum to 1 even
+# when there is nothing to copy, and this head often parks its weight on the first character.
 #
 # ## A causal head
 #

@@ -14,8 +14,8 @@
 # %% [markdown]
 # ## One map a head
 #
-# Here are all the heads of the trained model's first layer, reading the same text. Change `shown_layer` to
-# see the others.
+# Here are all four heads of the trained model's first layer of attention, reading the same text. Change
+# `shown_layer` to 1 or 2 to see the other layers.
 
 # %%
 import labkit.demo
@@ -186,7 +186,8 @@ print("eval:    ", drop_most.eval()(torch.ones(8)))
 # may draw random numbers in any order.
 #
 # The next exercise is the heart of the GPT, and the longest so far. Write the shape beside every line as you
-# go. To cut a tensor into pieces along an axis, see `chunk` or `split`.
+# go. To cut a tensor along an axis, `a.chunk(count, dim)` takes the number of pieces, and
+# `a.split(size, dim)` takes the size of each.
 
 # %% [markdown] exercise="CausalSelfAttention"
 # Multi-head causal attention, with all the heads computed at once.
@@ -275,8 +276,9 @@ curves(
 )
 
 # %% [markdown]
-# Untrained heads overlap heavily, since they all spread their attention almost evenly. At every size,
-# training pulls them apart: a head that repeats its neighbour does little to lower the loss.
+# A lone head has nothing to overlap with, so the left chart stops at 16. Untrained heads overlap heavily,
+# since they all spread their attention almost evenly. At every size, training pulls them apart: a head that
+# repeats its neighbour does little to lower the loss.
 #
 # The loss is lowest between the extremes. A single head can fetch only one blend, while a head of size 2 has
 # only two numbers to match on and two to bring back. These are short runs of a tiny model, so do not read

@@ -17,8 +17,9 @@ block_diagram()
 
 # %% [markdown]
 # Follow the green line first. It is the **residual stream**: each token's vector, running straight through
-# the model. The two sublayers never replace it. Each reads a normalised copy, works something out, and *adds*
-# the result back. `attn` moves information between tokens, and `ffn` works on what each token now holds.
+# the model. Two **sublayers** branch off it, and never replace it. Each reads a copy through a norm (`ln1` or
+# `ln2`), works something out, and *adds* the result back. `attn` is your attention, which moves information
+# between tokens. `ffn`, the feed-forward network, works on what each token now holds.
 #
 # ## Layer norm
 #
@@ -108,8 +109,8 @@ slopes = {label: torch.autograd.grad(values.sum(), grid)[0] for label, values in
 curves(grid, {"Value": bends, "Slope": slopes}, xlabel="x")
 
 # %% [markdown]
-# Far from zero, the two agree. Near it, ReLU's slope jumps from 0 to 1, and a unit that is only just shut
-# gets no gradient to tell it to open. GELU's slope changes smoothly.
+# Far from zero, the two agree. Near it, ReLU's slope jumps from 0 to 1, and training follows slopes: a gate
+# that is only just shut gets no sign that it should open. GELU's slope changes smoothly.
 #
 # ## The feed-forward network
 #
@@ -131,7 +132,8 @@ curves(grid, {"Value": bends, "Slope": slopes}, xlabel="x")
 
 # %% [markdown]
 # **Predict.** We train your `FeedForward` to draw a wave. Then we train the same two layers with no bend
-# between them. They have just as many parameters. How close will they get?
+# between them, chained by `nn.Sequential`, which feeds each module into the next. They have just as many
+# parameters. How close will they get?
 
 
 # %%
@@ -249,16 +251,16 @@ curves(
     range(25),
     {
         "Size of the gradient": gradient_sizes,
-        "The top three, close up": dict(list(gradient_sizes.items())[:3]),
+        "Close up, without the bare chain": dict(list(gradient_sizes.items())[:3]),
     },
     xlabel="depth (the loss is at 24)",
     log_y=True,
 )
 
 # %% [markdown]
-# Read from right to left, the way that the gradient travels. In the bare chain, each block multiplies it by a
-# small factor, and it **vanishes**: the scale on the left spans dozens of powers of ten. Norms undo most of
-# that, but the gradient is still a long product of factors, and it drifts.
+# Read from right to left, the way that the gradient travels. In the bare chain, with no residual and no norm,
+# each block multiplies it by a small factor, and it **vanishes**: the scale on the left spans some thirty
+# powers of ten. Norms undo most of that, but the gradient is still a long product of factors, and it drifts.
 #
 # Both residual wirings hold it steady. The slope of $x + f(x)$ is $1 + f'(x)$, and that 1 is a road by which
 # the gradient can bypass $f$.
@@ -281,7 +283,8 @@ curves(
 # are enough to make every token alike, and the model can no longer tell what it has read. On the residual
 # stream, each token keeps its own vector and only has things added to it.
 #
-# So far, pre-norm and post-norm look much the same. But these blocks have not been trained yet.
+# So far, both residual wirings look sound, though post-norm lets the tokens grow alike a little faster. But
+# these blocks have not been trained yet.
 #
 # **Predict.** We train stacks of 10 blocks on the tales, at a brisk **learning rate** (the size of each
 # update), and give post-norm a second chance at a gentle one. Which of the four runs will learn?
@@ -309,8 +312,7 @@ curves(range(5, 81, 5), {"Loss, averaged over 5 steps": race}, xlabel="training 
 #
 # ## The trained model, on your blocks
 #
-# We load the trained weights into your `Block`s. Everything between the model's embeddings and its final norm
-# is now your code.
+# We load the trained weights into your `Block`s. The whole stack, up to that final norm, is now your code.
 
 # %%
 from labkit.trials import load_weights, with_blocks

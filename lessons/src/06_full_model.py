@@ -157,8 +157,8 @@ position_tables({"sinusoidal_positions(100, 64)": sinusoidal_positions(100, 64)}
 # ## From vectors to logits
 #
 # Pre-norm blocks only ever add to the residual stream, so nothing has normalised it by the time it leaves the
-# last one. A final `LayerNorm` does. Then a linear layer, the **language-model head**, turns each position's
-# `C` channels into `V` logits.
+# last one. A final `LayerNorm` does. Then a linear layer, the **language-model head** (no relation to
+# attention's heads), turns each position's `C` channels into `V` logits.
 #
 # That layer's weight is `(V, C)`: a row for each character. So is the token embedding. GPT-2 uses *the same
 # table* for both, which is called **weight tying**. A character's logit is then the dot product of the stream
@@ -177,7 +177,7 @@ position_tables({"sinusoidal_positions(100, 64)": sinusoidal_positions(100, 64)}
 #
 # It also keeps `block_size` as an attribute. `forward(idx)` maps ids `(B, T)` to logits `(B, T, V)`:
 #
-# $$x_0[b, t] = \text{token\_emb}\big[\text{idx}[b, t]\big] + \text{pos\_emb}[t] \qquad
+# $$x_0[b, t] = \text{token\_emb}\big(\text{idx}[b, t]\big) + \text{pos\_emb}(t) \qquad
 # x_{l+1} = \text{blocks}[l](x_l) \qquad
 # \text{logits} = \text{lm\_head}\big(\text{ln\_f}(x_{\text{n\_layer}})\big)$$
 #
@@ -186,8 +186,8 @@ position_tables({"sinusoidal_positions(100, 64)": sinusoidal_positions(100, 64)}
 #
 # Positions count from 0. `T` may be anything from 1 to `block_size`, and `forward` raises `ValueError` if it
 # is more. Any tensor that you make must be on `idx`'s device. Dropout on $x_0$, in training mode only, is
-# optional. Leave the starting weights as PyTorch makes them: the caller sets them, with the next exercise.
-# Without `nn.Transformer` and its relatives, `nn.MultiheadAttention` or `scaled_dot_product_attention`.
+# optional. You need not set the starting weights: the caller does that, with the next exercise. Without
+# `nn.Transformer` and its relatives, `nn.MultiheadAttention` or `scaled_dot_product_attention`.
 
 # %% [markdown]
 # That is the whole architecture. The trained model is built from PyTorch's own layers, and shares no code
@@ -220,7 +220,8 @@ likeliest(
 # `1 / V`. We can score that. The **surprise** at a character is $-\ln p$, where $p$ is the probability that
 # the model gave it, and the **loss** is the mean surprise. A model with no opinions has a loss of $\ln V$.
 #
-# **Predict.** Will a brand-new `GPT`, with PyTorch's default random weights, be near $\ln V$?
+# **Predict.** Will a brand-new `GPT`, with `nn.Embedding`'s default random numbers in its shared table, be
+# near $\ln V$?
 
 
 # %%
@@ -233,7 +234,9 @@ def report_first_loss(model):
 
 
 torch.manual_seed(0)
-report_first_loss(GPT(tokenizer.vocab_size, block_size=64, n_embd=96, n_head=4, n_layer=2))
+default_gpt = GPT(tokenizer.vocab_size, block_size=64, n_embd=96, n_head=4, n_layer=2)
+default_gpt.token_emb.reset_parameters()  # the embedding's default, whichever way round you tied the two
+report_first_loss(default_gpt)
 
 # %% [markdown]
 # Nowhere near. It is certain that every character will be followed by *itself*.
@@ -244,7 +247,7 @@ report_first_loss(GPT(tokenizer.vocab_size, block_size=64, n_embd=96, n_head=4, 
 # with small weights instead.
 #
 # To set them, you need to reach every layer. A model is a tree of modules, and PyTorch can walk it for you.
-# The functions in `nn.init` then change a parameter's numbers in place.
+# The functions in `nn.init`, such as `constant_` and `normal_`, then change a parameter's numbers in place.
 
 # %%
 toy_tree = nn.Sequential(nn.Linear(2, 3), nn.Sequential(nn.ReLU(), nn.LayerNorm(3)))
@@ -259,9 +262,9 @@ print(nn.init.constant_(toy_tree[0].bias, 7))
 # - each entry of `weight` is drawn afresh from a normal distribution with mean 0 and standard deviation 0.02;
 # - `bias`, if there is one, becomes all zeros.
 #
-# Everything else stays as it is: layer norms, for example, keep whatever weight and bias they had. Weights
-# that were shared are still shared afterwards, and trainable ones are still trainable. Nothing need be
-# returned.
+# Everything else stays as it is: layer norms, for example, keep whatever weight and bias they had. Each
+# parameter keeps its dtype. Weights that were shared are still shared afterwards, and trainable ones are
+# still trainable. Nothing need be returned.
 
 # %%
 torch.manual_seed(0)
@@ -270,9 +273,9 @@ init_weights(fresh_gpt)
 report_first_loss(fresh_gpt)
 
 # %% [markdown]
-# Now the logits are all small, so whichever is largest hardly matters, and the loss is close to $\ln V$.
-# Check this whenever you build a model: it takes one line, and a first loss far from $\ln V$ means that
-# something is wrong.
+# It still leans towards repeating itself, but only just: the logits are all small, and the loss is close to
+# $\ln V$. Check this whenever you build a model: it takes one line, and a first loss far from $\ln V$ means
+# that something is wrong.
 #
 # ## A race between positions
 #

@@ -28,8 +28,8 @@ openings = ["Mira the fox lost a red ki", "Mira the fox lost a ", "A giant calle
 likeliest({repr(text): logits_after(text)[0].softmax(-1) for text in openings}, demo.chars)
 
 # %% [markdown]
-# Sometimes there is one right answer, sometimes a handful, and sometimes the whole alphabet. A good rule has
-# to cope with all three.
+# The charts show only the eight likeliest. Sometimes there is one right answer, sometimes a handful, and
+# sometimes the whole alphabet. A good rule has to cope with all three.
 #
 # ## The trouble with the tail
 #
@@ -99,7 +99,8 @@ for opening in openings:
 # stop as soon as you have enough. This is also called **nucleus sampling**.
 #
 # Three more tools may help. `cumsum` gives running totals. `gather` *reads* each row at the places that an
-# index tensor names, and `scatter` *writes* to them.
+# index tensor names, and `scatter` *writes* to them. Here the places are those of the scores from the largest
+# down, and `scatter` hands out 1st to 4th prize.
 
 # %%
 toy_places = torch.tensor([[1, 3, 0, 2], [2, 0, 3, 1]])
@@ -107,9 +108,8 @@ print("scores ", toy_scores.tolist())
 print("places ", toy_places.tolist())
 print("cumsum ", toy_scores.cumsum(-1).tolist())
 print("gather ", toy_scores.gather(-1, toy_places).tolist())  # out[b, i] = scores[b, places[b, i]]
-print(
-    "scatter", toy_scores.scatter(-1, toy_places, toy_scores).tolist()
-)  # out[b, places[b, i]] = scores[b, i]
+prizes = torch.tensor([[1, 2, 3, 4], [1, 2, 3, 4]])
+print("scatter", toy_scores.scatter(-1, toy_places, prizes).tolist())  # out[b, places[b, i]] = prizes[b, i]
 
 # %% [markdown] exercise="top_p_filter"
 # `logits` is `(B, V)`, and so is the result. Each row keeps the **smallest** set of its likeliest tokens
@@ -178,8 +178,8 @@ along_text(
 #
 # $$\text{probs}[b, v] \;\propto\; \begin{cases} e^{\text{logits}[b, v] / \tau} & \text{if token } v \text{ survives the filters} \\ 0 & \text{otherwise} \end{cases}$$
 #
-# Each row sums to 1. A filter whose argument is `None` is not applied. For logits whose softmax is
-# `[0.1, 0.6, 0.3]`:
+# The sign $\propto$ means "is proportional to": each row is scaled to sum to 1. A filter whose argument is
+# `None` is not applied. For logits whose softmax is `[0.1, 0.6, 0.3]`:
 #
 # | Arguments | Result |
 # | --- | --- |
@@ -345,8 +345,8 @@ curves(heats, {"Words that are real": real, "Word pairs that are distinct": vari
 #
 # ## Your turn to tell one
 #
-# Put in a hero of your own, in plain letters, and try the controls. No tale has a Juniper in it, so if it
-# comes back, attention copied it.
+# Put in a hero of your own, in plain letters, and try the controls. No tale has a Juniper in it, so if the
+# name comes back, attention copied it.
 
 # %%
 for tale in tell("One rainy day, Juniper the otter ", 200, rows=3, temperature=0.8, top_p=0.95):

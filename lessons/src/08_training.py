@@ -25,7 +25,7 @@ import labkit.demo
 from labkit.plots.charts import curves, shaded_text
 from labkit.plots.live import LiveLoss
 
-# Later, try "python", "shakespeare" (a download), "chinese" or the path of a UTF-8 text file.
+# Later, try "python", "shakespeare" (a download), "chinese" (tiny) or the path of a UTF-8 text file.
 corpus = labkit.corpora.load("tales")
 tokenizer = CharTokenizer(corpus)
 corpus_ids = torch.tensor(tokenizer.encode(corpus))
@@ -37,6 +37,9 @@ print(f"{len(train_ids):,} characters to train on, and {len(val_ids):,} held bac
 #
 # One step of training looks at a **batch**: a few windows of text, from random places. The **targets** are
 # the same windows, moved on by one character, so that the target at each position is what came next.
+#
+# `torch.randint(high, shape)` draws whole numbers from 0 to `high - 1`. Its dtype is **long**, the 64-bit
+# integer that PyTorch uses for ids and positions.
 
 # %% [markdown] exercise="get_batch"
 # `data` is `(N,)`, of dtype long, with `N > block_size`. Return the pair `(x, y)`, each
@@ -74,8 +77,9 @@ for seen in range(1, 10):
 # Why not count wrong guesses? A count does not move when a weight moves a little, so it has no gradient to
 # follow. Surprise always does.
 #
-# Lesson 7's `gather` can look up one entry in each row. And the logarithm of a sum of exponentials is so
-# often needed, and so easily overflows, that it has a built-in.
+# Lesson 7's `gather` can look up one entry in each row, if its index has as many axes as the tensor that it
+# reads. And the logarithm of a sum of exponentials is so often needed, and so easily overflows, that it has a
+# built-in.
 
 # %%
 huge_logits = torch.tensor([1000.0, 1000.0])
@@ -225,7 +229,8 @@ for _ in range(3):
 #
 # The second is that an odd batch can give an enormous gradient, which can undo hours of training. So we
 # **clip** it. Treat all the gradients as one long vector $g$, and if that is longer than a limit, scale it
-# down to that length, keeping its direction. `nn.utils.clip_grad_norm_` does this.
+# down to that length, keeping its direction. `nn.utils.clip_grad_norm_(parameters, limit)` does this, in
+# place.
 
 # %% [markdown] exercise="train_step"
 # Put `model` in training mode, and make **one** update with `optimizer`. Return the loss from before the
@@ -355,8 +360,8 @@ curves(range(200), {"Training loss": short_runs}, xlabel="step")
 
 # %% [markdown]
 # Too low a rate crawls. Too high a rate leaps about, and although it calms down as the schedule decays, it
-# ends up behind. Good rates lie in a broad valley between, so search by factors of three or ten, not by
-# percentages.
+# ends up well behind the middle one. Good rates lie in a broad valley between, so search by factors of three
+# or ten, not by percentages.
 #
 # ## Too little text
 #
@@ -517,7 +522,11 @@ print("the same ids:", restored_tokenizer.encode(corpus[:1000]) == tokenizer.enc
 #
 # Or stay and experiment. Change the corpus in the first demo cell to a file of your own (the longer the
 # better), and run the lesson again. Give the real run three times the steps, or
-# `new_gpt(n_embd=128, n_layer=4)`. Change one thing at a time, and let the validation loss judge.
+# `new_gpt(n_embd=128, n_layer=4)`. Change one thing at a time, and let the validation loss judge. But compare
+# losses only on the same text: the tales are generated from templates, so they are far easier to predict than
+# real writing.
+#
+# Lesson 9 moves on from characters to pieces of words, and lesson 10 loads GPT-2 itself into your class.
 
 # %% [markdown] question="reading_the_curves"
 # Three people train this lesson's model on the tales, and show you their curves.
