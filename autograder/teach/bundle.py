@@ -18,12 +18,12 @@ from autograder.teach.classroom import Plan
 from autograder.teach.deadlines import calendar_of
 
 RELEASED_HINTS = 2
-INSTRUCTORS_ONLY = ("nbgrader", "jupytext")
+INSTRUCTORS_ONLY = ("nbgrader", "jupytext", "sqlalchemy")
 
 
 def requirements(without: Collection[str]) -> bytes:
     lines = [it for it in metadata.requires("gpt-course") or () if "extra ==" not in it]
-    return "".join(f"{it}\n" for it in lines if re.split(r"[^\w-]", it)[0] not in without).encode()
+    return "".join(f"{it}\n" for it in lines if re.split(r"[^\w-]", it)[0].lower() not in without).encode()
 
 
 def withheld(plan: Plan) -> dict[Lesson, str]:
@@ -52,7 +52,7 @@ def needed_modules(code: Iterable[str]) -> Files:
     """The checks and the parts of labkit that this code leads to. Those of later lessons would give hints."""
     available = {f"autograder/{name}": data for name, data in package_files(PACKAGE / "checks").items()}
     available |= package_files(PACKAGE.parent / "labkit")
-    files = {name: data for name, data in available.items() if name.startswith("labkit/data/")}
+    files = {name: data for name, data in available.items() if not name.endswith(".py")}
     waiting = list(code)
     while waiting:
         for dotted in imported_by(waiting.pop()):

@@ -9,6 +9,7 @@ from autograder.files import write_whole
 from autograder.teach.classroom import Plan
 from autograder.teach.downloads import Delivery, safe_id
 from autograder.teach.entries import folder_entries
+from autograder.teach.intake import is_released
 from autograder.teach.moments import parse_moment
 from labkit.errors import CourseError
 
@@ -78,4 +79,6 @@ def inbound(plan: Plan, refuse: Callable[[str], None]) -> Iterator[Delivery]:
         if path.is_symlink() or is_impostor(path, student):
             refuse(f"{path.name}: it is a link, or was not made by {student}")
         else:
-            yield Delivery(safe_id(student), student, folder_entries(path), time)
+            # The release's own megabytes come back with every submission, and stay in the exchange.
+            entries = [it for it in folder_entries(path) if not is_released(it)]
+            yield Delivery(safe_id(student), student, entries, time)

@@ -12,7 +12,7 @@ from autograder.files import write_whole
 from autograder.running.availability import require_confinement
 from autograder.running.pool import Pool
 from autograder.showing.text import message
-from autograder.teach.bundle import portable, requirements
+from autograder.teach.bundle import INSTRUCTORS_ONLY, portable, requirements
 from autograder.teach.chores import package_files, zipped
 from autograder.teach.classroom import Plan
 from autograder.teach.entries import folder_entries
@@ -22,7 +22,7 @@ from autograder.teach.templating import render
 from labkit.errors import CourseError
 
 SETTINGS = "assignment.json"
-UNUSED = ("nbgrader", "jupytext", "jupyterlab", "pytest")
+UNUSED = (*INSTRUCTORS_ONLY, "jupyterlab", "pytest")
 
 
 class Settings(Strict):

@@ -41,12 +41,19 @@ def excess(entries: Sequence[Entry]) -> str:
     return ""
 
 
+def is_released(entry: Entry) -> bool:
+    """Whether it is one of the files that came with the notebooks, or with Python."""
+    return bool(set(entry.path.split("/")[:-1]) & set(RELEASED)) and not entry.path.endswith(
+        (".ipynb", ".zip")
+    )
+
+
 def opened(
     entries: Sequence[Entry], seen: list[Entry], faults: dict[str, str], depth: int = 0
 ) -> Iterator[Entry]:
     """The files, with zips opened in memory. `seen` counts everything towards the limits."""
     for entry in entries:
-        if set(entry.path.split("/")[:-1]) & set(RELEASED) and not entry.path.endswith((".ipynb", ".zip")):
+        if is_released(entry):
             continue
         if not entry.path.lower().endswith(".zip"):
             yield entry

@@ -1,5 +1,6 @@
 """Every hand-in is kept in originals/. submitted/ holds the one that counts, as nbgrader expects it."""
 
+import errno
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from autograder.teach.intake import Intake, excess, plain_notebook, take_in
 from autograder.teach.moments import show_moment, timestamp_text
 from labkit.errors import CourseError
 
+BAD_NAMES = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL)
 EXCHANGE_SECRET = "submission_secret.txt"
 UNREADABLE = "This lesson could not be read from the hand-in."
 """Begins a notebook that stands in its place. nbgrader would give a missing one 0."""
@@ -124,8 +126,10 @@ def keep(plan: Plan, record: Record, delivery: Delivery, amends: str = "") -> Re
     try:
         files = () if refused else ((it.path, it.read()) for it in delivery.entries)
         replace_folder(originals(plan, record.student) / folder, files)
-    except (NotADirectoryError, IsADirectoryError, FileExistsError):
-        refused = "The hand-in has a file and a folder with the same name, and was not copied."
+    except OSError as error:
+        if error.errno not in BAD_NAMES:
+            raise
+        refused = f"The hand-in was not copied, because of the name of a file in it ({error.strerror})."
     version = Version(
         folder=folder, work="", time=delivery.time, marked_late=delivery.marked_late, amends=amends
     )

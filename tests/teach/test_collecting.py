@@ -1,5 +1,7 @@
 """LMS downloads, resubmissions and limits."""
 
+import zipfile
+
 import pytest
 
 from autograder.teach import intake
@@ -125,6 +127,21 @@ def test_a_wrong_download_is_named(room, content, cause):
     write(room.parent, {"download.zip": content})
     with pytest.raises(CourseError, match=cause):
         teach(room, "collect", "head", "../download.zip")
+
+
+def test_a_hand_in_that_cannot_be_copied_stops_nobody_else(room):
+    files = {
+        f"ann/{'x' * 300}": "",
+        "bo/a": "",
+        "bo/a/b": "",
+        f"cy/{FILE}": filled(room),
+        f"di/{FILE}": "intact",
+    }
+    write(room.parent, {"all.zip": zip_of(files)})
+    with zipfile.ZipFile(room.parent / "all.zip", "a") as archive:
+        archive.writestr(f"ed/{FILE}", "{}", zipfile.ZIP_BZIP2)
+    assert teach(room, "collect", "head", "../all.zip").output.count("Needs attention") == 4
+    assert not record(room, "cy").problems
 
 
 def test_a_timestamp_without_a_zone_is_not_guessed(room):

@@ -104,8 +104,16 @@ def test_no_release_leaks_an_assignment_that_is_open(tmp_path):
     secret = (tmp_path / "secret.txt").read_text(encoding="utf-8").strip()
     assert not any(secret in it for it in texts.values())
     assert not [
-        it for it in texts if re.search("solutions|mistakes|teach|authoring|/train/|checks/gpt2|clinic", it)
+        it
+        for it in texts
+        if re.search("solutions|mistakes|teach|authoring|/train/|checks/gpt2|clinic.*py", it)
     ]
+    # Leaving things out must not break it.
+    shutil.unpack_archive(tmp_path / "release/training.zip", tmp_path / "home")
+    lessons = [(tmp_path / "home/training" / it.filename).read_text("utf-8") for it in COURSE.lessons[6:8]]
+    modules = {*re.findall(r"(?:from|import) (labkit[\w.]*)", "".join(lessons))}
+    modules |= {f"autograder.checks.{it.topic}" for it in COURSE.lessons[:8]}
+    assert not alone(tmp_path / "home/training", "-c", f"import {', '.join(modules)}").stderr
 
 
 def test_a_closed_assignment_stands_in_and_the_search_finds_it(room):
