@@ -273,10 +273,12 @@ def attach(trial: Trial) -> None:
     # By behaviour, not by class: a notebook may have defined LoRALinear again since.
     wrapped = {name: it for name, it in model.named_modules() if hasattr(it, "lora_a")}
     trial.see("layers with LoRA", sorted(wrapped))
+    trial.see("the model's own parts", sorted(name for name, _ in model.named_children()))
     trial.see("trainable", trainable(model))
     trial.see("ranks", sorted({len(it.lora_a) for it in wrapped.values()}))
     trial.see("each base is the old layer", all(it.base is before.get(at) for at, it in wrapped.items()))
-    trial.see("output once the updates are not zero", trial.place(model)(idx))
+    if not any("." in name for name, _ in model.named_children()):  # such a stray would break the chain
+        trial.see("output once the updates are not zero", trial.place(model)(idx))
 
 
 attaching = Checks("attach_lora", needs=["LoRALinear"], probe=attach)

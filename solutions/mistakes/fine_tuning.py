@@ -226,6 +226,15 @@ MISTAKES["attach_lora"] = [
         {"list(model.modules())": "[model]"},
     ),
     Mistake(
+        "dotted-attribute",
+        "The new layer is set on the model itself, under a name with dots in it. `setattr` does not follow "
+        "dots, so the old layer stays where it was. Set the new one on the module that holds the old.",
+        {
+            "parent in list(model.modules())": "path, parent in list(model.named_modules())",
+            "setattr(parent, name,": 'setattr(model, f"{path}.{name}".lstrip("."),',
+        },
+    ),
+    Mistake(
         "every-linear",
         "Every linear layer is wrapped, whether or not its name is in `targets`.",
         {"name in targets": "isinstance(child, nn.Linear)"},

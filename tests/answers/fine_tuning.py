@@ -249,6 +249,16 @@ def transfer_embeddings(table, old_tokens, new_tokens):
     ],
     "attach_lora": [
         (
+            "dotted-attribute",
+            """
+def attach_lora(model, targets, rank, alpha):
+    model.requires_grad_(False)
+    for path, layer in list(model.named_modules()):
+        if path.rpartition(".")[2] in targets:
+            setattr(model, path, LoRALinear(layer, rank, alpha))
+""",
+        ),
+        (
             "name-by-part",
             """
 def attach_lora(model, targets, rank, alpha):
