@@ -307,12 +307,11 @@ def examine(patient):
     }
 
 
-findings = {}
-for who, patient in (training_ward | sampling_ward).items():
-    findings[who] = examine(patient)
+findings = {who: examine(patient) for who, patient in (training_ward | sampling_ward).items()}
+for who in findings:
     failed = ", ".join(part for part, sound in findings[who].items() if not sound)
     guess = f"you guessed {my_guesses[who]}" if my_guesses.get(who, "?") != "?" else ""
-    print(f"{who:<8} {failed or 'all sound':<10} {guess}", flush=True)
+    print(f"{who:<8} {failed or 'all sound':<10} {guess}")
 verdict_grid(findings)
 
 # %% [markdown]
