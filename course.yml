@@ -122,6 +122,30 @@ lessons:
       - {name: Muon, points: 3, minutes: 15}
     questions:
       - {name: why_zero_one_layer, points: 2}
+  - name: 13_fine_tuning
+    title: Fine-tuning
+    exercises:
+      - {name: transfer_embeddings, points: 2, minutes: 10}
+      - {name: final_states, points: 1, minutes: 5}
+      - {name: TextClassifier, points: 3, minutes: 15}
+      - {name: LoRALinear, points: 3, minutes: 20}
+      - {name: attach_lora, points: 2, minutes: 15}
+      - {name: reply_targets, points: 3, minutes: 15}
+      - {name: fit_history, points: 2, minutes: 10}
+    questions:
+      - {name: why_lora_starts_at_zero, points: 2}
+  - name: 14_bug_clinic
+    title: Bug clinic
+    exercises:
+      - {name: never_peeks, points: 3, minutes: 15}
+      - {name: targets_line_up, points: 2, minutes: 10}
+      - {name: clears_gradients, points: 3, minutes: 20}
+      - {name: heads_read_everything, points: 2, minutes: 10}
+      - {name: keeps_the_nucleus, points: 2, minutes: 15}
+      - {name: writes_without_dropout, points: 3, minutes: 15}
+      - {name: same_vocabulary, points: 1, minutes: 5}
+    questions:
+      - {name: too_good_to_be_true, points: 2}
 
 # The parts that make, train and run the GPT. `progress` counts them and `export` writes them.
 model: [softmax, split_heads, merge_heads, attention_scores, causal_mask, CausalSelfAttention, LayerNorm, gelu,
@@ -133,3 +157,6 @@ assignments:
   attention: {lessons: [01_tensor_shapes, 02_single_head, 03_causal_mask, 04_multi_head]}
   model: {lessons: [05_block, 06_full_model]}
   training: {lessons: [07_sampling, 08_training]}
+  pretrained: {lessons: [09_tokenizers, 10_gpt2]}
+  speed: {lessons: [11_fast_generation, 12_speedrun]}
+  practice: {lessons: [13_fine_tuning, 14_bug_clinic]}

@@ -55,6 +55,14 @@ class Axes:
         letters = self.of(name, len(shape)) if name else [self.letter(size) for size in shape]
         return "(" + ", ".join(f"{it}={size}" if it else str(size) for it, size in zip(letters, shape)) + ")"
 
+    def variable(self, name: str, shape: Sequence[int]) -> str:
+        """The shape of one of the student's variables, which may still be the argument of that name."""
+        given = (self.case.args or {}).get(name)
+        is_argument = (
+            isinstance(given, Tensor) and list(given.shape) == list(shape) and name in self.checks.axes
+        )
+        return self.shape(shape, name if is_argument else "")
+
     def argument(self, name: str, value: Any) -> str:
         if not isinstance(value, Tensor):
             return f"{name}={brief(value)}"

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from autograder.judging.errors import reading
 from autograder.judging.faults import Faults, faults_of
 from autograder.judging.key import Known, Sheet
 from autograder.kit.compare import Close, Fault, array, close
 from autograder.kit.observation import PARAMETERS, Observation
+from autograder.kit.watch import tensors_in
 
 UNLIKE, SIMILAR, SAME, TELLING = range(4)
-"""How alike two failures are. SIMILAR: the same kind of exception. SAME: the same symptom, which more
+"""How alike two failures are. SIMILAR: exceptions about the same thing. SAME: the same symptom, which more
 than one cause could have. TELLING: the same wrong numbers, which chance would not give."""
+SHAPES = r"(?i)size|shape|dimension|out of (range|bounds)|to unpack"
 MOSTLY = 0.6
 """With the same wrong numbers, an answer must still fail this share of what the mistake fails."""
 
@@ -29,7 +32,10 @@ def likeness(
     if fault.kind in ("error", "other error") and seen.error and other.error:
         if seen.error.kinds[:1] != other.error.kinds[:1]:
             return UNLIKE
-        return SAME if gist(seen.error.message) == gist(other.error.message) else SIMILAR
+        if gist(seen.error.message) == gist(other.error.message):
+            return SAME
+        about_shapes = all(re.search(SHAPES, it.message) for it in (seen.error, other.error))
+        return SIMILAR if about_shapes or reading(seen.error)[0] == reading(other.error)[0] else UNLIKE
     if fault.kind == "parameters":
         return SAME if repr_of_table(seen) == repr_of_table(other) else UNLIKE
     if spec.make is None or spec.random or fault.kind in ("no error", "device"):
@@ -138,8 +144,10 @@ class Symptoms:
         if known := self.singled_out(number, check, SIMILAR):
             return known
         if self.faults[number][check].kind in ("error", "shape"):
-            for later, (index, _) in enumerate(self.sheet.cases):
+            for later, (index, case) in enumerate(self.sheet.cases):
                 fault = self.faults[later].get(index)
-                if fault and fault.kind == "values" and not self.is_housekeeping(index):
+                # With an axis of size 1, different mistakes give the same numbers.
+                thin = any(1 in it.shape for it in tensors_in(case.args))
+                if fault and fault.kind == "values" and not (thin or self.is_housekeeping(index)):
                     return self.singled_out(later, index, TELLING)
         return None

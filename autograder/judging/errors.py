@@ -20,10 +20,56 @@ READINGS = [
         "Your module has no method named `forward`. Check its spelling and indentation.",
     ),
     (
+        r"NameError: name '(n_embd|n_head|head_size|block_size|vocab_size|n_layer|dropout|eps|self)'",
+        "undefined name",
+        "`{}` is not defined where you use it. What `__init__` is given reaches other methods only "
+        "through `self`.",
+    ),
+    (
         r"NameError: name '(\w+)'",
         "undefined name",
-        "`{}` is not defined where you use it. Check its spelling and that its cell has run. "
-        "What `__init__` is given reaches other methods only through `self`.",
+        "`{}` is not defined where you use it. Check its spelling, and that your code gives it a value "
+        "first. The letters of a statement, such as T, are not variables until you make them so.",
+    ),
+    (
+        r"'(Linear|Embedding|LayerNorm|Dropout)' (?:object|and)|and '(Linear|Embedding|LayerNorm|Dropout)'|"
+        r"not (Linear|Embedding|LayerNorm|Dropout)\b",
+        "layer not called",
+        "A `{}` layer is used as if it were a tensor. A layer gives a tensor when you call it on one, "
+        "with round brackets, and keeps its own numbers in `.weight`.",
+    ),
+    (r"bitwise_xor|for \^", "xor for power", "In Python `^` is exclusive or. A power is written `**`."),
+    (
+        r"cannot assign .* as parameter '(\w+)'",
+        "tensor for parameter",
+        "`{}` must be set to an `nn.Parameter`. Transposing or computing with one gives a plain tensor.",
+    ),
+    (
+        r"(\w+)\(\) received an invalid combination|(\w+)\(\): argument .* must be tuple",
+        "arguments do not fit",
+        "`{}` does not take these arguments: compare them with its documentation. A shape is a tuple, "
+        "even with one axis.",
+    ),
+    (
+        r"'(\w+)' object is not iterable",
+        "not iterable",
+        "A `{}` is given where several things are wanted, such as a model's `.parameters()` or a `range`.",
+    ),
+    (
+        r"prob_dist must be 1 or 2 dim",
+        "all positions sampled",
+        "The sampler needs one row of probabilities for each text, (B, V). Yours still has another axis.",
+    ),
+    (
+        r"Index tensor must have the same number of dimensions",
+        "wrong number of axes",
+        "`gather` and `scatter` need an index with as many axes as the tensor itself.",
+    ),
+    (
+        r"(too many|not enough) values to unpack \(expected (\d+)",
+        "wrong number of axes",
+        "The right of the `=` gives {} things for the {} names on its left. A shape has one for each axis; "
+        "`split` is told the size of a piece, and `chunk` how many pieces.",
     ),
     (r"UnboundLocalError: .*?'(\w+)'", "unset variable", "On this path `{}` is used before it has a value."),
     (
@@ -72,11 +118,11 @@ READINGS = [
         "You reshape to {}, but the tensor holds {} numbers, and a reshape cannot change their count.",
     ),
     (
-        r"Dimension out of range|(?:too many|not enough) values to unpack|"
+        r"Dimension out of range|must be a matrix|"
         r"too many indices|number of dimensions|"
         r"expects a tensor with <= 2|must be a 3D tensor|number of subscripts",
         "wrong number of axes",
-        "Your code counts on a number of axes, or of returned values, that is not what it gets here.",
+        "Your code counts on a number of axes that is not what it gets here.",
     ),
     (
         r"(?:same|scalar) (?:d)?type|same dtype",
@@ -102,7 +148,8 @@ READINGS = [
     (
         r"Boolean value of Tensor|cannot be converted to Scalar|only one element tensors",
         "tensor for number",
-        "A tensor with several entries is used where Python needs a single number or truth value.",
+        "A tensor with several entries is used where Python needs a single number or truth value. "
+        "`not`, `and` and `or` work on one value; entry by entry they are `~`, `&` and `|`.",
     ),
     (
         r"out of (?:range|bounds)",
@@ -142,25 +189,29 @@ READINGS = [
 
 
 def retell(error: Failure, axes: Axes | None) -> Finding:
-    kind = next(iter(error.kinds), "Exception")
     if re.search(r"`(if .*: *)?(raise|assert) ", error.line) and not error.inside:
-        return (
-            "refuses a valid case",
-            "Your own check refuses this case, which the statement allows. Look at its condition.",
-        )
+        text = "Your own check refuses this case, which the statement allows. Look at its condition."
+        return "refuses a valid case", text
+    return reading(error, axes)
+
+
+def reading(error: Failure, axes: Axes | None = None) -> Finding:
+    """From the exception alone, without its line."""
+    kind = next(iter(error.kinds), "Exception")
     for pattern, tag, text in READINGS:
         if found := re.search(pattern, f"{kind}: {error.message}"):
             parts = [part for part in found.groups() if part is not None]
             if axes and "size {}" in text:
                 parts = [f"{axes.letter(int(part[:9]))}={part}".lstrip("=") for part in parts]
             return tag, text.format(*parts)
-    return kind, f"Your code raises `{kind}`."
+    return kind, f"Your code raises `{kind}` on this case. Start from the line and the message below."
 
 
 def detail(error: Failure, axes: Axes | None) -> str:
     lines = [error.line + f", inside `{error.inside}`" * bool(error.inside)] if error.line else []
     lines += [
-        f"{name} is {axes.shape(shape) if axes else tuple(shape)}" for name, shape in error.shapes.items()
+        f"{name} is {axes.variable(name, shape) if axes else tuple(shape)}"
+        for name, shape in error.shapes.items()
     ]
     message = error.message.strip().partition("\n")[0][:300]
     return "\n".join([*lines, f"{next(iter(error.kinds), 'Exception')}: {message}"])

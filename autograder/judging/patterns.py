@@ -7,14 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from autograder.judging.axes import Axes
-from autograder.kit.compare import Close, close, largest
+from autograder.kit.compare import Close, largest
 
 Finding = tuple[str, str]
 """A short tag, and the sentence for the student."""
 
 
-def same(a: np.ndarray, b: np.ndarray, compare: Close = close) -> bool:
-    return a.shape == b.shape and bool(compare.agree(a, b).all())
+def same(a: np.ndarray, b: np.ndarray) -> bool:
+    return a.shape == b.shape and bool(Close(floor=0).agree(a, b).all())
 
 
 def axis_name(letters: list[str], axis: int) -> str:
@@ -159,6 +159,13 @@ def wrong_values(
         yield "all zeros", f"`{name}` is all zeros."
     if set(np.unique(expected)) == {0, 1} and same(yours, 1 - expected):
         yield "inverted", f"`{name}` is the exact opposite of what is wanted. Here True means allowed."
+    hidden, to_hide = yours == -np.inf, expected == -np.inf
+    if (hidden != to_hide).any():
+        counts = f"{(hidden & ~to_hide).sum()} that should stay, and keeps {(to_hide & ~hidden).sum()}"
+        yield (
+            "hides other entries",
+            (f"`{name}` hides other entries than it should: it hides {counts} that should be -inf."),
+        )
     yield from rescaled(name, yours, expected, axes)
     yield from rearranged(name, yours, expected, letters)
     yield from partly_right(name, right, letters)

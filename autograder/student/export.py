@@ -100,5 +100,5 @@ def export_gpt(folder: Path, out: Path, on_run: Callable[[str], object]) -> str:
         else ""
     )
     write_whole(out, text)
-    own = len(support.program) - len(borrowed)
-    return f"Wrote {out}: {own} of its {len(support.program)} parts are yours.{kept}\nTry: python {out}"
+    own = len(set(edition.course.model) - set(borrowed))
+    return f"Wrote {out}: {own} of its {len(edition.course.model)} parts are yours.{kept}\nTry: python {out}"

@@ -59,7 +59,7 @@ def begin(lesson: str) -> None:
     path = folder / Path(os.environ.get("JPY_SESSION_NAME", "")).name
     namespace[SESSION] = session = Session(namespace, folder, opened, path if path.is_file() else None)
     if shell():
-        ToDo(shell(), list(session.edition.course.exercises), show_todo)
+        ToDo(shell(), list(session.edition.course.exercises), session.binds, show_todo)
     line = say("Setting up…", display_id=True)
 
     def update(text: str) -> None:

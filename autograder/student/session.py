@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,9 +17,10 @@ from autograder.running.observe import undisturbed
 from autograder.running.program import define
 from autograder.showing.progress import Progress
 from autograder.student.live import LiveAnswers, Namespace
-from autograder.student.saved import Saved
+from autograder.student.saved import Saved, read_work
 from autograder.student.standing import marking, progress_of
 from autograder.student.todo import unavailable
+from labkit.errors import CourseError
 
 
 class Session:
@@ -68,6 +70,13 @@ class Session:
     def is_own(self, name: str) -> bool:
         """Whether the student has put something of their own under an earlier lesson's name."""
         return name in self.namespace and self.namespace[name] is not self.provided.get(name)
+
+    def binds(self, name: str) -> bool:
+        """Whether some cell of the saved lesson gives this name a value."""
+        path = self.saved.path(self.lesson)
+        with suppress(CourseError, OSError):
+            return bool(path and read_work(path).bindings.get(name))
+        return False
 
     def answers(self, name: str) -> Sequence[Answer]:
         if name not in self.lesson.names:

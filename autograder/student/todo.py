@@ -28,8 +28,10 @@ def unavailable(name: str, lesson: str) -> type:
 
 
 class ToDo:
-    def __init__(self, shell: Any, exercises: list[str], show: Callable[[str], None]) -> None:
-        self.shell, self.exercises, self.show = shell, exercises, show
+    def __init__(
+        self, shell: Any, exercises: list[str], in_lesson: Callable[[str], bool], show: Callable[[str], None]
+    ) -> None:
+        self.shell, self.exercises, self.in_lesson, self.show = shell, exercises, in_lesson, show
         self.waiting: dict[str, str] = {}
         """Variables of cells that were stopped, and the note for each."""
         self.note = ""
@@ -57,6 +59,11 @@ class ToDo:
         if isinstance(error, NameError):
             if error.name in self.exercises:
                 return f"This cell needs `{error.name}`. Run the cell that defines it, then this one again."
+            if error.name not in self.waiting and len(frames) <= 2 and self.in_lesson(error.name or ""):
+                return (
+                    f"This cell needs `{error.name}`, from a cell that has not run. "
+                    "Choose Run > Run All Above."
+                )
             return self.waiting.get(error.name or "", "")
         name = frames[-1].f_code.co_qualname.partition(".")[0]
         if name not in self.exercises:

@@ -65,6 +65,11 @@ def scores(*lines):
         ("k.data.zero_(); return s", "changes its argument `k`"),
         ("torch.set_grad_enabled(False); return s", "switched off"),
         ("return q @ k", "size D="),
+        ("return s ^ 3", "exclusive or"),
+        ("return s.masked_fill(not s > 0, 0)", "`~`"),
+        ("return s + torch.randint(3, 2)", "`randint` does not take"),
+        ("assert q.shape == k.shape", "Your own check refuses"),
+        ("return s.masked_fill(s > 0, -math.inf)", "hides other entries"),
         ("return s / scale", "`scale` is not defined"),
         ("F.scaled_dot_product_attention(q, k, k); return s", "ruled out"),
     ],
@@ -83,6 +88,7 @@ def test_a_wrong_result_is_described(line, said):
         (", bias=False", "", "asks for no bias"),
         ("(n_embd, head_size, b", "(head_size, n_embd, b", "(inputs, outputs)"),
         ("self.key = nn.Linear(n_embd, head_size, bias=False)", "self.key = self.query", "one tensor"),
+        ("self.key(x)", "self.key", "`Linear` layer is used as if it were a tensor"),
         ("def forward", "def foward", "no method named `forward`"),
     ],
 )
@@ -132,6 +138,12 @@ def test_what_would_fail_on_a_gpu_costs_a_little(result):
     found = scores(f"return {result}")
     assert found.kind == "device"
     assert 0.9 * found.max_points < found.points < found.max_points
+
+
+def test_a_likeness_on_a_batch_of_one_names_no_mistake():
+    key = LiveKey(COURSE)
+    source = key.reference("CausalHead").source.replace("x.shape[1]", "x.shape[0]")
+    assert "no mask" not in verdict_on(key, "CausalHead", answer_in(COURSE, "CausalHead", source)).cause
 
 
 def test_an_exception_shows_the_students_line_and_none_of_the_graders():

@@ -158,6 +158,8 @@ def test_cells_run_out_of_order_say_what_to_do(run, tmp_path):
     assert "Run its cell" in run('check("Head")')
     assert run("head = Head(4, 2)").startswith("○ To do. This cell needs `Head`")
     assert run("head.query").startswith("○ To do. This cell needs `Head`")
+    save_lesson(tmp_path, "02")
+    assert "Run All Above" in run("demo.encode('a')")
     assert run("unrelated").startswith("ERROR NameError")
     assert "Did you mean 'Head'?" in run('check("Haed")')
 
