@@ -66,7 +66,7 @@ def run(folder: Path, *stages: Sequence[Sequence[str]]) -> Cost:
                 while process.poll() is None:
                     peak = max(peak, sum(map(memory_of, running)))
                     with suppress(subprocess.TimeoutExpired):
-                        process.wait(2)
+                        process.wait(0.5)
                 if process.returncode:
                     sys.exit((folder / "log.txt").read_text(encoding="utf-8")[-3000:])
     return Cost(time.perf_counter() - start, sum(psutil.cpu_times()[:3]) - busy, peak / 1e6)

@@ -95,25 +95,21 @@ def leaks(texts, lessons):
 
 def test_no_release_leaks_an_assignment_that_is_open(tmp_path):
     teach(tmp_path, "init", ".")
-    said = teach(tmp_path, "release", "training").output
-    assert (
-        "No reference code stands in for 01_tensor_shapes, 02_single_head" in said and "06_full_model" in said
-    )
-    texts = contents(tmp_path / "release/training.zip")
-    assert not leaks(texts, COURSE.lessons[:8])
+    rest = [it.name for it in COURSE.lessons[1:]]
+    configure(tmp_path, {"assignments": {"first": {"lessons": [1]}, "rest": {"lessons": rest}}})
+    assert "No reference code stands in for 01_tensor_shapes," in teach(tmp_path, "release", "rest").output
+    texts = contents(tmp_path / "release/rest.zip")
+    assert not leaks(texts, COURSE.lessons)
     secret = (tmp_path / "secret.txt").read_text(encoding="utf-8").strip()
     assert not any(secret in it for it in texts.values())
-    assert not [
-        it
-        for it in texts
-        if re.search("solutions|mistakes|teach|authoring|/train/|checks/gpt2|clinic.*py", it)
-    ]
+    assert not [it for it in texts if re.search("solutions|mistakes|teach|authoring|/train/", it)]
+
     # Leaving things out must not break it.
-    shutil.unpack_archive(tmp_path / "release/training.zip", tmp_path / "home")
-    lessons = [(tmp_path / "home/training" / it.filename).read_text("utf-8") for it in COURSE.lessons[6:8]]
+    shutil.unpack_archive(tmp_path / "release/rest.zip", tmp_path / "home")
+    lessons = [it.read_text(encoding="utf-8") for it in (tmp_path / "home/rest").glob("*.ipynb")]
     modules = {*re.findall(r"(?:from|import) (labkit[\w.]*)", "".join(lessons))}
-    modules |= {f"autograder.checks.{it.topic}" for it in COURSE.lessons[:8]}
-    assert not alone(tmp_path / "home/training", "-c", f"import {', '.join(modules)}").stderr
+    modules |= {f"autograder.checks.{it.topic}" for it in COURSE.lessons}
+    assert not alone(tmp_path / "home/rest", "-c", f"import {', '.join(modules)}").stderr
 
 
 def test_a_closed_assignment_stands_in_and_the_search_finds_it(room):
@@ -128,6 +124,7 @@ def test_a_closed_assignment_stands_in_and_the_search_finds_it(room):
     texts = contents(room / "release/head.zip")
     assert {name for name, _ in leaks(texts, COURSE.lessons[:1])} == {"head/manifest.json"}
     assert not leaks(texts, COURSE.lessons[1:2])
+    assert not [it for it in texts if re.search("checks/causal_mask|clinic", it)]
 
 
 def alone(folder, *args):
