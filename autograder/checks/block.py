@@ -1,9 +1,10 @@
 """Lesson 5."""
 
 import torch
+from torch import nn
 
 from autograder.checks import dropout
-from autograder.checks.probes import Leaks, changing, module_upkeep
+from autograder.checks.probes import Leaks, Pointing, changing, module_upkeep
 from autograder.kit.case import Case, Cases, Draw, Values, call, construct
 from autograder.kit.compare import Close, Fault, close
 from autograder.kit.spec import ATTENTION, Checks
@@ -71,6 +72,11 @@ def _(draw: Draw) -> Cases:
     yield construct(n_embd=5)
 
 
+@norm.care("has finite gradients on constant vectors")
+def _(draw: Draw) -> Cases:
+    yield call(x=torch.zeros(2, 3, 8)).on(n_embd=8).with_gradients()
+
+
 @module_upkeep(norm)
 def _(draw: Draw) -> Cases:
     yield call(x=3 * draw.normal(2, 5, 7)).on(n_embd=7)
@@ -92,10 +98,18 @@ def _(draw: Draw) -> Cases:
         yield call(x=draw.uniform(-3, 3, *shape))
 
 
-@gelu.edge("is right for huge entries", judge=close)
+FAR_OUT = "Far from 0, GELU is the entry itself, or 0 if that is negative. Yours is not: look for a clamp."
+
+
+@gelu.edge("is right for huge entries", judge=Pointing(text=FAR_OUT))
 def _(draw: Draw) -> Cases:
     yield call(x=torch.tensor([6, 12, 50, 1e4]))
     yield call(x=torch.tensor([-6, -12, -50, -1e4]))
+
+
+@gelu.care("has the true gradients at huge entries", judge=close)
+def _(draw: Draw) -> Cases:
+    yield call(x=torch.tensor([-1e4, -50, -12, 1, 12, 50, 1e4])).with_gradients()
 
 
 @gelu.housekeeping(judge=close)
@@ -143,6 +157,10 @@ PARTS = ("attn", "ffn")
 def watch_block(trial: Trial) -> None:
     """The whole block with at most one part in training mode, and then each part alone."""
     block, x = trial.build(), trial.args["x"][:8]
+    hollow = [part for part in PARTS if type(block.get_submodule(part)).forward is nn.Module.forward]
+    trial.see("parts that cannot be called", hollow)
+    if hollow:
+        return
     first = None
     for training in ("neither", "neither", *PARTS):
         for part in PARTS:
@@ -155,6 +173,11 @@ def watch_block(trial: Trial) -> None:
 
 
 def block_findings(yours: Values, p: float) -> dict[str, dropout.Finding | None]:
+    if hollow := yours["parts that cannot be called"]:
+        text = (
+            f"`{hollow[0]}` only holds layers, and cannot be called. Use the class that the statement names."
+        )
+        return {hollow[0]: ("only holds layers", text)}
     findings = dropout.attention_findings(yours, p) | dropout.feed_forward_findings(yours, p)
     if yours["random with neither training"]:
         findings["block"] = "its own", "The block adds dropout of its own, outside `attn` and `ffn`."

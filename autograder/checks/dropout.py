@@ -54,7 +54,10 @@ def dropout_finding(
     if not near(kept, scale).all():
         if near(kept, 1).all() or count < total * p / 4:
             return "too early", f"Nothing is dropped {place}, but something random happens before that point."
-        return "also earlier", f"Besides the dropout {place}, something random happens before that point."
+        return "also earlier", (
+            f"The numbers that survive dropout {place} are not all multiplied by the same factor. "
+            "Something random happens before that point too, or they are normalised again after it."
+        )
     if not count:
         return "missing", f"In training mode, nothing is dropped {place}."
     if near(kept, (1 - p) ** -2).all():

@@ -69,16 +69,17 @@ def _(draw: Draw) -> Cases:
     yield call(text="", ids=[]).on(text=a_word(draw))
 
 
-@tokenizer.edge("raises ValueError for an unknown character")
-def _(draw: Draw) -> Cases:
-    for text in ("bet!", "beck", "\u732bpet"):
-        yield call(text=text).on(text=a_word(draw))
-
-
 @tokenizer.edge("is not affected by earlier calls or by another tokenizer", judge=kept_apart)
 def _(draw: Draw) -> Cases:
     yield call(text="kept", ids=[4, 1, 0]).on(text=a_word(draw)).given(times=2)
     yield call(text="kept", ids=[4, 1, 0]).on(text=a_word(draw)).given(rival="acdekpt")
+
+
+# After the check above, as a table shared between tokenizers would also know characters that it should not.
+@tokenizer.edge("raises ValueError for an unknown character")
+def _(draw: Draw) -> Cases:
+    for text in ("bet!", "beck", "\u732bpet"):
+        yield call(text=text).on(text=a_word(draw))
 
 
 positions = Checks("sinusoidal_positions", axes={"out": "T C"}, probe=in_any_precision, judge=Close(0, 2e-4))
@@ -118,9 +119,9 @@ def _(draw: Draw) -> Cases:
     yield call(idx=draw.permutation(11)[:8].reshape(2, 4)).on(**DEEP).under_no_grad()
 
 
-@gpt.edge("takes from one token to `block_size` tokens")
+@gpt.edge("takes from one token to `block_size` tokens, in any number of rows")
 def _(draw: Draw) -> Cases:
-    yield call(idx=draw.integers(0, 7, 3, 5)).on(**SMALL).under_no_grad()
+    yield call(idx=draw.integers(0, 7, 8, 5)).on(**SMALL).under_no_grad()
     yield call(idx=draw.integers(0, 7, 1, 1)).on(**SMALL).under_no_grad()
 
 

@@ -5,7 +5,15 @@ from typing import Any
 from torch import nn
 
 from autograder.checks import dropout
-from autograder.checks.probes import CausalLeaks, changing, huge_tokens, indifferent, module_upkeep, opposed
+from autograder.checks.probes import (
+    CausalLeaks,
+    Pointing,
+    changing,
+    huge_tokens,
+    indifferent,
+    module_upkeep,
+    opposed,
+)
 from autograder.kit.case import Case, Cases, Draw, call, construct
 from autograder.kit.spec import ATTENTION, Checks
 from autograder.kit.trial import Trial
@@ -54,6 +62,11 @@ HOLDERS: dict[str, Any] = {"list": list, "tuple": tuple, "ModuleList": nn.Module
 def fuse_heads(trial: Trial) -> None:
     C, H = trial.args["n_embd"], trial.args["n_head"]
     made = [trial.call(trial.scope["CausalHead"], C, C // H, 7) for _ in range(H)]
+    for head in made:
+        for name in trial.case.extra.get("made_last", ()):
+            layer = getattr(head, name)
+            delattr(head, name)
+            setattr(head, name, layer)
     module = trial.place(nn.ModuleList(made))
     heads = HOLDERS[trial.case.extra.get("holder", "list")](made)
     before = {name: it.detach().clone() for name, it in module.named_parameters()}
@@ -84,6 +97,17 @@ def _(draw: Draw) -> Cases:
 def _(draw: Draw) -> Cases:
     yield call(n_embd=4, n_head=1)
     yield call(n_embd=2, n_head=2)
+
+
+BY_NAME = (
+    "Your rows are wrong when a head has made its layers in another order. `parameters()` and `children()` "
+    "follow that order, so take each layer by its name."
+)
+
+
+@fuse.edge("finds each layer by name, in whatever order the heads made them", judge=Pointing(text=BY_NAME))
+def _(draw: Draw) -> Cases:
+    yield call(n_embd=6, n_head=2).given(made_last=["value", "key", "query"])
 
 
 @fuse.housekeeping("float64", "device")

@@ -41,6 +41,20 @@ CHANGES: dict[str, tuple[Any, Any, str]] = {
     ),
 }
 LEAK = "what the output wrongly depends on"
+DEAF = "the output ignores the parameters"
+
+
+@dataclass(frozen=True)
+class Pointing(Close):
+    """For a check that differs in one way from those before it: wrong numbers get `text`, which says how."""
+
+    text: str = ""
+
+    def __call__(self, case: Case, yours: Values, expected: Values) -> Fault | None:
+        fault = super().__call__(case, yours, expected)
+        if fault and fault.kind == "values" and yours[fault.name].isfinite().all():
+            return Fault("values", self.text, fault.name)
+        return fault  # the engine traces NaN and infinity to their line
 
 
 def changing(*parts: str) -> Callable[[Trial], None]:
@@ -61,8 +75,12 @@ def changing(*parts: str) -> Callable[[Trial], None]:
                 kept, again = kept[CHANGES[part][1]], again[CHANGES[part][1]]
             return not torch.allclose(again, kept, rtol=1e-3, atol=1e-3, equal_nan=True)
 
-        leaks = isinstance(out, Tensor) and out.shape[:-1] == x.shape[:-1] and moves(*parts)
+        fits = isinstance(out, Tensor) and out.shape[:-1] == x.shape[:-1]
+        leaks = fits and moves(*parts)
         trial.see(LEAK, next((part for part in ("nothing", *parts) if leaks and moves(part)), ""))
+        for parameter in module.parameters():
+            parameter.detach().mul_(2)
+        trial.see(DEAF, fits and out.any().item() and out.equal(trial.call(module, original)))
 
     return probe
 
@@ -75,6 +93,12 @@ class Leaks(Close):
         fault = super().__call__(case, yours, expected)
         if fault and fault.kind == "values" and (part := yours[LEAK]):
             return Fault(f"moves with {part} changed", CHANGES[part][2], "out")
+        if fault and fault.kind == "values" and yours[DEAF]:
+            text = (
+                "Your output stays the same when the module's parameters change, so it could not learn. "
+                "`forward` does not use them, or uses a copy that the constructor made."
+            )
+            return Fault("parameters unused", text, "out")
         return fault
 
 

@@ -13,6 +13,7 @@ from autograder.checks.models.filters import (
     k_stay,
 )
 from autograder.checks.models.stand_ins import left_as_found, ran_for_inference
+from autograder.checks.probes import Pointing
 from autograder.kit.case import Case, Cases, Draw, call
 from autograder.kit.compare import Close
 from autograder.kit.spec import Checks
@@ -160,7 +161,13 @@ def _(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), temperature=0.5, top_k=4, top_p=0.85)
 
 
-@probs.edge("puts all the mass on the largest logit at temperature 0")
+GREEDY = (
+    "At temperature 0 the largest logit gets all the mass, however close the next one is. That is a case "
+    "of its own, which no small temperature can stand in for."
+)
+
+
+@probs.edge("puts all the mass on the largest logit at temperature 0", judge=Pointing(text=GREEDY))
 def _(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1, 5), temperature=0.0)
     yield call(logits=spread_out(draw, 1e4, -5e3, gap=900), temperature=0, top_k=3, top_p=0.9)
@@ -249,7 +256,10 @@ def _(draw: Draw) -> Cases:
 
 @generate.edge("takes one row, a prompt of one token, and no new tokens")
 def _(draw: Draw) -> Cases:
-    yield sure(draw, rows=1, length=1, new=5, block_size=9)
+    alone = sure(draw, rows=1, length=1, new=5, block_size=9)
+    table = alone.extra["table"]
+    first = generation.Lookup(table, 9)((alone.args or {})["idx"]).argmax()
+    yield alone.given(table=table.roll(-int(first), dims=1))  # it writes token 0 first, which ends nothing
     yield sure(draw, rows=2, length=3, new=0, block_size=9)
 
 

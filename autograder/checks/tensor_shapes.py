@@ -71,7 +71,7 @@ def _(draw: Draw) -> Cases:
 
 @linear.housekeeping()
 def _(draw: Draw) -> Cases:
-    yield call(x=draw.normal(2, 3, 5), weight=draw.normal(4, 5), bias=draw.normal(4))
+    yield call(x=draw.normal(2, 3, 5), weight=draw.normal(4, 5), bias=torch.zeros(4))  # as it often starts
     yield call(x=draw.normal(2, 3, 5), weight=draw.normal(4, 5))
 
 

@@ -98,7 +98,8 @@ def not_capped(case: Case, yours: Values, expected: Values) -> Fault | None:
 @loss.edge("is right for huge logits", judge=not_capped)
 def _(draw: Draw) -> Cases:
     logits = draw.uniform(-1e4, 1e4, 2, 3, 5)
-    yield call(logits=logits, targets=logits.argmin(-1))
+    # The last position's loss is exactly 0, and counts like any other.
+    yield call(logits=logits, targets=logits.argmin(-1).where(torch.arange(3) < 2, logits.argmax(-1)))
     levels = torch.tensor([[9e3, 0, -9e3], [-300, 5e3, 200]])[..., None]
     yield call(logits=2 * draw.normal(2, 3, 5) + levels, targets=draw.integers(0, 5, 2, 3))
 
@@ -277,6 +278,11 @@ def _(draw: Draw) -> Cases:
 def _(draw: Draw) -> Cases:
     yield from at_steps(draw, 22, 43, 10, 11, 49)
     yield from at_steps(draw, 700, warmup=120, total=2000, max_lr=3.7e-4, min_lr=2.3e-5)
+
+
+@schedule.edge("starts below `min_lr` if the warm-up is long")
+def _(draw: Draw) -> Cases:
+    yield from at_steps(draw, 1, warmup=40)
 
 
 @schedule.edge("stays at `min_lr` from `total_steps` on")

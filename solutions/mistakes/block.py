@@ -223,6 +223,18 @@ MISTAKES["Block"] = [
             ),
         },
     ),
+    Mistake(
+        "first-row-of-attn",
+        "Every row gets what attention found for row 0, as when its result is indexed with `[0]`. "
+        "`attn` returns one tensor, not a pair.",
+        {"self.attn(self.ln1(x))": "self.attn(self.ln1(x))[0]"},
+    ),
+    Mistake(
+        "residual-detached",
+        "The values are right, but the residual is cut off from autograd. Carrying the gradient round"
+        " the sublayer is what it is for.",
+        {"x + self.attn": "x.detach() + self.attn"},
+    ),
 ]
 
 POST_1, POST_2 = "N1(x + A(x))", "N2(y + F(y))"

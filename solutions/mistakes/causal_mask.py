@@ -67,6 +67,11 @@ MISTAKES["causal_mask"] = [
         "If you call `.to`, note that it gives back a new tensor.",
         {", device=device": ""},
     ),
+    Mistake(
+        "one-step-back",
+        "Each position sees only itself and the one before it. It may see all the earlier ones.",
+        {".tril()": ".tril().triu(-1)"},
+    ),
 ]
 
 ALLOWED = "keys < lengths[:, None, None]"
@@ -143,6 +148,12 @@ MISTAKES["padding_mask"] = [
         "A tensor that you make does not follow `lengths` to its device.",
         {", device=lengths.device": ""},
     ),
+    Mistake(
+        "full-row-hidden",
+        "A text that fills all n places is hidden altogether. A slice that starts at `-0` starts at "
+        "0, and so takes the whole row.",
+        {ALLOWED: "keys < lengths[:, None, None] % n"},
+    ),
 ]
 
 FILL = "scores.masked_fill(~mask, -math.inf)"
@@ -195,6 +206,12 @@ MISTAKES["masked_attention"] = [
         "mask-changed",
         "You flip `mask` in place, so the caller's mask means the opposite afterwards.",
         {"~mask": "mask.logical_not_()"},
+    ),
+    Mistake(
+        "axis-added-for-heads",
+        "With two leading axes, you insert an axis into a mask of three, as if its first were the "
+        "batch. It broadcasts as it comes, from the right.",
+        {"~mask": "~(mask[:, None] if (mask.dim(), q.dim()) == (3, 4) else mask)"},
     ),
 ]
 

@@ -181,6 +181,15 @@ MISTAKES["CharTokenizer"] = [
             f"return {ENCODED}": f"self.out += {ENCODED}\n        return self.out",
         },
     ),
+    Mistake(
+        "unknown-in-range",
+        "An unknown character is refused only if it sorts after all the known ones. A binary search "
+        "finds where it would go, whether or not it is there.",
+        {
+            "if unknown:": "if max(text, default='') > self.chars[-1]:",
+            "self.ids[char] for": "sum(it < char for it in self.chars) for",
+        },
+    ),
 ]
 
 EXPONENT = "-torch.arange(0, n_embd, 2) / n_embd"
@@ -306,6 +315,11 @@ MISTAKES["sinusoidal_positions"] = [
         "float64",
         "Your table is float64, as NumPy's numbers are. The statement asks for float32.",
         {TABLE: f"{TABLE}.double()"},
+    ),
+    Mistake(
+        "row-zero-blank",
+        "Row 0 is all zeros. It is a position like any other, and the cosine of 0 is 1.",
+        {"pairs.reshape(n, n_embd)": "pairs.reshape(n, n_embd) * (torch.arange(n) > 0)[:, None]"},
     ),
 ]
 
@@ -595,6 +609,11 @@ MISTAKES["GPT"] = [
         "Your positions are made on the CPU, wherever `idx` is.",
         {", device=idx.device": ""},
     ),
+    Mistake(
+        "rows-limited",
+        "A batch of more than `block_size` rows is refused. The limit is on T alone.",
+        {"if self.block_size < T:": "if self.block_size < max(idx.shape):"},
+    ),
 ]
 
 WEIGHTED = "isinstance(module, nn.Linear | nn.Embedding)"
@@ -880,5 +899,16 @@ MISTAKES["count_parameters"] = [
         "millions",
         "You return the count in millions. The whole number is wanted, as an `int`.",
         {COUNT: f"{COUNT} / 1e6"},
+    ),
+    Mistake(
+        "one-of-each-size",
+        "Parameters that only have the same size are counted as one, as in a set of sizes. Shared "
+        "means the very same tensor.",
+        {COUNT: "sum({p.numel() for p in model.parameters() if p.requires_grad})"},
+    ),
+    Mistake(
+        "zeros-not-counted",
+        "Numbers that are 0 at the moment are left out. They are trained like any other.",
+        {"p.numel()": "int(p.count_nonzero())"},
     ),
 ]

@@ -170,10 +170,10 @@ UNSORT = "drop_ranked.scatter(-1, order, drop_ranked)"
 KEPT = "logits.masked_fill(drop, -math.inf)"
 PROBS = "softmax(ranked, dim=-1)"
 ONE_SUM = "One running sum carries on from each row into the next. Each row needs its own."
-FULL_SUM = (
-    "At p = 1, rounding can leave a row's running sum just short of p, so that no token is found to cross it."
-)
+FULL_SUM = "At p = 1, rounding can leave a row's running sum at p or just short of it, so that "
+"no token is found to cross it."
 
+NO_CROSSING_FOUND = f"{FULL_SUM} Your code then keeps too few."
 MISTAKES["top_p_filter"] = [
     Mistake("unfiltered", NOTHING, {KEPT: "logits"}),
     Mistake(
@@ -373,7 +373,7 @@ MISTAKES["top_p_filter"] = [
     ),
     Mistake(
         "no-crossing-found",
-        f"{FULL_SUM} Your code then keeps too few.",
+        NO_CROSSING_FOUND,
         {
             DROP: (
                 "torch.arange(logits.shape[-1], device=logits.device) > (probs.cumsum(-1) >= "
@@ -381,7 +381,21 @@ MISTAKES["top_p_filter"] = [
             )
         },
     ),
+    Mistake(
+        "nothing-exceeds-p",
+        NO_CROSSING_FOUND,
+        {
+            DROP: "torch.arange(logits.shape[-1], device=logits.device) "
+            "> (probs.cumsum(-1) > p).int().argmax(-1, keepdim=True)"
+        },
+    ),
     Mistake("in-place", IN_PLACE, {"masked_fill(": "masked_fill_("}),
+    Mistake(
+        "fifty-at-most",
+        "In a large vocabulary you keep too few tokens, as when only a fixed number of the likeliest "
+        "are looked at. Any number may be needed to reach p.",
+        {DROP: "(before >= p) | (torch.arange(logits.shape[-1], device=logits.device) >= 50)"},
+    ),
 ]
 
 GREEDY = "softmax(top_k_filter(logits, 1), dim=-1)"
@@ -885,5 +899,10 @@ MISTAKES["generate"] = [
         "early-return",
         "With no new tokens to add, you return before the model's mode is put back.",
         {"model.eval()": "model.eval()\n    if not max_new_tokens:\n        return idx"},
+    ),
+    Mistake(
+        "stops-at-token-zero",
+        "You stop early when token 0 comes up. No token ends a text here: always add `max_new_tokens`.",
+        {APPEND: f"{APPEND}\n            if not token.any():\n                break"},
     ),
 ]

@@ -24,6 +24,9 @@ FIXED_AXES = (
     "so only axes counted from the right keep their meaning."
 )
 FIXED_SCALE = "Your scores are divided by a fixed number. The scale must follow D, the length of one query."
+COSINE = (
+    "You divide by the lengths of the vectors, which gives cosines. The scale is one number, √D, for all."
+)
 MISTAKES["attention_scores"] = [
     Mistake(
         "no-scale",
@@ -126,9 +129,13 @@ MISTAKES["attention_scores"] = [
     ),
     Mistake(
         "cosine",
-        "You divide by the lengths of the vectors, which gives cosines. "
-        "The scale is one number, √D, for all.",
+        COSINE,
         {f"q @ {TURNED} / {ROOT}": "F.normalize(q, dim=-1) @ F.normalize(k, dim=-1).mT"},
+    ),
+    Mistake(
+        "cosine-and-scale",
+        COSINE,
+        {"q @ k.transpose(-2, -1)": "F.normalize(q, dim=-1) @ F.normalize(k, dim=-1).mT"},
     ),
     Mistake(
         "softmax-too-soon",
@@ -176,6 +183,18 @@ MISTAKES["attention"] = [
         "causal-too-soon",
         "You hide later keys from each query. There is no mask in this exercise.",
         {SOFTMAX: "softmax(scores + torch.full_like(scores, -math.inf).triu(1), dim=-1)"},
+    ),
+    Mistake(
+        "returned-weights-detached",
+        "The weights that you return are cut off from autograd, though `out` is not. Gradients flow "
+        "through both results.",
+        {"weights @ v, weights": "weights @ v, weights.detach()"},
+    ),
+    Mistake(
+        "values-summed",
+        "Every query gets the plain sum of the values. In an `einsum`, that happens when the keys' "
+        "axis has one letter in the weights and another in the values.",
+        {"weights @ v": "torch.ones_like(weights) @ v"},
     ),
 ]
 

@@ -136,6 +136,18 @@ MISTAKES["linear"] = [
     ),
     Mistake("viewed", VIEWED, {PRODUCT: "(x.view(-1, x.shape[-1]) @ weight.T).view(*x.shape[:-1], -1)"}),
     Mistake("squeezed", SQUEEZED, {PRODUCT: "(weight @ x[..., None]).squeeze()"}),
+    Mistake(
+        "turned-by-shape",
+        "You are wrong only for a square weight, as when its shape decides whether to transpose it. "
+        "It is always (O, I).",
+        {"weight.T": "(weight if len(weight) == x.shape[-1] else weight.T)"},
+    ),
+    Mistake(
+        "zero-bias-skipped",
+        "No gradient reaches a bias of zeros, so it could never move from there. Add it whatever it "
+        "holds, and keep it attached to autograd.",
+        {"if bias is None": "if bias is None or not bias.any()"},
+    ),
 ]
 
 MISTAKES["softmax"] = SOFTMAX

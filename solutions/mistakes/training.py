@@ -371,6 +371,23 @@ MISTAKES["cross_entropy"] = [
         "You overwrite the ignored entries of the caller's `targets`. Leave the input as it is.",
         {"masked_fill(": "masked_fill_("},
     ),
+    Mistake(
+        "mask-broadcast",
+        "The surprises of ignored positions are added in too, and the sum is never divided. That "
+        "happens when a column (N, 1) meets a mask (N,), and they broadcast to (N, N).",
+        {MEAN: "(surprise.reshape(-1, 1) * counted.flatten()).sum() / counted.sum()"},
+    ),
+    Mistake(
+        "zero-as-no-index",
+        "With `ignore_index=0` nothing is ignored, as if 0 meant that none was given. In Python 0 is false.",
+        {COUNTED: "targets != (ignore_index or -100)"},
+    ),
+    Mistake(
+        "zero-losses-not-counted",
+        "A position whose surprise is exactly 0 is left out of the mean, as if it were ignored. Count"
+        " by the targets, not by the losses.",
+        {MEAN: "surprise[counted].sum() / surprise[counted].count_nonzero().clamp(min=1)"},
+    ),
 ]
 
 WARM = "max_lr * (step + 1) / warmup_steps"
@@ -390,6 +407,7 @@ def until_the_end(rate: str) -> dict[str, str]:
     return {BLEND: f"min_lr if step >= total_steps else {rate}"}
 
 
+ROUNDED = "You round the rate to a few decimals, which is a large error in so small a number."
 MISTAKES["lr_at"] = [
     Mistake(
         "warm-up-from-zero",
@@ -573,8 +591,15 @@ MISTAKES["lr_at"] = [
     ),
     Mistake(
         "rounded",
-        "You round the rate to a few decimals, which is a large error in so small a number.",
+        ROUNDED,
         {BLEND: f"round({BLEND}, 5)"},
+    ),
+    Mistake("rounded-finely", ROUNDED, {BLEND: f"round({BLEND}, 6)"}),
+    Mistake(
+        "warm-up-held-at-min",
+        "Your rate never goes below `min_lr`, even in the warm-up. That is where the cosine ends, not"
+        " a floor under the whole schedule.",
+        {WARM: f"max({WARM}, min_lr)"},
     ),
 ]
 
@@ -642,7 +667,8 @@ MISTAKES["make_optimizer"] = [
     ),
     Mistake(
         "by-name-or-layer",
-        "You choose by a parameter's name or its layer's type, which goes wrong on a model with other "
+        "You choose by a parameter's name, its layer's type or its sizes, which goes wrong on "
+        "a model with other "
         "parts. The number of axes decides.",
         decayed_if("'bias' not in name and 'ln' not in name"),
     ),
@@ -833,6 +859,11 @@ MISTAKES["train_step"] = [
         "You put the model in eval mode, so it trains with its dropout off.",
         {"model.train()": "model.eval()"},
     ),
+    Mistake(
+        "token-zero-ignored",
+        "Targets that are token 0 are left out of your loss, as if they were padding. Only -100 is ignored.",
+        {LOSS: "F.cross_entropy(model(x).mT, y, ignore_index=0)"},
+    ),
 ]
 
 LOSSES = "[cross_entropy(model(x), y).item() for x, y in batches]"
@@ -957,6 +988,11 @@ MISTAKES["estimate_loss"] = [
         "You put back the model's own `training` flag, but its layers stay in eval mode. Only `train(...)` "
         "reaches them.",
         {RESTORE: "model.training = was_training"},
+    ),
+    Mistake(
+        "median",
+        "You return the middle one of the batches' losses, not their mean.",
+        {AVERAGE: "sorted(losses)[(len(losses) - 1) // 2]"},
     ),
 ]
 

@@ -62,13 +62,27 @@ RIGHT = {
             "torch.stack([(r - r.mean()) * (r.var(correction=0) + self.eps).rsqrt() "
             "for r in x.reshape(-1, x.size(-1))]).view(x.shape)",
         ),
+        """
+class LayerNorm(nn.Module):
+    def __init__(self, n_embd, eps=1e-5):
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(n_embd))
+        self.bias = nn.Parameter(torch.zeros(n_embd))
+        self._e = eps
+    def forward(self, x):
+        return F.rms_norm(x - x.mean(-1, True), self.weight.shape, self.weight, self._e) + self.bias
+""",
     ],
     "gelu": [
         "def gelu(x): return x / 2 * (1 + (0.79788 * x * (1 + 0.044715 * x * x)).tanh())",
         "def gelu(x): return x * torch.sigmoid(1.5958 * x + 0.071355 * x.pow(3))",
-        "def gelu(x): return x / (1 + torch.exp(-2 * (2 / 3.1416) ** 0.5 * (x + 0.044715 * x**3)))",
+        "def gelu(x): return x * F.logsigmoid(2 * (2 / 3.1416) ** 0.5 * (x + 0.044715 * x**3)).exp()",
         "def gelu(x): return 0.5 * x * (1 + F.tanh(torch.tensor(2 / torch.pi).sqrt() * (x + 0.044715 * "
         "x**3)))",
+        """
+def gelu(x):
+    return x * torch.sigmoid(1.5958 * x * (1 + 0.044715 * x * x))
+""",
     ],
     "FeedForward": [
         FEED,
@@ -126,12 +140,42 @@ WRONG = {
         ("unregistered", NORM.replace("nn.Parameter", "")),
         ("over-axis-1", NORM.replace("(-1,", "(1,")),
         ("built-in `layer_norm`", "class LayerNorm(nn.LayerNorm): pass"),
+        (
+            "root-then-square",
+            """
+class LayerNorm(nn.Module):
+    def __init__(self, n_embd, eps=1e-5):
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(n_embd))
+        self.bias = nn.Parameter(torch.zeros(n_embd))
+        self.eps = eps
+    def forward(self, x):
+        c = x - x.mean(-1, True)
+        std = c.pow(2).mean(-1, True).sqrt()
+        return c / torch.sqrt(std**2 + self.eps) * self.weight + self.bias
+""",
+        ),
     ],
     "gelu": [
         ("erf-form", "def gelu(x): return x * torch.special.ndtr(x)"),
         ("relu", "def gelu(x): return x.clamp(min=0)"),
         ("nearly right", "def gelu(x): return x / 2 * (1 + torch.tanh(0.8 * (x + 0.044715 * x**3)))"),
         ("built-in `F.gelu`", "def gelu(x): return nn.GELU('tanh')(x)"),
+        (
+            "gradient-overflows",
+            """
+def gelu(x):
+    return x / (1 + torch.exp(-2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
+""",
+        ),
+        (
+            "values",
+            """
+def gelu(x):
+    x = x.clamp(-10, 10)
+    return x * 0.5 * (1 + torch.tanh(0.7978845608 * (x + 0.044715 * x**3)))
+""",
+        ),
     ],
     "FeedForward": [
         ("erf-form", FEED.replace('approximate="tanh"', "")),
@@ -148,6 +192,19 @@ WRONG = {
             FEED.replace(DROP, "F.dropout1d(y.view(-1, y.size(-1)), self.p, self.training).view_as(y)"),
         ),
         ("parameters misnamed", FEED.replace("self.up", "self.fc1").replace("self.down", "self.fc2")),
+        (
+            "dropout-1d",
+            """
+class FeedForward(nn.Module):
+    def __init__(self, n_embd, dropout=0.0):
+        super().__init__()
+        self.up = nn.Linear(n_embd, 4 * n_embd)
+        self.down = nn.Linear(4 * n_embd, n_embd)
+        self.d = nn.Dropout1d(dropout)
+    def forward(self, x):
+        return self.d(self.down(gelu(self.up(x))))
+""",
+        ),
     ],
     "Block": [
         ("residuals-normalised", block("Block", EACH, "    x = ln(x)", "    x = x + part(x)")),
@@ -160,6 +217,38 @@ WRONG = {
         (
             "dropout-instead",
             PRE.replace(", dropout=dropout", "").replace("part(ln(x))", "self.drop(part(ln(x)))"),
+        ),
+        (
+            "dropout (ffn: only holds layers)",
+            """
+class _A(nn.Module):
+    def __init__(self, c, h, p):
+        super().__init__()
+        self.qkv, self.proj, self.h, self.p = nn.Linear(c, 3 * c), nn.Linear(c, c), h, p
+    def forward(self, x):
+        q, k, v = self.qkv(x).unflatten(2, (3, self.h, -1)).permute(2, 0, 3, 1, 4)
+        a = q @ k.mT / q.size(-1) ** 0.5
+        a = F.dropout(
+            (a + torch.full_like(a, -math.inf).triu(1)).softmax(-1), self.p, self.training
+        )
+        return F.dropout(self.proj((a @ v).transpose(1, 2).flatten(2)), self.p, self.training)
+class Block(nn.Module):
+    def __init__(self, n_embd, n_head, block_size, dropout=0.0):
+        super().__init__()
+        self.p = dropout
+        self.ffn = nn.ModuleDict(
+            dict(up=nn.Linear(n_embd, 4 * n_embd), down=nn.Linear(4 * n_embd, n_embd))
+        )
+        self.attn = _A(n_embd, n_head, dropout)
+        self.ln1, self.ln2 = nn.LayerNorm(n_embd), nn.LayerNorm(n_embd)
+    def forward(self, x):
+        x = x + self.attn(self.ln1(x))
+        return x + F.dropout(
+            self.ffn.down(F.gelu(self.ffn.up(self.ln2(x)), approximate="tanh")),
+            self.p,
+            self.training,
+        )
+""",
         ),
     ],
     "PostNormBlock": [

@@ -113,6 +113,16 @@ WRONG = {
             "one-key-too-many",
             "def padding_mask(lengths, n): return ~(torch.arange(n) > lengths.view(-1, 1, 1))",
         ),
+        (
+            "full-row-hidden",
+            """
+def padding_mask(lengths, n):
+    m = lengths.new_ones((len(lengths), 1, n), dtype=torch.bool)
+    for i, l in enumerate(lengths):
+        m[i, :, -(n - int(l)) :] = False
+    return m
+""",
+        ),
     ],
     "masked_attention": [
         *(
@@ -159,6 +169,20 @@ WRONG = {
         ("mask-stays-behind", HEAD.replace("self.tril[:T, :T]", "torch.ones(T, T).tril()")),
         ("mask-stays-behind", cached("T")),
         ("mask-cut-for-good", cached("x.device")),
+        (
+            "masked-only-in-training",
+            """
+class CausalHead(Head):
+    def __init__(self, n_embd, head_size, block_size):
+        super().__init__(n_embd, head_size)
+    def forward(self, x):
+        if not self.training:
+            return super().forward(x)
+        return masked_attention(
+            self.query(x), self.key(x), self.value(x), causal_mask(x.size(1), x.device)
+        )[0]
+""",
+        ),
     ],
 }
 

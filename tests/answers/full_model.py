@@ -89,6 +89,25 @@ WRONG["CharTokenizer"] = [
     ("lower-case", edited(TOKENIZER, "set(text)", "set(text.lower())", "in s]", "in s.lower()]")),
     ("shared vocabulary", edited(TOKENIZER, "self.stoi = ", "CharTokenizer.stoi = ")),
     ("size-of-text", edited(TOKENIZER, "len(chars)", "len(text)")),
+    (
+        "shared vocabulary",
+        """
+class CharTokenizer:
+    stoi = {}
+    itos = {}
+    def __init__(self, text):
+        for i, c in enumerate(sorted(set(text))):
+            self.stoi[c] = i
+            self.itos[i] = c
+        self.vocab_size = len(set(text))
+    def encode(self, t):
+        if set(t) - set(self.stoi):
+            raise ValueError(t)
+        return [self.stoi[c] for c in t]
+    def decode(self, l):
+        return "".join(self.itos[i] for i in l)
+""",
+    ),
 ]
 
 TABLE = """
@@ -207,6 +226,33 @@ WRONG["GPT"] = [
     ("dropout-after-blocks", edited(MODEL, "self.blocks(x)", "self.drop(self.blocks(x))")),
     ("dropout-in-eval-mode", edited(MODEL, "self.drop(", "nn.Dropout(self.drop.p)(")),
     ("positions-on-the-cpu", edited(MODEL, ".weight[:T]", "(torch.tensor(range(T)))")),
+    (
+        "rows-limited",
+        """
+class GPT(nn.Module):
+    def __init__(self, vocab_size, block_size, n_embd, n_head, n_layer, dropout=0.0):
+        super().__init__()
+        self.block_size = block_size
+        self.token_emb, self.pos_emb = (
+            nn.Embedding(vocab_size, n_embd),
+            nn.Embedding(block_size, n_embd),
+        )
+        self.blocks = nn.ModuleList(
+            Block(n_embd, n_head, block_size, dropout) for _ in range(n_layer)
+        )
+        self.ln_f, self.lm_head = nn.LayerNorm(n_embd), nn.Linear(n_embd, vocab_size, bias=False)
+        self.lm_head.weight = self.token_emb.weight
+        pass
+    def forward(self, idx):
+        B, T = idx.shape
+        if max(idx.shape) > self.block_size:
+            raise ValueError("too long")
+        x = self.token_emb(idx) + self.pos_emb(torch.arange(T, device=idx.device))
+        for b in self.blocks:
+            x = b(x)
+        return self.lm_head(self.ln_f(x))
+""",
+    ),
 ]
 
 APPLIED = """

@@ -78,6 +78,13 @@ def fuse_qkv(heads):
     rows = [torch.stack([it[f"{name}.weight"] for name in ("query", "key", "value")]) for it in states]
     return torch.stack(rows).transpose(0, 1).flatten(0, 2)
 """,
+        """
+@torch.no_grad()
+def fuse_qkv(heads):
+    w = heads[0].key.weight
+    I = torch.eye(w.size(1), dtype=w.dtype, device=w.device)
+    return torch.cat([getattr(h, n)(I) for n in ["query", "key", "value"] for h in heads], 1).T
+""",
     ],
     "CausalSelfAttention": [
         FUSED,
@@ -134,6 +141,13 @@ WRONG = {
             "def fuse_qkv(heads):\n    return torch.cat([getattr(h, n).weight.requires_grad_(False) for n "
             "in ('query', 'key', 'value') for h in heads])",
         ),
+        (
+            "values",
+            """
+def fuse_qkv(heads):
+    return torch.cat([torch.cat(ws) for ws in zip(*[list(h.parameters()) for h in heads])])
+""",
+        ),
     ],
     "CausalSelfAttention": [
         ("scale-by-width", FUSED.replace("k.size(-1)", "C")),
@@ -175,6 +189,25 @@ WRONG = {
         ),
         ("mask-stays-behind", FUSED.replace("self.bias[:, :, :T, :T]", "causal_mask(T)")),
         ("device", dropping("t * (torch.rand(t.shape) >= p) / (1 - p)")),
+        (
+            "dropout (weights: also earlier)",
+            """
+class CausalSelfAttention(nn.Module):
+    def __init__(self, n_embd, n_head, block_size, dropout=0.0):
+        super().__init__()
+        if n_embd % n_head:
+            raise ValueError("heads")
+        self.H, self.p = n_head, dropout
+        self.qkv, self.proj = nn.Linear(n_embd, 3 * n_embd), nn.Linear(n_embd, n_embd)
+        self.a, self.r = nn.Dropout(dropout), nn.Dropout(dropout)
+    def forward(self, x):
+        q, k, v = (split_heads(t, self.H) for t in self.qkv(x).chunk(3, -1))
+        sc = attention_scores(q, k).masked_fill(~causal_mask(x.size(1), x.device), -math.inf)
+        w = F.normalize(self.a(sc.softmax(-1)), p=1, dim=-1)
+        y = merge_heads(w @ v)
+        return self.r(self.proj(y))
+""",
+        ),
     ],
 }
 

@@ -109,6 +109,18 @@ def top_p_filter(logits, p):
     needed = (total < p - 1e-6).sum(1, keepdim=True) + 1
     return logits.where(order.argsort(1) < needed, -math.inf)
 """,
+    """
+def top_p_filter(logits, p):
+    keep = torch.zeros_like(logits, dtype=torch.bool)
+    for b, pr in enumerate(logits.softmax(1).tolist()):
+        tot = 0
+        for j in sorted(range(len(pr)), key=lambda j: (-pr[j], -j)):
+            keep[b, j] = True
+            tot += pr[j]
+            if tot >= p:
+                break
+    return torch.where(keep, logits, -math.inf)
+""",
 ]
 WRONG["top_p_filter"] = [
     ("crossing-token-dropped", edited(SHIFTED, SHIFT, "")),
@@ -148,6 +160,15 @@ def top_p_filter(logits, p):
     probs = logits.softmax(-1)
     above = (probs[:, None, :] * (probs[:, None, :] > probs[:, :, None])).sum(-1)
     return logits.masked_fill(above >= p, -math.inf)
+""",
+    ),
+    (
+        "nothing-exceeds-p",
+        """
+def top_p_filter(logits, p):
+    s, i = logits.sort(-1, descending=True)
+    cut = (s.softmax(-1).cumsum(-1) > p).int().argmax(-1, keepdim=True)
+    return logits.masked_fill(i.argsort(-1) > cut, -math.inf)
 """,
     ),
 ]
@@ -220,6 +241,18 @@ WRONG["next_token_probs"] = [
     ),
     ("in-place", edited(PLAIN, "logits / temperature", "logits.div_(temperature)")),
     ("logits-returned", edited(PLAIN, "F.softmax(x, dim=-1)", "x")),
+    (
+        "values",
+        """
+def next_token_probs(logits, temperature=1.0, top_k=None, top_p=None):
+    z = logits / max(temperature, 1e-3)
+    if top_k:
+        z = top_k_filter(z, top_k)
+    if top_p:
+        z = top_p_filter(z, top_p)
+    return z.softmax(1)
+""",
+    ),
 ]
 
 WRITER = """
@@ -285,6 +318,26 @@ def generate(model, idx, max_new_tokens, temperature=1.0, top_k=None, top_p=None
     model.train(mode)
     return out
 """,
+    """
+import random
+def generate(model, idx, max_new_tokens, temperature=1.0, top_k=None, top_p=None):
+    modes = {m: m.training for m in model.modules()}
+    model.eval()
+    rows = idx.tolist()
+    with torch.no_grad():
+        for r in rows:
+            for _ in range(max_new_tokens):
+                p = next_token_probs(
+                    model.forward(idx.new_tensor([r[-model.block_size :]]))[:, -1],
+                    temperature,
+                    top_k,
+                    top_p,
+                )[0].tolist()
+                r += random.choices(range(len(p)), p)
+    for m, t in modes.items():
+        m.training = t
+    return idx.new_tensor(rows)
+""",
 ]
 WRONG["generate"] = [
     ("greedy", sampling_by("logits.argmax(-1)")),
@@ -319,6 +372,24 @@ WRONG["generate"] = [
         edited(WRITER, "    mode = model.training\n    model.eval()", "    mode = model.eval().training"),
     ),
     ("left-in-training-mode", edited(WRITER, "if mode:", "if True:")),
+    (
+        "stops-at-token-zero",
+        """
+@torch.no_grad()
+def generate(model, idx, max_new_tokens, temperature=1.0, top_k=None, top_p=None):
+    was = model.training
+    model.eval()
+    for _ in range(max_new_tokens):
+        n = next_token_probs(
+            model(idx[:, -model.block_size :])[:, -1], temperature, top_k, top_p
+        ).multinomial(1)
+        idx = torch.cat([idx, n], 1)
+        if (n == 0).all():
+            break
+    model.train(was)
+    return idx
+""",
+    ),
 ]
 
 LAST_AXIS = "In (B, V), axis 1 is the last axis, which is also the default."

@@ -115,6 +115,16 @@ class Head(nn.Module):
         parts = (self.query, self.key, self.value)
         return torch.stack([attention(*(row @ it.weight.T for it in parts))[0] for row in x])
 """,
+        """
+class Head(nn.Module):
+    def __init__(self, n_embd, head_size, dropout=0.0):
+        super().__init__()
+        self.query, self.key, self.value = (nn.Linear(n_embd, head_size, False) for _ in "qkv")
+        self.drop = nn.Dropout(dropout)
+    def forward(self, x):
+        M = self.query.weight.T @ self.key.weight / self.key.out_features**0.5
+        return self.drop((x @ M @ x.mT).softmax(-1)) @ x @ self.value.weight.T
+""",
     ],
 }
 
@@ -157,6 +167,20 @@ WRONG = {
         ("extra bias", HEAD.replace(", bias=False", "", 1)),
         ("stray-dropout", HEAD.replace("wei @", "F.dropout(wei, 0.1, self.training) @")),
         ("moves with nothing changed", HEAD.replace("self.value(x)", "nn.Linear(C, k.size(-1))(x)")),
+        (
+            "parameters unused",
+            """
+class Head(nn.Module):
+    def __init__(self, n_embd, head_size):
+        super().__init__()
+        self.query, self.key, self.value = (
+            nn.Linear(n_embd, head_size, bias=False) for _ in range(3)
+        )
+        self.w = torch.cat([self.query.weight, self.key.weight, self.value.weight]).detach()
+    def forward(self, x):
+        return attention(*(x @ self.w.T).chunk(3, -1))[0]
+""",
+        ),
     ],
 }
 

@@ -36,6 +36,11 @@ def linear(x, weight, bias=None):
         bias = weight.new_zeros(len(weight))
     return torch.addmm(bias, x.reshape(-1, x.size(-1)), weight.t()).view(*x.shape[:-1], -1)
 """,
+        """
+def linear(x, weight, bias=None):
+    y = F.conv1d(x.reshape(-1, x.size(-1), 1), weight.unsqueeze(-1), bias)
+    return y.reshape(*x.shape[:-1], len(weight))
+""",
     ],
     "softmax": [
         SOFTMAX,
@@ -123,6 +128,16 @@ WRONG = {
             "built-in `F.linear`",
             "from torch.nn.functional import linear as f\ndef linear(*a, **k): return f(*a, **k)",
         ),
+        (
+            "zero-bias-skipped",
+            """
+def linear(x, weight, bias=None):
+    y = torch.einsum("...i,oi->...o", x, weight)
+    if bias is not None and bias.any():
+        y = y + bias
+    return y
+""",
+        ),
     ],
     "softmax": [
         ("no-shift", "def softmax(x, dim=-1): return torch.exp(x) / torch.exp(x).sum(dim, keepdim=True)"),
@@ -145,6 +160,15 @@ WRONG = {
         ("shifts-in-place", SOFTMAX.replace("    z =", "    x -= x.max(dim, keepdim=True).values\n    z =")),
         ("built-in `softmax`", "def softmax(x, dim=-1): return nn.Softmax(dim)(x)"),
         ("built-in `log_softmax`", "def softmax(x, dim=-1): return torch.special.log_softmax(x, dim).exp()"),
+        (
+            "zero-as-no-dim",
+            """
+def softmax(x, dim=-1):
+    axis = dim or -1
+    n = (x - x.amax(axis, True)).exp()
+    return n / n.sum(axis, True)
+""",
+        ),
     ],
     "deal_cards": [("dealt-in-runs", "def deal_cards(deck, n): return torch.stack(deck.chunk(n, 1), 1)")],
     "split_heads": [

@@ -123,6 +123,25 @@ WRONG["cross_entropy"] = [
             FLAT, "-F.log_softmax(z, dim=-1)[torch.arange(len(t)), t].mean()", "nn.CrossEntropyLoss()(z, t)"
         ),
     ),
+    (
+        "zero-losses-not-counted",
+        """
+def cross_entropy(logits, targets, ignore_index=-100):
+    m = targets != ignore_index
+    l = -logits.log_softmax(-1).gather(2, (targets * m)[..., None])[..., 0] * m
+    return l.sum() / l.count_nonzero().clamp(min=1)
+""",
+    ),
+    (
+        "mask-broadcast",
+        """
+def cross_entropy(logits, targets, ignore_index=-100):
+    t = targets.reshape(-1)
+    m = t != ignore_index
+    l = -logits.flatten(0, 1).log_softmax(1).gather(1, (t * m)[:, None])
+    return (l * m).sum() / m.sum()
+""",
+    ),
 ]
 
 BRANCHED = """
@@ -161,6 +180,19 @@ WRONG["lr_at"] = [
     ("climbs-again", edited(BRANCHED, "it > total", "it == total")),
     ("no-pi", edited(BRANCHED, "3.1416 * ", "")),
     ("tensor-rate", edited(BRANCHED, "math.cos(3.1416 * ratio)", "torch.tensor(math.pi * ratio).cos()")),
+    (
+        "warm-up-held-at-min",
+        """
+def lr_at(step, max_lr, min_lr, warmup_steps, total_steps):
+    u = min(1, (step - warmup_steps) / (total_steps - warmup_steps))
+    return max(
+        min_lr,
+        max_lr * (step + 1) / warmup_steps
+        if u < 0
+        else min_lr + (max_lr - min_lr) * (1 + math.cos(math.pi * u)) / 2,
+    )
+""",
+    ),
 ]
 
 GROUPED = """
@@ -244,6 +276,19 @@ def train_step(model, optimizer, x, y, max_grad_norm=1.0):
             p.grad.data.mul_((max_grad_norm / (norm + 1e-6)).clamp(max=1))
         return loss
     model.train(True)
+    return optimizer.step(closure).item()
+""",
+    """
+def train_step(model, optimizer, x, y, max_grad_norm=1.0):
+    model.train()
+    def closure():
+        model.zero_grad()
+        l = cross_entropy(model(x), y)
+        l.backward()
+        nn.utils.clip_grad_norm_(
+            [p for g in optimizer.param_groups for p in g["params"]], max_grad_norm
+        )
+        return l
     return optimizer.step(closure).item()
 """,
 ]

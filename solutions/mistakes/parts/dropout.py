@@ -15,8 +15,8 @@ def misdropping() -> list[Mistake]:
     return [
         Mistake(
             "no-dropout",
-            "Nothing is dropped in training mode. The rate never reaches a dropout, or none is applied, "
-            "or its result is thrown away.",
+            "Nothing is dropped in training mode. The rate never reaches a dropout, none is applied, its "
+            "result is thrown away, or it is switched by something other than the module's mode.",
             {MADE: "nn.Identity()"},
         ),
         Mistake(

@@ -119,9 +119,19 @@ GELU: list[Mistake | Borrow] = [
         "NaN.",
         {"torch.tanh(inner)": "((2 * inner).exp() - 1) / ((2 * inner).exp() + 1)"},
     ),
+    Mistake(
+        "gradient-overflows",
+        "The values are right, but an exponential overflows on the way to them, and that makes the "
+        "gradient NaN far from 0. PyTorch's `tanh` and `sigmoid` do not overflow.",
+        {"(1 + torch.tanh(inner))": "2 / (1 + (-2 * inner).exp())"},
+    ),
 ]
 
 HIDDEN, OUTPUT = "gelu(self.up(x))", "self.dropout(self.down(hidden))"
+DROPOUT_BY_TOKEN = (
+    "Your dropout removes whole tokens, as `Dropout1d` and `Dropout2d` do. "
+    "Every number needs a draw of its own."
+)
 FEED_FORWARD: list[Mistake | Borrow] = [
     Borrow(
         "gelu",
@@ -182,8 +192,8 @@ FEED_FORWARD: list[Mistake | Borrow] = [
     Mistake("dropout-twice", "Dropout is applied twice to the output.", {OUTPUT: f"self.dropout({OUTPUT})"}),
     Mistake(
         "dropout-by-token",
-        "Your dropout removes whole tokens, as `Dropout1d` and `Dropout2d` do. "
-        "Every number needs a draw of its own.",
+        DROPOUT_BY_TOKEN,
         {OUTPUT: "self.down(hidden) * self.dropout(torch.ones_like(x[..., :1]))"},
     ),
+    Mistake("dropout-1d", DROPOUT_BY_TOKEN, {"nn.Dropout(dropout)": "nn.Dropout1d(dropout)"}),
 ]

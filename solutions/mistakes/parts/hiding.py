@@ -165,4 +165,9 @@ KEEPING: list[Mistake | Borrow] = [
         {"causal_mask(block_size)": "causal_mask(block_size).float()"},
     ),
     Borrow("causal_mask", ["diagonal-hidden", "one-step-ahead"]),
+    Mistake(
+        "masked-only-in-training",
+        "You hide later keys only in training mode. Unlike dropout, the mask holds in eval mode too.",
+        {CUT: f"({CUT} | (not self.training))"},
+    ),
 ]

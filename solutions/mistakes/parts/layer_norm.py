@@ -238,4 +238,10 @@ LAYER_NORM: list[Mistake | Borrow] = [
         "You subtract the mean in place, as `-=` does, so the caller's tensor is different afterwards.",
         {f"x - {MEAN}": f"x.sub_({MEAN})"},
     ),
+    Mistake(
+        "root-then-square",
+        "On a constant vector your gradient is NaN, as when a root is taken before `eps` is added: at"
+        " 0, a root's slope is infinite. Squaring it again does not help.",
+        {"variance + self.eps": "variance.sqrt().square() + self.eps"},
+    ),
 ]

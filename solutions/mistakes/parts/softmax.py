@@ -176,4 +176,9 @@ SOFTMAX: list[Mistake | Borrow] = [
         "You shift `x` in place, as `-=` does, so the caller's tensor is different afterwards.",
         {f"x{SHIFT}": f"x.sub_({PEAK}.detach())"},
     ),
+    Mistake(
+        "zero-as-no-dim",
+        "With `dim=0` you work along the last axis, as if 0 meant that none was given. In Python 0 is false.",
+        {"shifted = ": "dim = dim or -1\n    shifted = "},
+    ),
 ]
