@@ -183,8 +183,13 @@ def first_draw(case: Case, yours: Values, expected: Values) -> Fault | None:
     n, std = a.numel(), 1 / math.sqrt(a.shape[1])
     if not a.any():
         return Fault("zeros", "`lora_a` starts as zeros. It should start random.")
-    if surprising_mean(float(a.mean()), n, 0, std):
-        return Fault("mean", f"`lora_a` starts with a mean of {a.mean():.3g}, which should be 0.")
+    # Too wide a spread moves the mean as well, and is the fault to name then.
+    if surprising_mean(float(a.mean()), n, 0, max(std, float(a.std()))):
+        return Fault(
+            "mean",
+            f"`lora_a` starts with a mean of {a.mean():.3g}, which should be 0. "
+            "Is it drawn from a normal? `torch.rand` draws evenly from 0 to 1.",
+        )
     if surprising_spread(float(a.square().mean()), n, std):
         ratio = float(a.square().mean().sqrt()) / std
         text = f"`lora_a` starts with a standard deviation of {ratio * std:.3g}, where 1/√I is {std:.3g}."

@@ -92,7 +92,7 @@ def loaded(trial: Trial) -> Any:
 def see_logits(trial: Trial) -> None:
     model = loaded(trial).eval()
     trial.see("block_size", int(model.block_size))
-    trial.see("number of blocks", len(model.blocks))
+    trial.see("number of blocks", len(list(model.blocks.children())))
     with torch.no_grad():
         trial.see("logits", model(trial.case.extra["idx"]))
 

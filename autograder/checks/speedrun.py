@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from autograder.kit.case import Case, Cases, Draw, Values, call, construct
 from autograder.kit.compare import Close, Fault
@@ -214,6 +215,20 @@ def _(draw: Draw) -> Cases:
     yield call(matrix=draw.normal(3, 5), steps=2)
 
 
+BUILT_IN = "torch.optim.Muon"
+
+
+def watched_step(trial: Trial, optimizer: torch.optim.Optimizer) -> None:
+    """PyTorch's Muon is a class, and no operation that `without` could see. So watch who takes a step."""
+
+    def note(stepping: torch.optim.Optimizer, *_: object) -> None:
+        if isinstance(stepping, torch.optim.Muon):
+            trial.effects["used"] = f"`{BUILT_IN}`"
+
+    with register_optimizer_step_pre_hook(note):
+        trial.call(optimizer.step)
+
+
 def run_steps(trial: Trial) -> None:
     """Step through `grads`, a list for each step with an entry for each weight, and record every change."""
     extra = trial.case.extra
@@ -233,7 +248,7 @@ def run_steps(trial: Trial) -> None:
             else:
                 weight.grad = None if grad is None else grad.clone()
         before = [weight.detach().clone() for weight in weights]
-        trial.call(optimizer.step)
+        watched_step(trial, optimizer)
         for index, (weight, grad) in enumerate(zip(weights, grads)):
             trial.see(f"step {step}'s change to weights[{index}]", weight.detach() - before[index])
             kept &= grad is None or weight.grad is not None and torch.equal(weight.grad, grad)
@@ -256,7 +271,7 @@ def first_optimizer() -> None:
     torch.optim.SGD([torch.zeros(1)]).step()
 
 
-muon = Checks("Muon", probe=run_steps, judge=judge_steps, warm=first_optimizer)
+muon = Checks("Muon", without={"Muon": BUILT_IN}, probe=run_steps, judge=judge_steps, warm=first_optimizer)
 
 
 @muon.idea("makes a first step against the orthogonalised gradient")

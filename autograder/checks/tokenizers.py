@@ -6,6 +6,7 @@ from typing import Any
 from autograder.kit.case import Case, Cases, Draw, call
 from autograder.kit.compare import exact
 from autograder.kit.spec import Checks
+from autograder.kit.trial import Trial
 
 
 def shuffled(draw: Draw, items: Any) -> list[Any]:
@@ -82,6 +83,17 @@ def _(draw: Draw) -> Cases:
 def _(draw: Draw) -> Cases:
     yield training(draw, "cba cba cba cb de de", 2)
     yield training(draw, "dcba dcba dcba dcb dcb dc dc ba ef ef", 4)
+
+
+def see_types(trial: Trial) -> None:
+    """Judges see a list and a tuple alike, but only a tuple can be a key of `ranks`."""
+    merges = trial.call(trial.answer, **trial.args)
+    trial.see("each merge is a tuple", all(isinstance(pair, tuple) for pair in merges))
+
+
+@train.edge("gives each merge as a tuple", probe=see_types)
+def _(draw: Draw) -> Cases:
+    yield training(draw, "ab cd cd", 1)
 
 
 @train.edge("counts no pair across two words")
@@ -267,7 +279,7 @@ def _(draw: Draw) -> Cases:
     yield batching(draw, [4, 5, 6], block_size=4)
 
 
-@padding.edge("is no wider than the longest sequence needs")
+@padding.idea("is no wider than the longest sequence needs")
 def _(draw: Draw) -> Cases:
     yield batching(draw, [4, 3], block_size=6)
 

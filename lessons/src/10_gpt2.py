@@ -174,8 +174,7 @@ report("c_proj untransposed", gpt_from_checkpoint(gpt2_file | flipped, n_head=12
 # ## Inside the heads
 #
 # Your `CausalSelfAttention` computes its attention weights and then throws them away. To see them you need not change
-# it. A model's parts are ordinary modules, which you can call one at a time: `model.blocks[0].ln1(x)` is just a
-# layer norm.
+# it. A model's parts are ordinary modules, which you can call one at a time: a block's `ln1(x)` is just a layer norm.
 
 # %% [markdown] exercise="attention_patterns"
 # `model` is a `GPT` in eval mode, with `L` blocks of `n_head` heads, and `idx` is `(B, T)`, with `T <= block_size`.
@@ -233,12 +232,11 @@ def loss_by_position(logits):
 
 with torch.no_grad():
     whole_loss = loss_by_position(gpt2(repeated))
-curves(
-    range(1, 50), {"Loss on 25 random tokens, twice": {"GPT-2": whole_loss}}, xlabel="position of the target"
-)
+whole_and_even = {"GPT-2": whole_loss, "guessing evenly": [math.log(50_257)] * 49}
+curves(range(1, 50), {"Loss on 25 random tokens, twice": whole_and_even}, xlabel="position of the target")
 
 # %% [markdown]
-# On the first half it does worse than guessing evenly (10.8), because it expects English. A few tokens into the repeat,
+# On the first half it mostly does worse than guessing evenly, because it expects English. A few tokens into the repeat,
 # it is nearly certain. It has learnt the sequence **from its context**, in one reading.
 #
 # On this text we know exactly where an induction head must look, so we can score all 144 at once.
@@ -281,13 +279,11 @@ def loss_without(heads):
     changed = {}
     for layer, head in heads:
         name = f"blocks.{layer}.attn.proj.weight"
-        changed.setdefault(name, gpt2.get_parameter(name).detach().clone())[
-            :, 64 * head : 64 * (head + 1)
-        ] = 0
+        weight = changed.setdefault(name, gpt2.get_parameter(name).detach().clone())
+        weight[:, 64 * head : 64 * (head + 1)] = 0
     with torch.no_grad():
-        return loss_by_position(
-            torch.func.functional_call(gpt2, changed, repeated)
-        )  # gpt2 itself is untouched
+        # This runs gpt2 with the changed weights in place of its own, and leaves it untouched.
+        return loss_by_position(torch.func.functional_call(gpt2, changed, repeated))
 
 
 top_heads = [divmod(i, 12) for i in head_scores.flatten().topk(12).indices.tolist()]

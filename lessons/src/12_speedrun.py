@@ -84,7 +84,7 @@ track.race("lesson 8, another seed", entry_with([]), seed=1)
 # %%
 def fused(adjust=None):
     def upgrade(model):
-        for block in model.blocks:
+        for block in model.blocks.children():
             block.attn = FusedAttention(64, 2, adjust)
             init_weights(block.attn)
 
@@ -136,11 +136,12 @@ one_query, one_key = torch.randn(2, 16, generator=torch.Generator().manual_seed(
 turned_scores = rotate_by_position(one_query.repeat(64, 1)) @ rotate_by_position(one_key.repeat(64, 1)).T
 for place in (20, 50):
     print(f"query at {place}, keys 0, 1 and 2 steps back:", *(f"{turned_scores[place, place - back]:.3f}" for back in range(3)))
-curves(range(64), {"dot product": {f"query at {place}": turned_scores[place] for place in (20, 50)}}, xlabel="position of the key")
+curves(range(64), {"Dot product": {f"query at {place}": turned_scores[place] for place in (20, 50)}}, xlabel="position of the key")
 
 # %% [markdown]
-# It is one curve, moved along by 30. Whatever a head learns about "one step back" now holds at every position,
-# and `pos_emb` can go.
+# It is one curve, moved along by 30: the solid line's hump at 16 is the dashed line's at 46, and both are four
+# steps back from their query. Whatever a head learns about "one step back" now holds at every position, and
+# `pos_emb` can go.
 
 # %%
 def no_position_table(model):
@@ -200,7 +201,7 @@ class Apply(nn.Module):
 
 
 def rms_norms(model):
-    for block in model.blocks:
+    for block in model.blocks.children():
         block.ln1, block.ln2 = Apply(rms_normalize), Apply(rms_normalize)
 
 
@@ -230,7 +231,7 @@ track.race("+ RMS and QK norm", entry_with(normed_upgrades))
 
 # %%
 def quiet_start(model):
-    for block in model.blocks:
+    for block in model.blocks.children():
         block.ffn = SquaredReluFeedForward(64)
         nn.init.zeros_(block.attn.proj.weight)
 
@@ -262,7 +263,7 @@ track.race("+ squared ReLU, zero start", entry_with([*normed_upgrades, quiet_sta
 
 # %%
 def shifted_input(model):
-    for block in model.blocks:
+    for block in model.blocks.children():
         block.ln2 = Apply(rms_normalize, token_shift)
 
 
@@ -288,7 +289,7 @@ for round_number in range(1, 6):
     lifted = 3.4445 * lifted - 4.775 * lifted**3 + 2.0315 * lifted**5
     after_rounds[f"after {round_number}"] = lifted
 shown_rounds = {name: after_rounds[name] for name in ("after 1", "after 2", "after 5")}
-curves(strengths, {"singular value after some rounds": shown_rounds}, xlabel="singular value at the start")
+curves(strengths, {"Singular value after some rounds": shown_rounds}, xlabel="singular value at the start")
 
 # %% [markdown]
 # After five rounds, nearly every start between 0 and 1 has landed between about 0.7 and 1.2. That is rough, but it
@@ -316,14 +317,14 @@ curves(strengths, {"singular value after some rounds": shown_rounds}, xlabel="si
 lap_model = track.laps["+ token shift"].model
 some_code = track.encode(python_source[50_000:50_520]).view(8, 65)
 code_loss = cross_entropy(lap_model(some_code[:, :-1]), some_code[:, 1:])
-(up_gradient,) = torch.autograd.grad(code_loss, lap_model.blocks[0].ffn.up.weight)  # (256, 64)
+(up_gradient,) = torch.autograd.grad(code_loss, lap_model.get_parameter("blocks.0.ffn.up.weight"))  # (256, 64)
 spectra = {
     "the gradient, scaled": torch.linalg.svdvals(newton_schulz(up_gradient, steps=0)),
     "after newton_schulz": torch.linalg.svdvals(newton_schulz(up_gradient)),
 }
 for spectrum_name, spectrum in spectra.items():
     print(f"{spectrum_name}: the largest is {spectrum[0] / spectrum.median():.1f} times the median")
-curves(range(1, 65), {"singular value": spectra}, xlabel="direction, strongest first")
+curves(range(1, 65), {"Singular value": spectra}, xlabel="direction, strongest first")
 
 # %% [markdown]
 # Now every direction gets a fair share of the step. What is left is to wrap this in an optimiser. Here is a
@@ -409,7 +410,8 @@ lap_chart(track.laps.values())
 # %% [markdown]
 # Compare it with your prediction, and each step with the gap between the two seeds. The order matters too: an upgrade
 # gets credit only for what the earlier ones left undone. And these are the gains in a very short run. Some, such as
-# the token shift, are mostly a head start, and may shrink with longer training.
+# the token shift, are mostly a head start, and may shrink with longer training. Look at the seconds as well:
+# every lap has the same steps, but a step of Muon costs more, and in so small a model that can show.
 #
 # Here is what the difference looks like, after the same 150 steps.
 

@@ -201,10 +201,11 @@ def labelled_batch(chosen):
 
 
 print(dict(label_counts.most_common(10)))
+by_class = [[it for it in train_examples if it.label == name] for name in class_names[:2]]
 shaded_text(
     {
         f"{it.label}, length {len(it.text)}": (it.text.ljust(80, "·"), torch.eye(80)[len(it.text) - 1])
-        for it in train_examples[:4]
+        for it in by_class[0][-2:] + by_class[1][-2:]
     }
 )
 
@@ -217,7 +218,8 @@ shaded_text(
 
 # %% [markdown] exercise="TextClassifier"
 # `TextClassifier(gpt, n_class)` keeps the very GPT that it is given, unchanged and trainable, as `gpt`. Its
-# only other parameters are those of `head`: linear, with bias, from the GPT's width to `n_class`.
+# only other parameters are those of `head`: linear, with bias, from the GPT's width to `n_class`. Lesson 6
+# promised no attribute for that width, only the GPT's layers.
 #
 # `forward(idx, lengths)` takes ids `(B, T)` and long `lengths` `(B,)`, each from 1 to `T`. The first
 # `lengths[b]` ids of row `b` are real, and the padding after them may be any ids. It returns logits
@@ -313,7 +315,8 @@ low_rank(
 #
 # The whole thing is still a linear layer. The properties `weight` `(O, I)` and `bias` (`(O,)` or `None`) are
 # those of the plain layer that computes the same *now*, with gradients flowing through them. So it can stand
-# in even where your code reads a layer's `.weight`.
+# in even where your code reads a layer's `.weight`. (If PyTorch says that there is no attribute `weight` or
+# `bias`, look for a wrong name *inside* that property: a module hides the real error.)
 #
 # ```
 # base.weight = [[1., 0.]]    lora_a = [[1., 2.]]    rank = 1
@@ -542,7 +545,7 @@ def converse(opening, questions, longest_reply=16):
 
 converse(
     "One rainy day, Zelbert the otter lost a red kite at the mill.",
-    ["Who lost the kite?", AGAIN, "Where was it lost?", "What animal was Zelbert?", "Is it raining?"],
+    ["Who lost the kite?", AGAIN, "Where was it lost?", "What animal was Zelbert?", "Who found the kite?"],
 )
 
 # %% [markdown]

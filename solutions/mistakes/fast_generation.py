@@ -328,6 +328,13 @@ MISTAKES: Mistakes = {
             "The model runs with gradient tracking on, so the cache keeps every step's activations alive.",
             {"torch.no_grad()": "torch.enable_grad()"},
         ),
+        Mistake(
+            "whole-text-after-cache",
+            "You hand `cached_forward` the whole text as well as its cache, so the old tokens are read "
+            "again at later positions. It takes only new tokens. Another of your functions takes the "
+            "whole text.",
+            {STEP: "cached_forward(model, idx, n_head, cache)"},
+        ),
     ],
     "quantize_rows": [
         Mistake(

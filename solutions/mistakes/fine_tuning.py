@@ -44,6 +44,12 @@ MISTAKES["transfer_embeddings"] = [
         "Your rows follow the sorted tokens. They should follow `new_tokens` in the order given.",
         {"in new_tokens": "in sorted(new_tokens)"},
     ),
+    Mistake(
+        "mean-over-channels",
+        "Your mean runs along each row, which gives one number for each old token. An unknown token "
+        "needs one for each channel.",
+        {MEAN: "table.mean(dim=1)"},
+    ),
 ]
 
 MISTAKES["final_states"] = [
@@ -297,6 +303,15 @@ MISTAKES["reply_targets"] = [
         "fixed-ignore-index",
         "You write -100 whatever `ignore_index` is.",
         {"last_closed, ignore_index)": "last_closed, -100)"},
+    ),
+    Mistake(
+        "reply-runs-on",
+        "A reply that is cut off at the end of one row carries on into the next. Each row is a "
+        "conversation of its own, and starts outside any reply.",
+        {
+            "positions = ": "shape, x, y = x.shape, x.reshape(1, -1), y.reshape(1, -1)\n    positions = ",
+            "last_closed, ignore_index)": "last_closed, ignore_index).view(shape)",
+        },
     ),
 ]
 

@@ -134,6 +134,13 @@ MISTAKES: Mistakes = {
             "The parameters are frozen. Eval mode is wanted, which is another thing: they stay trainable.",
             {"model.eval()": "model.eval().requires_grad_(False)"},
         ),
+        Mistake(
+            "names-not-converted",
+            "Only `ln_f` is loaded, the one layer that has the same name in the checkpoint and in your "
+            "GPT. With `strict=False`, the other names are skipped in silence. Are you loading the "
+            "converted weights?",
+            {LOAD: "model.load_state_dict(checkpoint, strict=False)"},
+        ),
     ],
     "text_perplexity": [
         Mistake(

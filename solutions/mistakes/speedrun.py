@@ -286,6 +286,12 @@ MISTAKES["SquaredReluFeedForward"] = [
         "`up` starts at zero and `down` random. It should be the other way round.",
         {ZERO_DOWN: "nn.init.zeros_(self.up.weight)"},
     ),
+    Mistake(
+        "zeroed-under-autograd",
+        "Autograd refuses an in-place change to a parameter while it is watching. A starting value "
+        "is set without gradients, as the functions in `nn.init` do.",
+        {ZERO_DOWN: "self.down.weight.zero_()"},
+    ),
 ]
 
 MISTAKES["token_shift"] = [
@@ -336,6 +342,12 @@ MISTAKES["token_shift"] = [
         "With an odd C, your middle channel stays where it is. "
         "The shifted part starts at C // 2, rounded down.",
         {"[C // 2, C - C // 2]": "[C - C // 2, C // 2]"},
+    ),
+    Mistake(
+        "first-position-smeared",
+        "Every later position receives the channels of position 0. Are you writing into the tensor "
+        "that you read from? Then each copy overwrites the next one's source.",
+        {PAD: "F.pad(borrowed[:, :1].expand_as(borrowed), (0, 0, 1, -1))"},
     ),
 ]
 

@@ -167,6 +167,12 @@ MISTAKES: Mistakes = {
         STARTS_FROM_CHARACTERS,
         ZERO_BYTES,
         CODE_POINTS,
+        Mistake(
+            "merges-not-tuples",
+            "Your merges hold the right tokens, but are not tuples. Each is going to be a key of a "
+            "dict, which a list cannot be.",
+            {"merges.append(best)": "merges.append(list(best))"},
+        ),
     ],
     "bpe_encode": [
         Mistake(
@@ -343,6 +349,11 @@ MISTAKES: Mistakes = {
             "list-a-word",
             "You return a list for each word. The model wants one flat list of ids.",
             {"ids += [vocab[piece] for piece in pieces]": "ids.append([vocab[piece] for piece in pieces])"},
+        ),
+        Mistake(
+            "no-single-characters",
+            "You never try a piece of just one character. Check where your range stops.",
+            {"range(1, ": "range(2, "},
         ),
     ],
     "pad_and_shift": [

@@ -198,6 +198,18 @@ def logits_for_next(model, idx, n_head, cache=None):
     ],
     "generate_cached": [
         (
+            "whole-text-after-cache",
+            """
+@torch.no_grad()
+def generate_cached(model, idx, n_head, max_new_tokens, temperature=1.0, top_k=None, top_p=None):
+    cache = None
+    for _ in range(max_new_tokens):
+        logits, cache = cached_forward(model, idx, n_head, cache)
+        idx = torch.cat([idx, torch.multinomial(next_token_probs(logits, temperature, top_k, top_p), 1)], 1)
+    return idx
+""",
+        ),
+        (
             "cache-not-kept",
             "def generate_cached(model, idx, n_head, *a, **k): return generate(model, idx, *a, **k)",
         ),

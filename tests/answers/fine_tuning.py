@@ -236,6 +236,14 @@ def fit_history(opening, exchanges, question, limit):
 WRONG = {
     "transfer_embeddings": [
         (
+            "mean-over-channels",
+            """
+def transfer_embeddings(table, old_tokens, new_tokens):
+    rows = dict(zip(old_tokens, table))
+    return torch.stack([rows.get(t, table.mean(1)) for t in new_tokens])
+""",
+        ),
+        (
             "unknown-zeros",
             """
 def transfer_embeddings(table, old_tokens, new_tokens):
@@ -271,11 +279,48 @@ def attach_lora(model, targets, rank, alpha):
     ],
     "reply_targets": [
         (
+            "reply-runs-on",
+            """
+def reply_targets(x, y, reply_id, end_id, ignore_index=-100):
+    out = y.clone()
+    on = False
+    for b in range(len(x)):
+        for t in range(x.shape[1]):
+            if x[b, t] == reply_id: on = True
+            if x[b, t] == end_id: on = False
+            if not on: out[b, t] = ignore_index
+    return out
+""",
+        ),
+        (
             "markers-counted",
             """
 def reply_targets(x, y, reply_id, end_id, ignore_index=-100):
     depth = ((x == reply_id).long() - (x == end_id).long()).cumsum(1)
     return torch.where(depth > 0, y, ignore_index)
+""",
+        ),
+    ],
+    "LoRALinear": [
+        (
+            "mean",
+            """
+class LoRALinear(nn.Module):
+    def __init__(self, base, rank, alpha):
+        super().__init__()
+        self.base = base.requires_grad_(False)
+        O, I = base.weight.shape
+        self.lora_a = nn.Parameter(base.weight.new_empty(rank, I).uniform_() / I ** .5)
+        self.lora_b = nn.Parameter(base.weight.new_zeros(O, rank))
+        self.s = alpha / rank
+    def forward(self, x):
+        return F.linear(x, self.weight, self.bias)
+    @property
+    def weight(self):
+        return self.base.weight + self.s * self.lora_b @ self.lora_a
+    @property
+    def bias(self):
+        return self.base.bias
 """,
         ),
     ],

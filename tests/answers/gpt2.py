@@ -180,6 +180,19 @@ def text_perplexity(model, ids, window):
         ),
         ("reads-the-copy", "def induction_scores(p, n): return p.diagonal(-n, 3, 4).mean((1, 3))"),
     ],
+    "gpt_from_checkpoint": [
+        (
+            "names-not-converted",
+            """
+def gpt_from_checkpoint(checkpoint, n_head):
+    V, C = checkpoint["wte.weight"].shape
+    L = 1 + max(int(k.split(".")[1]) for k in checkpoint if k.startswith("h."))
+    m = GPT(V, len(checkpoint["wpe.weight"]), C, n_head, L)
+    m.load_state_dict(checkpoint, strict=False)
+    return m.eval()
+""",
+        ),
+    ],
 }
 
 EQUIVALENT = {

@@ -243,6 +243,17 @@ WRONG = {
     ],
     "token_shift": [
         (
+            "first-position-smeared",
+            """
+def token_shift(x):
+    h = x.shape[-1] // 2
+    out = x
+    out[:, 1:, h:] = x[:, :-1, h:]
+    out[:, 0, h:] = 0
+    return out
+""",
+        ),
+        (
             "wraps-round",
             """
 def token_shift(x):
@@ -269,6 +280,43 @@ def newton_schulz(matrix, steps=5):
     for _ in range(steps):
         X = 3.4445 * X - 4.775 * (X @ X.T) @ X + 2.0315 * (X @ X.T) ** 2 @ X
     return X
+""",
+        ),
+    ],
+    "SquaredReluFeedForward": [
+        (
+            "zeroed-under-autograd",
+            """
+class SquaredReluFeedForward(nn.Module):
+    def __init__(self, n_embd):
+        super().__init__()
+        self.up = nn.Linear(n_embd, 4 * n_embd, bias=False)
+        self.down = nn.Linear(4 * n_embd, n_embd, bias=False)
+        self.down.weight.zero_()
+    def forward(self, x):
+        return self.down(F.relu(self.up(x)) ** 2)
+""",
+        ),
+    ],
+    "Muon": [
+        (
+            "built-in `torch.optim.Muon`",
+            """
+class Muon(torch.optim.Optimizer):
+    def __init__(self, params, lr, momentum=0.9):
+        super().__init__(params, dict(lr=lr, momentum=momentum))
+        self.inner = torch.optim.Muon(self.param_groups, weight_decay=0, adjust_lr_fn="match_rms_adamw")
+
+    def step(self):
+        self.inner.step()
+""",
+        ),
+        (
+            "built-in `torch.optim.Muon`",
+            """
+class Muon(torch.optim.Muon):
+    def __init__(self, params, lr, momentum=0.9):
+        super().__init__(params, lr, weight_decay=0, momentum=momentum, adjust_lr_fn="match_rms_adamw")
 """,
         ),
     ],

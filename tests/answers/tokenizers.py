@@ -259,6 +259,27 @@ def pad_and_shift(sequences, block_size, pad_id, ignore_index=-100):
 """,
         ),
     ],
+    "wordpiece_encode": [
+        (
+            "no-single-characters",
+            """
+def wordpiece_encode(words, vocab):
+    out = []
+    for w in words:
+        got, pre = [], ""
+        while w:
+            for n in range(len(w), 1, -1):
+                if pre + w[:n] in vocab:
+                    got.append(vocab[pre + w[:n]]); w = w[n:]; pre = "##"
+                    break
+            else:
+                got = [vocab["[UNK]"]]
+                break
+        out += got
+    return out
+""",
+        ),
+    ],
 }
 
 EQUIVALENT = {
