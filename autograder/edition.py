@@ -23,6 +23,11 @@ class Edition:
         """The lessons to work on here."""
         return [it for it in self.course.lessons if not self.manifest or it.name in self.manifest.lessons]
 
+    @property
+    def command(self) -> str:
+        """How the student runs the command line here. A release is not installed."""
+        return "python -m autograder" if self.manifest else "gptcourse"
+
 
 @cache
 def full_edition() -> Edition:

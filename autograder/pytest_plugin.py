@@ -69,7 +69,10 @@ class CheckItem(pytest.Item):
             pytest.fail(f"{self.exercise} is still to do. {verdict.cause}", pytrace=False)
         failed = [index for index, result in enumerate(verdict.results) if not result.passed]
         if not verdict.results or self.index in failed[:1]:
-            pytest.fail(verdict_text(verdict, f"gptcourse hint {self.exercise}"), pytrace=False)
+            pytest.fail(
+                verdict_text(verdict, f"{self.parent.target.edition.command} hint {self.exercise}"),
+                pytrace=False,
+            )
         if self.index in failed:
             pytest.fail(verdict.results[self.index].reason, pytrace=False)
 

@@ -101,7 +101,8 @@ def build_notebook(
             f"{path.name} must tag, once each and in order: {', '.join([*lesson.names, *questions])}."
         )
     # What each cell held when it was built tells an update which cells are the student's.
-    built = " ".join(fingerprint(it["source"]) for it in cells)
+    blanks = {f"answer-{name}": blank_cell(library, name) for name in lesson.names}
+    built = " ".join(fingerprint(blanks.get(it["id"], it["source"])) for it in cells)
     metadata = {
         "gpt_course": {"format": FORMAT, "lesson": lesson.name, "built": built},
         "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},

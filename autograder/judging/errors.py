@@ -15,9 +15,9 @@ READINGS = [
         "so the module has nowhere to keep its layers.",
     ),
     (
-        r'missing the required "forward"',
+        r'Module \[(\w+)\] is missing the required "forward"',
         "no forward",
-        "Your module has no method named `forward`. Check its spelling and indentation.",
+        "`{}` is called, but has no method named `forward`. If it is yours, check spelling and indentation.",
     ),
     (
         r"NameError: name '(n_embd|n_head|head_size|block_size|vocab_size|n_layer|dropout|eps|self)'",
@@ -37,6 +37,11 @@ READINGS = [
         "layer not called",
         "A `{}` layer is used as if it were a tensor. A layer gives a tensor when you call it on one, "
         "with round brackets, and keeps its own numbers in `.weight`.",
+    ),
+    (
+        r"must be (?:a )?(?:tuple of ints|int).*float|'float' object cannot be interpreted",
+        "float size",
+        "A size is a float. In Python `/` always gives a float, even when the division is exact.",
     ),
     (r"bitwise_xor|for \^", "xor for power", "In Python `^` is exclusive or. A power is written `**`."),
     (
@@ -128,11 +133,6 @@ READINGS = [
         r"(?:same|scalar) (?:d)?type|same dtype",
         "dtypes mixed",
         "Two tensors of different dtypes meet. A new tensor is float32 or int64 unless it is told otherwise.",
-    ),
-    (
-        r"must be (?:a )?(?:tuple of ints|int).*float|'float' object cannot be interpreted",
-        "float size",
-        "A size is a float. In Python `/` always gives a float, even when the division is exact.",
     ),
     (
         r"must be Tensor, not (\w+)",

@@ -187,9 +187,13 @@ def listed(names: list[str]) -> str:
 
 
 def parameter_finding(yours: dict[str, list[int]], wanted: dict[str, list[int]], axes: Axes) -> Finding:
-    if frozen := [name.removesuffix(" (frozen)") for name in yours if name.endswith(" (frozen)")]:
+    frozen = [name.removesuffix(" (frozen)") for name in yours if name not in wanted]
+    if frozen := [name for name in frozen if name in wanted]:
         return "frozen parameter", f"{listed(frozen)} would never be trained: `requires_grad` is off."
-    have, need = ([name for names in table for name in names.split(" = ")] for table in (yours, wanted))
+    have, need = (
+        [name for names in table for name in names.removesuffix(" (frozen)").split(" = ")]
+        for table in (yours, wanted)
+    )
     missing, extra = [name for name in need if name not in have], [name for name in have if name not in need]
     if missing and extra:
         text = f"Your module has {listed(extra)} where the statement names {listed(missing)}."

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from autograder.course import Course
 from autograder.judging.key import Key
-from autograder.judging.verdict import Verdict
+from autograder.judging.verdict import WAITING, Verdict
 from autograder.reading.answers import Answer
 from autograder.running.job import Job
 
@@ -103,12 +103,8 @@ class Marker:
         if support.missing:
             first = support.missing[0]
             lesson = self.course.lesson_of(first).name
-            return Verdict(
-                name,
-                "todo",
-                points,
-                f"It needs your `{first}` from {lesson}, which does not pass yet. Fix that first.",
-            )
+            cause = f"It needs your `{first}` from {lesson}, which does not pass yet. Fix that first."
+            return Verdict(name, "todo", points, cause, kind=WAITING)
         program = (*support.program, answer)
         mark = hashlib.sha256(
             repr((self.key.stamp(name), points, [it.digest for it in program])).encode()

@@ -74,7 +74,7 @@ def factor_name(factor: float, axes: Axes) -> str:
 def rescaled(name: str, yours: np.ndarray, expected: np.ndarray, axes: Axes) -> Iterator[Finding]:
     finite = np.isfinite(expected)
     a, b = yours[finite], expected[finite]
-    if not b.any() or not np.isfinite(a).all():
+    if np.isin(b, (0, 1)).all() and np.isin(a, (0, 1)).all() or not b.any() or not np.isfinite(a).all():
         return
     factor, shift = float(a @ b / (b @ b)), float(np.mean(a - b))
     if same(a, -b):

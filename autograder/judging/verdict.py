@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Status = Literal["passed", "failed", "todo"]
+WAITING = "waits for an earlier answer"
+"""The kind of a verdict in a release, where no reference can stand in."""
 
 
 @dataclass(frozen=True)

@@ -87,14 +87,7 @@ def hint(exercise: str, folder: Folder = None) -> None:
     from autograder.student.hints import hint_text
     from autograder.student.workspace import default_folder
 
-    show_markdown(
-        hint_text(
-            folder or default_folder(),
-            exercise,
-            f"gptcourse hint {exercise}",
-            f"gptcourse solution {exercise}",
-        )
-    )
+    show_markdown(hint_text(folder or default_folder(), exercise, "the same command"))
 
 
 def solution(exercise: str, folder: Folder = None) -> None:

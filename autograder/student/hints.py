@@ -6,7 +6,7 @@ from autograder.edition import open_edition
 from autograder.student.state import count_hint
 
 
-def hint_text(folder: Path, name: str, again: str, last_resort: str) -> str:
+def hint_text(folder: Path, name: str, again: str) -> str:
     """Markdown for all hints up to the next one. Of a written question, the model answer."""
     edition = open_edition(folder)
     is_question = any(name == it.name for lesson in edition.course.lessons for it in lesson.questions)
@@ -20,7 +20,7 @@ def hint_text(folder: Path, name: str, again: str, last_resort: str) -> str:
     shown = hints[: count_hint(folder, name)]
     parts = [f"**Hint {i} of {len(hints)}.**\n{text}" for i, text in enumerate(shown, 1)]
     if len(shown) < len(hints):
-        parts.append(f"*For the next hint, run `{again}` again.*")
+        parts.append(f"*For the next hint, run {again} again.*")
     elif not edition.manifest:
-        parts.append(f"*Still stuck? `{last_resort}` in a terminal shows the reference.*")
+        parts.append(f"*Still stuck? `gptcourse solution {name}` in a terminal shows the reference.*")
     return "\n\n".join(parts)

@@ -24,7 +24,9 @@ def landing(place: tuple[Lesson, str] | None) -> str:
     if place is None:
         return "/lab"
     lesson, name = place
-    return f"/lab/tree/{lesson.filename}" + f"#cell-id=statement-{name}" * (name != lesson.names[0])
+    return (
+        f"/lab/tree/{lesson.filename}" if name == lesson.names[0] else f"/exercise/{lesson.filename}/{name}"
+    )
 
 
 def open_lab(folder: Path, place: tuple[Lesson, str] | None, browser: bool, port: int | None) -> int:
@@ -44,6 +46,7 @@ def open_lab(folder: Path, place: tuple[Lesson, str] | None, browser: bool, port
         }
         options = [f"--LabApp.default_url={landing(place)}", "--ServerApp.log_level=WARN"]
         options += ["--MappingKernelManager.transport_encryption=auto"]
+        options += ["--ServerApp.jpserver_extensions=autograder.student.landing=True"]
         options += ["--no-browser"] * (not browser) + [f"--port={port}"] * (port is not None)
         options += ["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
         print("Starting JupyterLab. Ctrl+C stops it.", flush=True)

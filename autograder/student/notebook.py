@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.edition import open_edition
-from autograder.judging.verdict import Verdict
+from autograder.judging.verdict import WAITING, Verdict
 from autograder.showing.html import mark, panel, prose, verdict_html
 from autograder.showing.text import verdict_text
 from autograder.student.hints import hint_text
@@ -115,6 +115,8 @@ def check(exercise: Any) -> Score:
             else []
         )
         step = f"read on, to `{later[0]}`" if later else "read on"
+    elif verdict.kind == WAITING:
+        step = "fix and save that lesson, then check again here"
     else:
         step = f'`hint("{name}")`' if notes.hints else "edit your code, run its cell, and check again"
     show(verdict_text(verdict, step.replace("`", "")), verdict_html(verdict))
@@ -129,9 +131,7 @@ def hint(exercise: Any) -> None:
     """Show one more hint than last time."""
     name = getattr(exercise, "__name__", str(exercise))
     session = caller().get(SESSION)
-    text = hint_text(
-        session.folder if session else Path.cwd(), name, f'hint("{name}")', f"gptcourse solution {name}"
-    )
+    text = hint_text(session.folder if session else Path.cwd(), name, f'`hint("{name}")`')
     show(text, text, "text/markdown")
 
 

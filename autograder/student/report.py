@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from autograder.judging.verdict import Verdict
+from autograder.judging.verdict import WAITING, Verdict
 from autograder.showing.text import message, verdict_text
 from autograder.student.checking import Target, expand, pool_for, target
 from labkit.errors import CourseError
@@ -43,7 +43,7 @@ def check_files(
             records += [{"file": str(it.path)} | verdict.record(message(verdict)) for verdict in verdicts]
             working(it.path.name if quiet else "")
             if not quiet:
-                print(file_text(it.path, verdicts), flush=True)
+                print(file_text(it, verdicts), flush=True)
     working("")
     if not quiet:
         counts = Counter(record["status"] for record in records)
@@ -61,10 +61,12 @@ def prepare(first: Target) -> None:
     gc.enable()
 
 
-def file_text(path: Path, verdicts: Sequence[Verdict]) -> str:
-    lines = [str(path)]
+def file_text(it: Target, verdicts: Sequence[Verdict]) -> str:
+    lines = [str(it.path)]
     for verdict in verdicts:
-        text = verdict_text(verdict, f"gptcourse hint {verdict.exercise}" * (verdict.status == "failed"))
-        is_plain_blank = verdict.status == "todo" and "Fix that first" not in verdict.cause
+        text = verdict_text(
+            verdict, f"{it.edition.command} hint {verdict.exercise}" * (verdict.status == "failed")
+        )
+        is_plain_blank = verdict.status == "todo" and verdict.kind != WAITING
         lines.append(text.partition("\n")[0] if is_plain_blank else text + "\n" * ("\n" in text))
     return "\n".join(lines).rstrip() + "\n"

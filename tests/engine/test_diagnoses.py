@@ -69,7 +69,6 @@ def scores(*lines):
         ("return s.masked_fill(not s > 0, 0)", "`~`"),
         ("return s + torch.randint(3, 2)", "`randint` does not take"),
         ("assert q.shape == k.shape", "Your own check refuses"),
-        ("return s.masked_fill(s > 0, -math.inf)", "hides other entries"),
         ("return s / scale", "`scale` is not defined"),
         ("F.scaled_dot_product_attention(q, k, k); return s", "ruled out"),
     ],
@@ -138,6 +137,15 @@ def test_what_would_fail_on_a_gpu_costs_a_little(result):
     found = scores(f"return {result}")
     assert found.kind == "device"
     assert 0.9 * found.max_points < found.points < found.max_points
+
+
+def test_hiding_the_wrong_entries_is_not_taken_for_a_shift():
+    source = (
+        "def top_k_filter(logits, k): return logits.masked_fill(logits < logits.amax(-1, True), -math.inf)"
+    )
+    found = verdict("top_k_filter", source)
+    assert found.status == "failed"
+    assert "same amount" not in found.cause
 
 
 def test_a_likeness_on_a_batch_of_one_names_no_mistake():

@@ -6,13 +6,31 @@ import time
 from playwright.sync_api import expect, sync_playwright
 
 from tests.lab import serving
-from tests.support import launch_chromium
+from tests.support import launch_chromium, save_lesson
+
+START = [sys.executable, "-m", "autograder", "start", "--no-browser", "--port=0"]
+expect.set_options(timeout=120_000)
+
+
+def test_the_printed_address_opens_the_next_exercise(tmp_path):
+    save_lesson(
+        tmp_path / "work", "01", deal_cards="def deal_cards(deck, n_player): raise NotImplementedError"
+    )
+    with serving(START, tmp_path) as url, sync_playwright() as playwright:
+        page = launch_chromium(playwright).new_page()
+        # JupyterLab scrolls only a notebook that it restores, as it does one that a student left open.
+        with page.expect_request(
+            lambda it: it.method == "PUT" and "notebook:01" in str(it.post_data), timeout=120_000
+        ):
+            page.goto(url, timeout=120_000)
+        page.wait_for_timeout(2000)
+        page.goto("about:blank")
+        page.goto(url, timeout=120_000)
+        expect(page.locator(".jp-Notebook h3", has_text="deal_cards")).to_be_in_viewport()
 
 
 def test_a_wrong_answer_gets_feedback_and_a_right_one_passes_and_is_saved(tmp_path):
-    command = [sys.executable, "-m", "autograder", "start", "--no-browser", "--port=0"]
-    expect.set_options(timeout=120_000)
-    with serving(command, tmp_path) as url, sync_playwright() as playwright:
+    with serving(START, tmp_path) as url, sync_playwright() as playwright:
         # Tall enough for JupyterLab to draw the first exercise without scrolling.
         page = launch_chromium(playwright).new_page(viewport={"width": 1300, "height": 5000})
         page.set_default_timeout(120_000)

@@ -12,7 +12,7 @@ import pytest
 
 from autograder import files
 from autograder.student import workspace
-from tests.support import COURSE, gptcourse, save_lesson
+from tests.support import gptcourse, save_lesson
 
 RIGHT = "def attention_scores(q, k):\n    return q @ k.mT / q.shape[-1] ** 0.5"
 UNSCALED = "def attention_scores(q, k):\n    return q @ k.mT"
@@ -86,13 +86,7 @@ def test_commands_that_judge_nothing_import_no_torch(tmp_path, command):
 
 def test_a_second_start_changes_no_edited_file(tmp_path):
     list(workspace.fill(tmp_path))
-    edited = save_lesson(tmp_path, "02", solved=False, attention_scores=UNSCALED)
-    notebook = nbformat.read(edited, as_version=4)
-    notebook.metadata = nbformat.read(tmp_path / "03_causal_mask.ipynb", as_version=4).metadata
-    notebook.metadata.gpt_course = workspace.read(workspace.original(tmp_path, COURSE.lesson("02")))[
-        "metadata"
-    ]["gpt_course"]
-    nbformat.write(notebook, edited)
+    save_lesson(tmp_path, "02", solved=False, attention_scores=UNSCALED)
     (tmp_path / "03_causal_mask.ipynb").write_bytes(b"{damaged")
     (tmp_path / "04_multi_head.ipynb").unlink()
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
