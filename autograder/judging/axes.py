@@ -53,6 +53,8 @@ class Axes:
     def shape(self, shape: Sequence[int], name: str = "") -> str:
         """As "(B=2, T=3)". Without the name of a value, the letters are told from the sizes."""
         letters = self.of(name, len(shape)) if name else [self.letter(size) for size in shape]
+        if not name:  # a letter that fits two axes is a coincidence on at least one, unless they are T by T
+            letters = [it if letters.count(it) == 1 or it not in ("B", "H") else "" for it in letters]
         return "(" + ", ".join(f"{it}={size}" if it else str(size) for it, size in zip(letters, shape)) + ")"
 
     def variable(self, name: str, shape: Sequence[int]) -> str:
@@ -97,7 +99,8 @@ def brief(value: Any, most: int = 60) -> str:
     elif isinstance(value, float):
         text = f"{value:.4g}"
     elif isinstance(value, list | tuple):
-        text = "[" + ", ".join(brief(item, most) for item in value[:most]) + "]"
+        text = ", ".join(brief(item, most) for item in value[:most])
+        text = f"[{text}]" if isinstance(value, list) else f"({text})"
     elif isinstance(value, dict):
         text = (
             "{" + ", ".join(f"{key!r}: {brief(item, most)}" for key, item in list(value.items())[:most]) + "}"

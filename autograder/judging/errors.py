@@ -43,6 +43,17 @@ READINGS = [
         "float size",
         "A size is a float. In Python `/` always gives a float, even when the division is exact.",
     ),
+    (
+        r"leaf Variable that requires grad",
+        "in-place on a parameter",
+        "A parameter is changed in place while autograd is watching. Setting weights is no step of the "
+        "computation, so it belongs under `torch.no_grad()`, or in an `nn.init` function.",
+    ),
+    (
+        r"'indices' to have one of the following scalar types|tensors used as indices must be",
+        "ids not whole numbers",
+        "Token ids and other indices must have the dtype `torch.long`, and these are floats.",
+    ),
     (r"bitwise_xor|for \^", "xor for power", "In Python `^` is exclusive or. A power is written `**`."),
     (
         r"cannot assign .* as parameter '(\w+)'",
@@ -160,7 +171,7 @@ READINGS = [
         r"object has no attribute '(\w+)'",
         "no such attribute",
         "There is no attribute `{}` here. Check its spelling, "
-        "and that it is set on `self` before it is used.",
+        "and that it is set on `self` before it is used. If it is a property, the fault is inside that.",
     ),
     (
         r"positional argument|unexpected keyword argument|multiple values for argument",

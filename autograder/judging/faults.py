@@ -96,7 +96,8 @@ def side_effect(seen: Observation) -> Fault | None:
             f"changes {name}",
             f"Your code changes its argument `{name}`, "
             "so the caller's data is different afterwards. Look for "
-            "an in-place step: `+=`, `/=`, an assignment to a slice, or a method that ends in `_`.",
+            "an in-place step: `+=`, `/=`, an assignment to a slice, "
+            "a tensor method that ends in `_`, or a list's `pop`, `append` or `sort`.",
         )
     if mode := seen.effects.get("grad mode"):
         return Fault(
