@@ -25,6 +25,7 @@ print(f"{len(track.chars)} distinct characters, so a blind guess costs {math.log
 # Every lap trains your `GPT` with your `train_loop`, for 150 steps at one learning rate. An **upgrade** is a
 # function that changes the model first, by replacing some of its parts.
 
+
 # %%
 def adamw_for(model, lr):
     return make_optimizer(model, lr, weight_decay=0.1)
@@ -81,6 +82,7 @@ track.race("lesson 8, another seed", entry_with([]), seed=1)
 # The check judges only the result. For the speed, use `F.scaled_dot_product_attention`, and read its
 # documentation to see which steps it does for you.
 
+
 # %%
 def fused(adjust=None):
     def upgrade(model):
@@ -135,13 +137,21 @@ from labkit.plots.charts import curves
 one_query, one_key = torch.randn(2, 16, generator=torch.Generator().manual_seed(3))
 turned_scores = rotate_by_position(one_query.repeat(64, 1)) @ rotate_by_position(one_key.repeat(64, 1)).T
 for place in (20, 50):
-    print(f"query at {place}, keys 0, 1 and 2 steps back:", *(f"{turned_scores[place, place - back]:.3f}" for back in range(3)))
-curves(range(64), {"Dot product": {f"query at {place}": turned_scores[place] for place in (20, 50)}}, xlabel="position of the key")
+    print(
+        f"query at {place}, keys 0, 1 and 2 steps back:",
+        *(f"{turned_scores[place, place - back]:.3f}" for back in range(3)),
+    )
+curves(
+    range(64),
+    {"Dot product": {f"query at {place}": turned_scores[place] for place in (20, 50)}},
+    xlabel="position of the key",
+)
 
 # %% [markdown]
 # It is one curve, moved along by 30: the solid line's hump at 16 is the dashed line's at 46, and both are four
 # steps back from their query. Whatever a head learns about "one step back" now holds at every position, and
 # `pos_emb` can go.
+
 
 # %%
 def no_position_table(model):
@@ -173,6 +183,7 @@ track.race("+ rotary positions", entry_with([fused(rotate_by_position), no_posit
 # its weight on one key and passes back almost no gradient. **QK norm** normalises both first. Here is how sharp
 # attention gets as they grow, with and without it.
 
+
 # %%
 def top_weight(queries_and_keys):
     return f"{attention_scores(*queries_and_keys).softmax(dim=-1).amax(dim=-1).mean():.0%}"
@@ -180,11 +191,15 @@ def top_weight(queries_and_keys):
 
 random_pairs = torch.randn(2, 200, 32, generator=torch.Generator().manual_seed(0))
 for growth in (1, 3, 10):
-    print(f"{growth:>2} times as long: the top key of 200 gets {top_weight(growth * random_pairs)} of the weight,", end=" ")
+    print(
+        f"{growth:>2} times as long: the top key of 200 gets {top_weight(growth * random_pairs)} of the weight,",
+        end=" ",
+    )
     print(f"or {top_weight(rms_normalize(growth * random_pairs))} with QK norm")
 
 # %% [markdown]
 # Fit both in: RMS norm for the blocks' layer norms, and QK norm before the rotation.
+
 
 # %%
 class Apply(nn.Module):
@@ -229,6 +244,7 @@ track.race("+ RMS and QK norm", entry_with(normed_upgrades))
 #
 # Where `up(x)` is `[-2., 0.5, 3., 0.]`, `hidden` is `[0., 0.25, 9., 0.]`.
 
+
 # %%
 def quiet_start(model):
     for block in model.blocks.children():
@@ -260,6 +276,7 @@ track.race("+ squared ReLU, zero start", entry_with([*normed_upgrades, quiet_sta
 #       [5.,  6.,  7.,  8.],              [5.,  6., 3., 4.],
 #       [9., 10., 11., 12.]]]             [9., 10., 7., 8.]]]
 # ```
+
 
 # %%
 def shifted_input(model):
@@ -317,7 +334,9 @@ curves(strengths, {"Singular value after some rounds": shown_rounds}, xlabel="si
 lap_model = track.laps["+ token shift"].model
 some_code = track.encode(python_source[50_000:50_520]).view(8, 65)
 code_loss = cross_entropy(lap_model(some_code[:, :-1]), some_code[:, 1:])
-(up_gradient,) = torch.autograd.grad(code_loss, lap_model.get_parameter("blocks.0.ffn.up.weight"))  # (256, 64)
+(up_gradient,) = torch.autograd.grad(
+    code_loss, lap_model.get_parameter("blocks.0.ffn.up.weight")
+)  # (256, 64)
 spectra = {
     "the gradient, scaled": torch.linalg.svdvals(newton_schulz(up_gradient, steps=0)),
     "after newton_schulz": torch.linalg.svdvals(newton_schulz(up_gradient)),
@@ -329,6 +348,7 @@ curves(range(1, 65), {"Singular value": spectra}, xlabel="direction, strongest f
 # %% [markdown]
 # Now every direction gets a fair share of the step. What is left is to wrap this in an optimiser. Here is a
 # very simple one, to show the frame. It moves every number by `lr`, against its gradient.
+
 
 # %%
 class SignDescent(torch.optim.Optimizer):
@@ -375,6 +395,7 @@ toy_weight.data
 # Muon is for the matrices inside the blocks. The rows of an embedding belong to separate tokens and are no map, so
 # they stay with AdamW, as does the last norm.
 
+
 # %%
 class Together(torch.optim.Optimizer):
     """Several optimisers that step as one."""
@@ -414,6 +435,7 @@ lap_chart(track.laps.values())
 # every lap has the same steps, but a step of Muon costs more, and in so small a model that can show.
 #
 # Here is what the difference looks like, after the same 150 steps.
+
 
 # %%
 def write_code(lap_name, prompt="    def __init__(self"):
