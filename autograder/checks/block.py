@@ -1,7 +1,9 @@
 """Lesson 5."""
 
+from typing import Any
+
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from autograder.checks import dropout
 from autograder.checks.probes import Leaks, Pointing, changing, module_upkeep
@@ -154,6 +156,26 @@ dropout.trainable(feed)
 PARTS = ("attn", "ffn")
 
 
+def mixes_draws(trial: Trial, block: nn.Module, part: nn.Module, x: Tensor) -> bool:
+    """Whether the block runs `part` on one input more than once, and no single run explains its output."""
+    forward = part.forward
+    runs: list[tuple[Tensor, Tensor]] = []
+
+    def recorded(x: Tensor, *rest: Any, **named: Any) -> Tensor:
+        given, out = x.clone(), forward(x, *rest, **named)
+        runs.append((given, out.clone()))
+        return out
+
+    part.forward = recorded
+    out = trial.call(block, x.clone())
+    mixed = len(runs) > 1 and all(given.equal(runs[0][0]) for given, _ in runs)
+    for _, result in runs if mixed else ():
+        part.forward = lambda *args, result=result, **named: result.clone()
+        mixed = mixed and not trial.call(block, x.clone()).allclose(out, atol=1e-4)
+    del part.forward
+    return mixed
+
+
 def watch_block(trial: Trial) -> None:
     """The whole block with at most one part in training mode, and then each part alone."""
     block, x = trial.build(), trial.args["x"][:8]
@@ -168,6 +190,9 @@ def watch_block(trial: Trial) -> None:
         out = trial.call(block, x.clone())
         first = out if first is None else first
         trial.see(f"random with {training} training", not out.allclose(first, atol=1e-4))
+    for part in PARTS:
+        block.eval()
+        trial.see(f"{part} drawn twice", mixes_draws(trial, block, block.get_submodule(part).train(), x))
     dropout.watch_attention(trial, block.get_submodule("attn").train())
     dropout.watch_feed_forward(trial, block.get_submodule("ffn"))
 
@@ -184,6 +209,14 @@ def block_findings(yours: Values, p: float) -> dict[str, dropout.Finding | None]
     for part in PARTS:
         if not yours[f"random with {part} training"] and not any(findings.values()):
             findings[part] = "bypassed", f"The dropout in `{part}` never reaches the block's output."
+        if yours[f"{part} drawn twice"] and not any(findings.values()):
+            findings[part] = (
+                "run twice",
+                (
+                    f"You run `{part}` twice on the same input and use both results. In training mode "
+                    "each run drops other numbers, so they disagree. Run it once, and keep the result."
+                ),
+            )
     return findings
 
 
@@ -198,7 +231,7 @@ def a_block(name: str, idea: str, quiet: list[str]) -> Checks:
 
     @checks.edge("works for any sizes, and any T from 1 to block_size")
     def _(draw: Draw) -> Cases:
-        for B, T, C, H, block_size in [(3, 5, 8, 2, 7), (1, 1, 6, 1, 3), (1, 35, 8, 4, 35)]:
+        for B, T, C, H, block_size in [(3, 5, 8, 2, 7), (1, 1, 6, 1, 3), (1, 35, 20, 4, 35)]:
             yield call(x=draw.normal(B, T, C)).on(n_embd=C, n_head=H, block_size=block_size)
 
     @checks.edge("gives its norms the default `eps`", probe=quiet_sublayers, judge=default_eps, random=True)

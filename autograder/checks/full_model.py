@@ -167,6 +167,7 @@ def _(draw: Draw) -> Cases:
 @init.edge("sets linear biases to zero", judge=weights.biases_zero, random=True)
 def _(draw: Draw) -> Cases:
     yield a_model(weights.LIKE_GPT, 4)
+    yield a_model(weights.FROZEN, 4)
 
 
 @init.edge("leaves everything else untouched", judge=weights.rest_untouched, random=True)
@@ -183,6 +184,7 @@ def _(draw: Draw) -> Cases:
 @init.edge("works on any model, even one layer with no bias", **NORMAL)
 def _(draw: Draw) -> Cases:
     yield a_model(weights.NO_BIAS, 128)
+    yield a_model(weights.FROZEN, 48)
 
 
 @init.care("leaves the parameters trainable, in their own dtype", judge=weights.still_usable, random=True)

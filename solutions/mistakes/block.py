@@ -58,6 +58,11 @@ PARTS = [
         {"(n_embd, n_head, block_size, dropout)": "(n_embd, block_size, n_head, dropout)"},
     ),
     Mistake(
+        "block-size-fixed",
+        "`attn` is made for a fixed length, so a longer input outgrows its mask. Hand `block_size` down.",
+        {"(n_embd, n_head, block_size, dropout)": "(n_embd, n_head, 32, dropout)"},
+    ),
+    Mistake(
         "size-for-count",
         "`attn` is given a head's size where it takes the number of heads.",
         {"(n_embd, n_head, block_size, dropout)": "(n_embd, n_embd // n_head, block_size, dropout)"},
@@ -265,6 +270,16 @@ MISTAKES["PostNormBlock"] = [
                 "Each norm acts on its sublayer's output alone, before the sum. "
                 "It is the sum that is normalised.",
                 "x + N1(A(x))",
+                "y + N2(F(y))",
+            ),
+            "attn-output-normalised": (
+                "`ln1` acts on the output of `attn` alone. It is the sum that is normalised.",
+                "x + N1(A(x))",
+                POST_2,
+            ),
+            "ffn-output-normalised": (
+                "`ln2` acts on the output of `ffn` alone. It is the sum that is normalised.",
+                POST_1,
                 "y + N2(F(y))",
             ),
             "normalised-before-the-sum": (

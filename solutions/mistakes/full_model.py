@@ -329,6 +329,7 @@ BLOCKS = f"nn.ModuleList([{BLOCK} for _ in range(n_layer)])"
 SUM = "self.token_emb(idx) + self.pos_emb(positions)"
 LOGITS = "self.lm_head(self.ln_f(x))"
 LIMIT = "if self.block_size < T:"
+ROWS_LIMITED = "Your length check looks at B, the number of rows, as `len` does. `block_size` limits only T."
 KEPT = "self.block_size = block_size"
 WITH_DROP = {KEPT: f"{KEPT}\n        self.rate = dropout"}
 POSITIONS = "torch.arange(T, device=idx.device)"
@@ -614,6 +615,27 @@ MISTAKES["GPT"] = [
         "A batch of more than `block_size` rows is refused. The limit is on T alone.",
         {"if self.block_size < T:": "if self.block_size < max(idx.shape):"},
     ),
+    Mistake(
+        "residual-round-the-stack",
+        "You add the embeddings to the last block's output. The blocks have their own residuals, so the "
+        "stream already holds them.",
+        {SUM: f"embedded = {SUM}", LOGITS: "self.lm_head(self.ln_f(x + embedded))"},
+    ),
+    Mistake(
+        "limit-on-the-whole-batch",
+        "Your length check counts the tokens of the whole batch. `block_size` limits only T.",
+        {LIMIT: "if self.block_size < idx.numel():"},
+    ),
+    Mistake(
+        "limit-on-rows",
+        ROWS_LIMITED,
+        {LIMIT: "if self.block_size < len(idx):"},
+    ),
+    Mistake(
+        "limit-on-rows-sliced",
+        ROWS_LIMITED,
+        {LIMIT: "if self.block_size < len(idx):", "self.pos_emb(positions)": "self.pos_emb.weight[:T]"},
+    ),
 ]
 
 WEIGHTED = "isinstance(module, nn.Linear | nn.Embedding)"
@@ -785,6 +807,12 @@ MISTAKES["init_weights"] = [
         "always-float32",
         "Your new weights are float32, whatever the model's were. Fill the tensors that are there.",
         {NORMAL: "module.weight.data = torch.randn(module.weight.shape) * 0.02"},
+    ),
+    Mistake(
+        "frozen-skipped",
+        "Frozen layers keep their old weights. Every linear and embedding weight is drawn anew, trainable"
+        " or not.",
+        {WEIGHTED: f"{WEIGHTED} and module.weight.requires_grad"},
     ),
 ]
 

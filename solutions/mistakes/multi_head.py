@@ -421,4 +421,10 @@ MISTAKES["CausalSelfAttention"] = [
         "the backward pass still needs.",
         {ON_WEIGHTS: "F.dropout(scores.softmax(-1), self.dropout.p, self.training, inplace=True)"},
     ),
+    Mistake(
+        "divides-3c",
+        "Your constructor lets through some head counts that divide 3C but not C. The heads share out the"
+        " C channels of each of q, k and v.",
+        {"if n_embd % n_head": "if 3 * n_embd % n_head"},
+    ),
 ]

@@ -396,6 +396,12 @@ MISTAKES["top_p_filter"] = [
         "are looked at. Any number may be needed to reach p.",
         {DROP: "(before >= p) | (torch.arange(logits.shape[-1], device=logits.device) >= 50)"},
     ),
+    Mistake(
+        "unsorted-probabilities",
+        "Your running sum adds the probabilities in vocabulary order, while the cut is made in sorted "
+        "order. Both must run from the likeliest token down.",
+        {PROBS: "softmax(logits, dim=-1)"},
+    ),
 ]
 
 GREEDY = "softmax(top_k_filter(logits, 1), dim=-1)"
@@ -642,6 +648,17 @@ MISTAKES["next_token_probs"] = [
         "in-place",
         "You divide the caller's `logits` in place, as `/=` does. Leave the input as it is.",
         {COOLED: "logits /= temperature"},
+    ),
+    Mistake(
+        "greedy-too-narrow",
+        "At temperature 0 your rows end at the largest chosen id, as `one_hot` makes them when it is not "
+        "told the number of classes. They must be V wide.",
+        {GREEDY: "F.one_hot(logits.argmax(-1)).to(logits.dtype)"},
+    ),
+    Mistake(
+        "temperature-floored",
+        "Small temperatures are raised to a lower limit. Any temperature above 0 is used as it is.",
+        {COOLED: "logits = logits / max(temperature, 0.1)"},
     ),
 ]
 

@@ -388,6 +388,12 @@ MISTAKES["cross_entropy"] = [
         " by the targets, not by the losses.",
         {MEAN: "surprise[counted].sum() / surprise[counted].count_nonzero().clamp(min=1)"},
     ),
+    Mistake(
+        "count-plus-one",
+        "You divide by one more than the number of counted targets. At least one is always counted, so "
+        "the divisor needs no guard.",
+        {MEAN: "surprise[counted].sum() / (counted.sum() + 1)"},
+    ),
 ]
 
 WARM = "max_lr * (step + 1) / warmup_steps"
@@ -864,6 +870,12 @@ MISTAKES["train_step"] = [
         "Targets that are token 0 are left out of your loss, as if they were padding. Only -100 is ignored.",
         {LOSS: "F.cross_entropy(model(x).mT, y, ignore_index=0)"},
     ),
+    Mistake(
+        "clipped-by-absolute-sum",
+        "You clip the sum of the gradients' absolute values, the 1-norm. The total norm is the root of "
+        "the sum of their squares.",
+        {CLIP: "nn.utils.clip_grad_norm_(model.parameters(), max_grad_norm, 1)"},
+    ),
 ]
 
 LOSSES = "[cross_entropy(model(x), y).item() for x, y in batches]"
@@ -993,6 +1005,11 @@ MISTAKES["estimate_loss"] = [
         "median",
         "You return the middle one of the batches' losses, not their mean.",
         {AVERAGE: "sorted(losses)[(len(losses) - 1) // 2]"},
+    ),
+    Mistake(
+        "median",
+        "You return the median of the losses, where their mean is wanted.",
+        {AVERAGE: "torch.tensor(losses).quantile(0.5).item()"},
     ),
 ]
 

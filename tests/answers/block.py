@@ -108,6 +108,8 @@ class FeedForward(nn.Sequential):
         block("Block", EACH, "    y = part(ln(x)).clone()", "    y += x", "    x = y").replace(
             "nn.LayerNorm", "LayerNorm"
         ),
+        block("Block", EACH, "    trial_run = part(ln(x))", "    x = x + part(ln(x))"),
+        block("Block", EACH, "    x = x + torch.cat([part(ln(row[None])) for row in x])"),
     ],
     "PostNormBlock": [
         POST,
@@ -250,12 +252,32 @@ class Block(nn.Module):
         )
 """,
         ),
+        (
+            "dropout (attn: run twice)",
+            block(
+                "Block",
+                "h = x + self.attn(self.ln1(x))",
+                "x = x + self.attn(self.ln1(x)) + self.ffn(self.ln2(h))",
+            ),
+        ),
     ],
     "PostNormBlock": [
         ("pre-norm", "class PostNormBlock(Block): pass"),
         ("outputs-normalised", POST.replace("ln(part(x) + x)", "ln(part(x)) + x")),
         ("ln1-twice", POST.replace("(self.ln2, ", "(self.ln1, ")),
         ("neither-gets-dropout", POST.replace(", dropout=dropout", "")),
+        (
+            "dropout (attn: run twice)",
+            block(
+                "PostNormBlock",
+                "h = self.ln1(x + self.attn(x))",
+                "x = self.ln2(self.ln1(x + self.attn(x)) + self.ffn(h))",
+            ),
+        ),
+        (
+            "ffn-output-normalised",
+            block("PostNormBlock", "h = self.ln1(x + self.attn(x))", "x = h + self.ln2(self.ffn(h))"),
+        ),
     ],
 }
 

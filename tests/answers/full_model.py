@@ -253,6 +253,9 @@ class GPT(nn.Module):
         return self.lm_head(self.ln_f(x))
 """,
     ),
+    ("residual-round-the-stack", edited(MODEL, "self.blocks(x)", "x + self.blocks(x)")),
+    ("limit-on-rows-sliced", edited(MODEL, "if T >", "if B >")),
+    ("limit-on-the-whole-batch", edited(MODEL, "if T >", "if B * T >")),
 ]
 
 APPLIED = """
@@ -334,6 +337,7 @@ def init_weights(model):
             nn.init.zeros_(p)
 """,
     ),
+    ("frozen-skipped", edited(APPLIED, "nn.Embedding):", "nn.Embedding) and m.weight.requires_grad:")),
 ]
 
 RIGHT["count_parameters"] = [

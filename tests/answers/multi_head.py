@@ -208,6 +208,7 @@ class CausalSelfAttention(nn.Module):
         return self.r(self.proj(y))
 """,
         ),
+        ("divides-3c", FUSED.replace("if n_embd %", "if (n_embd * 3) %")),
     ],
 }
 

@@ -66,6 +66,7 @@ WRONG["top_k_filter"] = [
         ),
     ),
     ("k-capped-by-batch", edited(SCATTERED, "size(-1)", "size(0)")),
+    ("logits exchanged", edited(SCATTERED, "1, ids,", "1, ids.sort().values,")),
 ]
 
 SHIFTED = """
@@ -171,6 +172,7 @@ def top_p_filter(logits, p):
     return logits.masked_fill(i.argsort(-1) > cut, -math.inf)
 """,
     ),
+    ("unsorted-probabilities", edited(SHIFTED, "F.softmax(ranked", "F.softmax(logits")),
 ]
 
 PLAIN = """
@@ -253,6 +255,8 @@ def next_token_probs(logits, temperature=1.0, top_k=None, top_p=None):
     return z.softmax(1)
 """,
     ),
+    ("greedy-too-narrow", edited(PLAIN, ", logits.size(-1)", "")),
+    ("temperature-floored", edited(PLAIN, "/ temperature", "/ max(0.1, temperature)")),
 ]
 
 WRITER = """
@@ -390,6 +394,7 @@ def generate(model, idx, max_new_tokens, temperature=1.0, top_k=None, top_p=None
     return idx
 """,
     ),
+    ("sampled at 0", edited(WRITER, "=temperature,", "=temperature or 1.0,")),
 ]
 
 LAST_AXIS = "In (B, V), axis 1 is the last axis, which is also the default."

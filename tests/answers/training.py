@@ -142,6 +142,7 @@ def cross_entropy(logits, targets, ignore_index=-100):
     return (l * m).sum() / m.sum()
 """,
     ),
+    ("count-plus-one", edited(FLAT, ".mean()", ".sum() / (len(t) + 1)")),
 ]
 
 BRANCHED = """
@@ -319,6 +320,7 @@ WRONG["train_step"] = [
     ("mode-not-set", edited(STEP, "model.train()", "model.training = True")),
     ("tensor-loss", edited(STEP, "float(loss.detach())", "loss.detach()")),
     ("loss-after-update", edited(STEP, "float(loss.detach())", "cross_entropy(model(x), y).item()")),
+    ("clipped-by-absolute-sum", edited(STEP, "=max_grad_norm)", "=max_grad_norm, norm_type=1)")),
 ]
 
 ESTIMATE = """

@@ -24,6 +24,11 @@ def filled_with_minus_infinity(case: Case, yours: Values, expected: Values) -> F
             "They should be `-inf`.",
             "out",
         )
+    same_tokens = dropped.any() and ((out == -np.inf) == dropped).all()
+    same_logits = close.agree(np.sort(out), np.sort(wanted)).all()
+    if same_tokens and same_logits and not close.agree(out, wanted).all():
+        text = "The right tokens stay, but with each other's logits. Each logit stays at its own token."
+        return Fault("logits exchanged", text, "out")
     return close(case, yours, expected)
 
 

@@ -48,9 +48,9 @@ def same_text(case: Case, yours: Values, expected: Values) -> Fault | None:
     if "out" not in yours:
         return Fault(
             "random",
-            "This model is all but certain of each token, yet your text differs on each call. Are the "
-            "probabilities "
-            "treated as logits, with a second softmax, or not used at all?",
+            "This model is all but certain of each token, yet your text differs on each call. So unlikely "
+            "tokens get too much chance. Are the probabilities treated as logits, with a second softmax, "
+            "raised by a constant or a clamp, or not used at all?",
         )
     return exact(case, yours, expected)
 
@@ -121,6 +121,12 @@ def drawn_fairly(case: Case, yours: Values, expected: Values) -> Fault | None:
 
 def unfair_fault(case: Case, shares: np.ndarray, wanted: np.ndarray, draws: int) -> Fault:
     name, used, allowed = "share of each token", np.count_nonzero(shares), np.count_nonzero(wanted)
+    if shares[wanted == 0].any() and (case.args or {}).get("temperature") == 0:
+        text = (
+            "At temperature 0 you still draw tokens other than the likeliest. Is the temperature ignored, "
+            "or is 0 taken for a missing value and replaced?"
+        )
+        return Fault("sampled at 0", text, name)
     if shares[wanted == 0].any():
         text = (
             f"You draw {used} different tokens, where these settings leave only {allowed}. "

@@ -309,6 +309,9 @@ def decayed_by_axes(case: Case, yours: Values, expected: Values) -> Fault | None
         if all(axes[name] > 2 for name in wrong) or all(axes[name] == 0 for name in wrong):
             kind = f"wrong at {axes[wrong[0]]} axes"
     name = wrong[0]
+    if asked == 0 and all(axes[it] > 1 for it in wrong):
+        text = f"`{name}` is decayed although `weight_decay` is 0. Pass it on as it is: 0 means no decay."
+        return Fault(kind, text, f"weight_decay of {name}")
     wanted = "`weight_decay`" if axes[name] > 1 else "no decay"
     text = f"`{name}` has {axes[name]} {'axis' if axes[name] == 1 else 'axes'}, so it should get {wanted}."
     text += " Split the parameters by their number of axes alone, whatever their name or layer."
