@@ -72,7 +72,7 @@ def choose(candidates: Iterable[Candidate]) -> dict[Lesson, tuple[Candidate, str
         remark = ""
         if others or not own_name.fullmatch(best.path) or best.path.count("/") > 1:
             remark = f"{lesson.name} was read from {best.path}"
-            remark += f", not from {', '.join(others[:5])}, with no more answers." if others else "."
+            remark += f". No other copy has more answers: {', '.join(others[:5])}." if others else "."
         chosen[lesson] = best, remark
     return chosen
 

@@ -10,14 +10,15 @@ from autograder.teach.chores import counted, progress
 from autograder.teach.classroom import Plan
 from autograder.teach.deadlines import calendar_of
 from autograder.teach.downloads import Delivery, open_download
+from autograder.teach.mixups import for_one_student, refuse_own_folder, refuse_wrong_download
 from autograder.teach.submissions import adopt, keep, load_record, settle, students
 from labkit.errors import CourseError
 
 
-def collect(plan: Plan, source: Path | None) -> Iterator[str]:
+def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[str]:
     """Yields what to tell the instructor."""
-    if source and plan.root.is_relative_to(source.resolve()):
-        raise CourseError(f"{source} holds the class itself. Name the zip or the folder of submissions.")
+    if source:
+        refuse_own_folder(plan, source)
     calendar = calendar_of(plan)
     refused: list[str] = []
     attention, counts = [], Counter[str]()
@@ -33,10 +34,13 @@ def collect(plan: Plan, source: Path | None) -> Iterator[str]:
         for delivery in deliveries:
             by_student.setdefault(by_lms.get(delivery.lms) or delivery.student, []).append(delivery)
         if source and not by_student:
+            examples = (f"Not collected: {it}." for it in refused[:2])
             raise CourseError(
                 f"{source} holds no submissions. Expected a Canvas or Moodle download, or a folder for each "
-                f"student. {' '.join(f'Not collected: {it}.' for it in refused[:2])}".strip()
+                f"student. {for_one_student(plan)} {' '.join(examples)}".strip()
             )
+        if source and not anyway:
+            refuse_wrong_download(plan, source, [it[0] for it in by_student.values()])
         for student, theirs in progress(by_student.items(), "Collecting"):
             before = record = adopt(plan, load_record(plan, student), calendar)
             record = settle(plan, record, calendar)

@@ -73,12 +73,15 @@ def collect(
     source: Annotated[
         Path | None, typer.Argument(metavar="[ZIP_OR_FOLDER]", help="Default: the exchange.")
     ] = None,
+    anyway: Annotated[
+        bool, typer.Option("--anyway", help="Even if it looks like the wrong download.")
+    ] = False,
 ) -> None:
     """Take in a Canvas or Moodle zip, a folder with a subfolder for each student, or the exchange."""
     from autograder.teach import collect
 
     with working_on(assignment) as plan:
-        tell(collect.collect(plan, source))
+        tell(collect.collect(plan, source, anyway))
 
 
 @app.command()
@@ -127,18 +130,20 @@ def feedback(
     publish: Annotated[bool, typer.Option("--publish", help="Also send the pages to the exchange.")] = False,
 ) -> None:
     """Write a page for each student that explains every lost point."""
-    from autograder.teach.feedback import write_feedback
-
     with working_on(assignment) as plan:
+        print(f"Writing feedback on {plan.name}...", file=sys.stderr, flush=True)
+        from autograder.teach.feedback import write_feedback
+
         tell(write_feedback(plan, publish))
 
 
 @app.command()
 def report(assignment: Assignment) -> None:
     """Write one page of scores, pass rates, common misconceptions, and who needs attention."""
-    from autograder.teach.report import write_report
-
     with working_on(assignment) as plan:
+        print(f"Writing the report on {plan.name}...", file=sys.stderr, flush=True)
+        from autograder.teach.report import write_report
+
         tell(write_report(plan))
 
 
@@ -152,9 +157,10 @@ def export(
     out: Annotated[Path | None, typer.Option(help="Default: a file in exports/.")] = None,
 ) -> None:
     """Write the grades as a plain CSV, or into a copy of your LMS's sheet."""
-    from autograder.teach import export
-
     with working_on(assignment) as plan:
+        print(f"Exporting {plan.name}...", file=sys.stderr, flush=True)
+        from autograder.teach import export
+
         tell(export.export(plan, sheet, column, out))
 
 

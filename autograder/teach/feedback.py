@@ -11,6 +11,7 @@ from autograder.teach.deadlines import calendar_of
 from autograder.teach.marks import class_marks, warnings_for
 from autograder.teach.submissions import EXCHANGE_SECRET
 from autograder.teach.templating import render
+from autograder.teach.typesetting import typeset
 
 
 def question_texts(plan: Plan) -> dict[str, str]:
@@ -27,10 +28,13 @@ def write_feedback(plan: Plan, publish: bool) -> Iterator[str]:
     """Yields what to tell the instructor."""
     if publish:
         exchange.course_folder(plan)
-    questions, library = question_texts(plan), Library(plan.course)
+    questions = {name: typeset(text) for name, text in question_texts(plan).items()}
+    library = Library(plan.course)
     is_closed = calendar_of(plan).is_closed
     models = {
-        name: library.notes(name).model_answer for name in questions if is_closed and name in plan.points
+        name: typeset(library.notes(name).model_answer)
+        for name in questions
+        if is_closed and name in plan.points
     }
     totals, published = [], 0
     for marks in class_marks(plan, "Writing feedback"):

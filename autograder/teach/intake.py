@@ -154,9 +154,8 @@ def take_in(course: Course, lessons: Collection[Lesson], entries: Sequence[Entry
         else:
             suspects = [it for it in suspects if lesson in named(it)] or suspects
         if suspects or is_empty:
-            problems[lesson.name] = (
-                " ".join(faults[it] for it in suspects[:3]) or "The hand-in holds no notebook."
-            )
+            lack = "The hand-in holds only earlier lessons." if chosen else "The hand-in holds no notebook."
+            problems[lesson.name] = " ".join(faults[it] for it in suspects[:3]) or lack
     notes = [remark for lesson, (_, remark) in chosen.items() if remark and lesson in lessons]
     told = " ".join(problems.values())
     notes += [

@@ -94,6 +94,13 @@ def warnings_for(plan: Plan, totals: Sequence[Total], whole_class: bool = True) 
     for total in totals:
         if total.attention:
             yield f"Needs attention, so has no grade: {total.record.student}: {' '.join(total.attention)}"
+    if any(it.attention and it.record.problems for it in totals):
+        yield (
+            f"For a hand-in that cannot be read, put a good notebook into submitted/STUDENT/{plan.name}/, or "
+            "list the student under `accept` in course.yml, so that what is unreadable scores 0."
+        )
+    if any(it.attention and it.days_late and not it.record.problems for it in totals):
+        yield "To count a late hand-in, give an extension, or list the student under `accept` in course.yml."
     if unmarked := sum(it.unmarked for it in totals):
         waiting = sum(it.unmarked > 0 for it in totals)
         yield (

@@ -18,10 +18,11 @@ NAME = r"^\w[\w-]*$"
 Moment = Annotated[datetime, BeforeValidator(parse_moment)]
 Points = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda it: [it] if isinstance(it, str) else it)]
+Percent = Annotated[float, BeforeValidator(lambda it: it.removesuffix("%") if isinstance(it, str) else it)]
 
 
 class Late(Strict):
-    percent_per_day: float = Field(ge=0, le=100)
+    percent_per_day: Percent = Field(ge=0, le=100)
     days: int | None = Field(None, ge=0, le=1000)
     grace_minutes: int = Field(0, ge=0, le=100_000)
 

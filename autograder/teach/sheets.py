@@ -109,7 +109,9 @@ def read_sheet(path: Path) -> Sheet:
         raise CourseError(f"{path} is larger than the limit of {MAX_SHEET_BYTES // 10**6} MB.")
     text = path.read_bytes().decode(**TEXT)
     if "\0" in text:
-        raise CourseError(f"{path} is a workbook or UTF-16 text. Save it as CSV UTF-8.")
+        raise CourseError(
+            f"{path} is a workbook, a zip or UTF-16 text. Name the LMS's sheet, saved as CSV UTF-8."
+        )
     csv.field_size_limit(MAX_SHEET_BYTES)
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text.removeprefix(BOM), newline=""), delimiter=delimiter)
