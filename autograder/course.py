@@ -129,7 +129,12 @@ def validated(model: type[Model], data: object, path: Path) -> Model:
             ".".join(map(str, fault["loc"])) + ": " * bool(fault["loc"]) + fault["msg"]
             for fault in error.errors()
         ]
-        raise CourseError(f"{path}: " + "; ".join(faults).replace("Value error, ", "")) from None
+        raise CourseError(
+            f"{path}: "
+            + "; ".join(faults)
+            .replace("Value error, ", "")
+            .replace("Extra inputs are not permitted", "there is no such key: check its spelling")
+        ) from None
 
 
 @cache

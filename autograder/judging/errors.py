@@ -200,7 +200,8 @@ READINGS = [
 
 
 def retell(error: Failure, axes: Axes | None) -> Finding:
-    if re.search(r"`(if .*: *)?(raise|assert) ", error.line) and not error.inside:
+    own = re.search(r"`(?:if .*: *)?(?:raise (\w+)|assert )", error.line)
+    if own and error.kinds[:1] == [own[1] or "AssertionError"] and not error.inside:
         text = "Your own check refuses this case, which the statement allows. Look at its condition."
         return "refuses a valid case", text
     return reading(error, axes)

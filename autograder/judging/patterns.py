@@ -127,8 +127,8 @@ def rearranged(name: str, yours: np.ndarray, expected: np.ndarray, letters: list
     if len(np.unique(expected)) > 2 and same(np.sort(yours, None), np.sort(expected, None)):
         yield (
             "numbers misplaced",
-            f"`{name}` has the right numbers in the wrong places. A reshape keeps the order in which the "
-            "numbers are read; only a transpose changes it.",
+            f"`{name}` has the right numbers in the wrong places. Look at each step that moves them: a "
+            "reshape that should be a transpose, a sort that is not undone, parts joined in another order.",
         )
 
 

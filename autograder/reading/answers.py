@@ -1,6 +1,7 @@
 """An answer is a definition with the imports, helpers and constants that it uses, and nothing else."""
 
 import ast
+import builtins
 import hashlib
 import re
 from collections import defaultdict
@@ -58,7 +59,7 @@ class Work:
     def __init__(self, cells: Sequence[Cell]) -> None:
         self.bindings: dict[str, list[Place]] = defaultdict(list)
         self.amendments: dict[str, list[Place]] = defaultdict(list)
-        self.always: list[Place] = []
+        self.futures: list[Place] = []
         self.checked_at: dict[str, list[int]] = defaultdict(list)
         for number, cell in enumerate(cells):
             if cell.is_code:
@@ -78,8 +79,8 @@ class Work:
             self.checked_at[name].append(number)
         for position, statement in enumerate(parsed):
             place = Place(number, position, statement)
-            if "*" in statement.binds or statement.source.startswith("from __future__"):
-                self.always += [place] * cell.is_code
+            if cell.is_code and statement.source.startswith("from __future__"):
+                self.futures.append(place)
             for name in statement.binds:
                 if name not in known:
                     self.bindings[name].append(place)
@@ -110,7 +111,7 @@ class Work:
     def gather(self, name: str, start: Place, earlier: Sequence[str], own: Collection[str]) -> Answer:
         # Names in function bodies mean what they meant when the student ran the exercise's check.
         horizon = (min((n for n in self.checked_at[name] if n >= start.cell), default=start.cell) + 1, 0)
-        needed, uses = {start, *self.always}, set()
+        needed, uses = {start, *self.futures}, set()
         waiting = [start, *self.changes(name, start, horizon)]
         while waiting:
             place = waiting.pop()
@@ -125,10 +126,14 @@ class Work:
                     fresh = {binding, *self.changes(used, binding, horizon)} - needed
                     needed |= fresh
                     waiting += fresh
+                    needed.update(it for it in self.bindings[used] if is_submodule(it) and is_import(binding))
+                elif used not in PRELUDE_NAMES and used not in vars(builtins) and used[:2] != "__":
+                    needed.update(self.bindings.get("*", []))
+        # Imports run first, wherever they stand.
         statements = [
-            place.what for place in sorted(needed, key=lambda place: (not_early(place), place.order))
+            place.what for place in sorted(needed, key=lambda place: (not is_import(place), place.order))
         ]
-        if late := [place.what for place in needed if place.order >= horizon and not_early(place)]:
+        if late := [place.what for place in needed if place.order >= horizon and not is_import(place)]:
             statements = in_working_order(statements, late)
         pieces = tuple((it.line, it.source) for it in statements if isinstance(it, Statement))
         return Answer(name, pieces, tuple(it for it in earlier if it in uses), is_blank(start))
@@ -140,7 +145,7 @@ class Work:
             return itself
         places = [place for place in self.bindings.get(name, []) if place is not user]
         if name in PRELUDE_NAMES:
-            places = [p for p in places if isinstance(p.what, Statement) and p.what.is_import]
+            places = [p for p in places if is_import(p)]
         elif runs_later and user in self.bindings.get(name, []):
             return None
         # A cell that does not parse never ran, so it matters only if nothing else binds the name.
@@ -165,9 +170,13 @@ def is_definition(place: Place, name: str) -> bool:
     return place.what.is_definition or isinstance(getattr(place.what.node, "value", None), ast.Lambda)
 
 
-def not_early(place: Place) -> bool:
-    """Imports run first, wherever they stand."""
-    return not (isinstance(place.what, Statement) and place.what.is_import)
+def is_submodule(place: Place) -> bool:
+    """`import a.b` and `import a.c` both bind `a`, and an answer may need either."""
+    return isinstance(place.what, Statement) and bool(re.fullmatch(r"import \w+\.[\w.]+", place.what.source))
+
+
+def is_import(place: Place) -> bool:
+    return isinstance(place.what, Statement) and place.what.is_import
 
 
 def in_working_order(

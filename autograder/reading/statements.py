@@ -1,6 +1,7 @@
 """A cell as top-level statements, each with the names that it binds and uses."""
 
 import ast
+import copy
 import dis
 import re
 import textwrap
@@ -141,6 +142,13 @@ def parse_cell(source: str) -> tuple[Statement, ...] | Unparsable:
     statements = []
     for node in module.body:
         if isinstance(node, ast.If) and "__main__" in ast.dump(node.test):
+            continue
+        if isinstance(node, ast.Import | ast.ImportFrom) and len(node.names) > 1:
+            # One name each, so that a package which the grader lacks costs only the answers that use it.
+            for alias in node.names:
+                single = copy.copy(node)
+                single.names = [alias]
+                statements.append(Statement(ast.unparse(single), node.lineno, single))
             continue
         first = min([node.lineno] + [it.lineno for it in getattr(node, "decorator_list", [])])
         own = [line.encode(errors="replace") for line in lines[first - 1 : node.end_lineno]]

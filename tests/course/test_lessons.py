@@ -37,6 +37,8 @@ def test_no_notebook_holds_the_solution(name):
         line.partition("  #")[0].strip()
         for node in ast.walk(ast.parse(LIBRARY.reference(name).source))
         if isinstance(node, ast.Return | ast.Assign)
+        or isinstance(node, ast.Expr)
+        and isinstance(node.value, ast.Call)
         for line in ast.get_source_segment(LIBRARY.reference(name).source, node).split("\n")
     }
     notebook = json.loads((LESSONS / COURSE.lesson_of(name).filename).read_bytes())
