@@ -53,9 +53,9 @@ def seconds(*command: str | Path) -> float:
 
 
 def kernel(folder: Path) -> None:
-    times = []
+    times, set_ups = [], []
     for lesson in COURSE.lessons:
-        manager, client = start_new_kernel(cwd=str(folder))
+        manager, client = start_new_kernel(cwd=str(folder), stderr=subprocess.DEVNULL)
 
         def run(code: str, client=client) -> list[str]:
             lines: list[str] = []
@@ -65,7 +65,10 @@ def kernel(folder: Path) -> None:
             return "".join(lines).split()
 
         save_solved(folder, lesson)
-        run(build_notebook(COURSE, lesson)["cells"][1]["source"])
+        set_up = build_notebook(COURSE, lesson)["cells"][1]["source"]
+        start = time.perf_counter()
+        run(set_up)
+        set_ups.append(time.perf_counter() - start)
         for name in lesson.names:
             for source, status in answers(name):
                 run(source)
@@ -74,6 +77,7 @@ def kernel(folder: Path) -> None:
                 times.append((1000 * float(taken), name))
         manager.shutdown_kernel(now=True)
     times.sort()
+    print(f"set-up cell, after a newly solved lesson: {min(set_ups):.1f} to {max(set_ups):.1f} s")
     print(f"check(): {len(times)} calls, median {statistics.median(it for it, _ in times):.0f} ms, ", end="")
     print(f"95th percentile {times[len(times) * 95 // 100][0]:.0f} ms")
     print("  slowest:", ", ".join(f"{name} {taken:.0f} ms" for taken, name in times[:-6:-1]))

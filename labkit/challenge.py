@@ -152,6 +152,11 @@ class Lap:
     model: nn.Module
 
 
+class Laps(dict[str, Lap]):
+    def __missing__(self, name: str) -> Lap:
+        raise CourseError(f'This cell needs the lap "{name}", which has not been run to its end yet.')
+
+
 class Track:
     """One corpus, on which entries are timed and judged alike. `laps` holds the last lap under each name."""
 
@@ -159,7 +164,7 @@ class Track:
         self._split = split_text(text)
         self._max_windows = max_windows
         self.chars = self._split.chars
-        self.laps: dict[str, Lap] = {}
+        self.laps = Laps()
 
     def encode(self, text: str) -> Tensor:
         if unknown := set(text) - set(self.chars):

@@ -22,6 +22,15 @@ class Target:
     names: Sequence[str]
     answers: Callable[[str], Sequence[Answer]]
 
+    def to_run(self) -> list[str]:
+        """Its exercises that are filled in, and the earlier ones that they use."""
+        needed, found = set(self.names), []
+        for name in reversed(self.edition.course.exercises):
+            for answer in self.answers(name) if name in needed else ():
+                needed.update(answer.uses)
+                found += [name] * (not answer.blank)
+        return found[::-1]
+
     def marker(self, pool: Pool) -> Marker:
         edition, folder = self.edition, self.path.resolve().parent
         return Marker(edition.course, edition.key, self.answers, lambda job: pool.observe(job, self), folder)
@@ -61,5 +70,5 @@ def expand(paths: Iterable[Path]) -> list[Path]:
 
 def pool_for(targets: Sequence[Target]) -> Pool:
     course = targets[0].edition.course
-    names = [name for it in targets for name in it.names if name in course.exercises]
+    names = [name for it in targets for name in it.to_run() if name in course.exercises]
     return Pool(course, names, lanes=1 if len(targets) == 1 else 0)

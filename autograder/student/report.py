@@ -53,9 +53,8 @@ def check_files(
 
 def prepare(first: Target) -> None:
     """Import torch and work out expected values while the fork server starts on the other core."""
-    names = [name for name in first.names if any(not it.blank for it in first.answers(name))]
     gc.disable()
-    for name in names:
+    for name in first.to_run():
         first.edition.key.sheet(name)
     gc.freeze()
     gc.enable()

@@ -1,6 +1,7 @@
 """One open lesson: the live answers in its kernel, on top of the saved answers of earlier lessons."""
 
 import ast
+import gc
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,6 @@ from autograder.course import Lesson
 from autograder.edition import open_edition
 from autograder.judging.marker import Marker, Support
 from autograder.judging.verdict import Verdict
-from autograder.kit.spec import load_checks
 from autograder.reading.answers import Answer, Work
 from autograder.reading.cells import Cell
 from autograder.running.observe import undisturbed
@@ -40,10 +40,14 @@ class Session:
     def warm_up(self) -> None:
         """Pay now for what would slow the first check."""
         for name in self.lesson.names:
-            checks = load_checks(self.edition.course.checks_file(name), name)
-            if checks.warm:
-                with undisturbed():
-                    checks.warm()
+            sheet = self.edition.key.sheet(name)
+            with undisturbed():
+                if sheet.checks.warm:
+                    sheet.checks.warm()
+                for known in sheet.mistakes():
+                    known.observe(0)
+        gc.collect()
+        gc.freeze()  # or a collection would now and then walk all of torch in the middle of a check
 
     def load_earlier(
         self, on_run: Callable[[str], object] = lambda name: None, keep_own: bool = True
