@@ -17,7 +17,7 @@ POOL: "pytest.StashKey[Pool]" = pytest.StashKey()
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "LessonFile | None":
     """A lesson that is named on the command line, or lies in a folder that is."""
-    if file_path.suffix != ".ipynb":
+    if file_path.suffix.lower() != ".ipynb":
         return None
     session = parent.session
     in_folder = session.isinitpath(file_path.parent) and re.fullmatch(r"\d\d_\w+", file_path.stem)

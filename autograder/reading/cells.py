@@ -54,10 +54,10 @@ def notebook_cells(notebook: dict[str, Any]) -> list[Cell]:
 
 def read_cells(path: Path) -> list[Cell]:
     """The cells of a notebook, or a Python file as one cell."""
-    limit = MAX_CODE_CHARACTERS if path.suffix == ".py" else MAX_FILE_BYTES
+    limit = MAX_CODE_CHARACTERS if path.suffix.lower() == ".py" else MAX_FILE_BYTES
     if path.stat().st_size > limit:
         raise CourseError(f"{path.name} is larger than the limit of {limit // 1_000_000} MB.")
-    if path.suffix != ".py":
+    if path.suffix.lower() != ".py":
         return notebook_cells(parse_notebook(path.read_bytes(), path.name))
     try:
         with tokenize.open(path) as file:

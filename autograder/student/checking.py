@@ -40,11 +40,11 @@ def target(path: Path) -> Target:
     """A notebook uses the earlier lessons beside it. A Python file stands alone."""
     if not path.is_file():
         raise CourseError(f"There is no file {path}.")
-    if path.suffix not in (".py", ".ipynb"):
+    if path.suffix.lower() not in (".py", ".ipynb"):
         raise CourseError(f"{path} is neither a notebook (.ipynb) nor a Python file (.py).")
     edition, work = open_edition(path.parent), read_work(path)
     course = edition.course
-    if path.suffix == ".py":
+    if path.suffix.lower() == ".py":
         names = work.defined(course.exercises)
         answers = cache(lambda name: work.answers(name, course.before(name), names) if name in names else [])
         return Target(path, edition, names, answers)

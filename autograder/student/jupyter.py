@@ -16,6 +16,7 @@ SETTINGS = {
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/notebook-extension:tracker": {"codeCellConfig": {"lineNumbers": True}},
 }
+SERVER_EXTENSIONS = {"autograder.student.landing": True, "nbgrader.server_extensions.formgrader": False}
 FOR_INSTRUCTORS = ("formgrader", "course-list", "create-assignment", "validate-assignment")
 
 
@@ -46,7 +47,8 @@ def open_lab(folder: Path, place: tuple[Lesson, str] | None, browser: bool, port
         }
         options = [f"--LabApp.default_url={landing(place)}", "--ServerApp.log_level=WARN"]
         options += ["--MappingKernelManager.transport_encryption=auto"]
-        options += ["--ServerApp.jpserver_extensions=autograder.student.landing=True"]
+        options += ["--LabApp.log_level=WARN"]
+        options += [f"--ServerApp.jpserver_extensions={name}={on}" for name, on in SERVER_EXTENSIONS.items()]
         options += ["--no-browser"] * (not browser) + [f"--port={port}"] * (port is not None)
         options += ["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
         print("Starting JupyterLab. Ctrl+C stops it.", flush=True)

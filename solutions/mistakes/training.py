@@ -1007,7 +1007,7 @@ MISTAKES["estimate_loss"] = [
         {AVERAGE: "sorted(losses)[(len(losses) - 1) // 2]"},
     ),
     Mistake(
-        "torch-median",
+        "median-in-between",
         "You return the median of the losses, where their mean is wanted.",
         {AVERAGE: "torch.tensor(losses).quantile(0.5).item()"},
     ),

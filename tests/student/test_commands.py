@@ -52,9 +52,9 @@ def test_python_files_are_independent_without_fork_or_utf8(tmp_path):
 
 
 def test_exit_0_needs_something_that_passed(tmp_path):
-    (tmp_path / "right.py").write_text(RIGHT, encoding="utf-8")
+    (tmp_path / "right.PY").write_text(RIGHT, encoding="utf-8")
     (tmp_path / "none.py").write_text("x = 1", encoding="utf-8")
-    assert gptcourse("check", tmp_path / "right.py").returncode == 0
+    assert gptcourse("check", tmp_path / "right.PY").returncode == 0
     for name, cause in (("none.py", "none of the course's exercises"), ("absent.py", "no file")):
         result = gptcourse("check", tmp_path / name, "--json")
         assert (result.returncode, json.loads(result.stdout)) == (1, [])
