@@ -1,6 +1,7 @@
 """Judging one student's answers in order, so that one bug never costs twice."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Iterable, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -38,10 +39,13 @@ class Marker:
     remembered: MutableMapping[str, Verdict] | None = None
     """Verdicts by all that they depend on, if they are to be reused."""
     chosen: dict[str, tuple[Answer | None, Verdict]] = field(default_factory=dict)
+    locks: dict[str, threading.Lock] = field(default_factory=dict)
+    """Let threads judge different exercises at once. An answer waits only for earlier ones."""
 
     def verdict(self, name: str) -> Verdict:
-        if name not in self.chosen:
-            self.chosen[name] = self.best(name)
+        with self.locks.setdefault(name, threading.Lock()):
+            if name not in self.chosen:
+                self.chosen[name] = self.best(name)
         return self.chosen[name][1]
 
     def best(self, name: str) -> tuple[Answer | None, Verdict]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.edition import Edition, open_edition
 from autograder.judging.marker import Marker
 from autograder.reading.answers import Answer
-from autograder.running.pool import Pool
+from autograder.running.pool import Pool, can_fork
 from autograder.student.saved import Saved, lesson_in, read_work
 from labkit.errors import CourseError
 
@@ -71,4 +71,4 @@ def expand(paths: Iterable[Path]) -> list[Path]:
 def pool_for(targets: Sequence[Target]) -> Pool:
     course = targets[0].edition.course
     names = [name for it in targets for name in it.to_run() if name in course.exercises]
-    return Pool(course, names, lanes=1 if len(targets) == 1 else 0)
+    return Pool(course, names, lanes=1 if len(targets) == 1 and not can_fork() else 0)

@@ -37,6 +37,8 @@ def check_files(
 
         def judge(it: Target) -> list[Verdict]:
             marker = it.marker(pool)
+            if len(targets) == 1:  # then its exercises share the cores, as files otherwise do
+                list(pool.map(marker.verdict, it.to_run()))
             return [marker.verdict(name) for name in it.names]
 
         for it, verdicts in zip(targets, pool.map(judge, targets)):
