@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from autograder.kit.case import Case, Cases, Draw, Values, call
 from autograder.kit.compare import Fault
-from autograder.kit.spec import Checks
+from autograder.kit.spec import Checks, first_optimizer
 from autograder.kit.trial import Trial
 from labkit.clinic.lineup import subject
 from labkit.clinic.parts import PLAIN
@@ -77,10 +76,6 @@ def clinic(
         add = checks.edge if number else checks.idea
         add(claim)(partial(lineup, habits, next(iter(broken)), 1 if number else 10))
     return checks
-
-
-def first_optimizer() -> None:
-    torch.optim.SGD([torch.zeros(1, requires_grad=True)]).step()
 
 
 peeking = clinic(

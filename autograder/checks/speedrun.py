@@ -8,7 +8,7 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from autograder.kit.case import Case, Cases, Draw, Values, call, construct
 from autograder.kit.compare import Close, Fault
-from autograder.kit.spec import Checks
+from autograder.kit.spec import Checks, first_optimizer
 from autograder.kit.trial import Trial, run
 from autograder.kit.watch import put_elsewhere
 
@@ -265,10 +265,6 @@ def judge_steps(case: Case, yours: Values, expected: Values) -> Fault | None:
 def steps_on(draw: Draw, shapes: list[tuple[int, int]], steps: int) -> Case:
     grads = [[draw.normal(*shape) for shape in shapes] for _ in range(steps)]
     return call(weights=[draw.normal(*shape) for shape in shapes], grads=grads).on(lr=draw.number(1.5, 2.5))
-
-
-def first_optimizer() -> None:
-    torch.optim.SGD([torch.zeros(1)]).step()
 
 
 muon = Checks("Muon", without={"Muon": BUILT_IN}, probe=run_steps, judge=judge_steps, warm=first_optimizer)

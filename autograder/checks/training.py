@@ -8,7 +8,7 @@ from autograder.checks.models.stand_ins import left_as_found, ran_for_inference
 from autograder.checks.models.weights import a_model
 from autograder.kit.case import Case, Cases, Draw, Values, call
 from autograder.kit.compare import Close, Fault
-from autograder.kit.spec import Checks
+from autograder.kit.spec import Checks, first_optimizer
 
 batch = Checks("get_batch", axes={"data": "N"}, probe=batches.draw_batches, judge=batches.windows)
 LONG = {"expect": batches.nothing, "random": True}
@@ -116,7 +116,7 @@ def _(draw: Draw) -> Cases:
     yield call(logits=2 * draw.normal(2, 4, 7), targets=some_ignored(draw, -100))
 
 
-optimizer = Checks("make_optimizer", probe=weights.read_optimizer, warm=weights.first_optimizer)
+optimizer = Checks("make_optimizer", probe=weights.read_optimizer, warm=first_optimizer)
 
 
 def with_settings(draw: Draw, kind: str) -> Case:

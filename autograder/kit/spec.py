@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import torch
+
 from autograder.files import load_module
 from autograder.kit.case import Case, Cases, Draw, derive
 from autograder.kit.compare import Judge, close
@@ -117,6 +119,11 @@ class Checks:
             if check.make
             for number, case in enumerate(check.make(Draw(derive(seed, self.name, check.claim))))
         ]
+
+
+def first_optimizer() -> None:
+    """A `warm` for checks that make an optimizer."""
+    torch.optim.SGD([torch.zeros(1, requires_grad=True)]).step()
 
 
 def as_variant(make: Maker, variant: str) -> Maker:

@@ -1,6 +1,7 @@
 """Lesson 7."""
 
 from solutions.mistakes import Borrow, Mistake, Mistakes
+from solutions.mistakes.parts.mode import MODE_NOT_RESTORED
 
 MISTAKES: Mistakes = {}
 
@@ -667,7 +668,6 @@ LAST = "model(context)[:, -1]"
 NEXT = "next_token_probs(logits, temperature, top_k, top_p)"
 DRAW = "torch.multinomial(probs, 1)"
 APPEND = "idx = torch.cat([idx, token], dim=1)"
-RESTORE = "model.train(was_training)"
 START = "was_training = model.training"
 PROMPT = {START: f"prompt = idx\n    {START}"}
 
@@ -896,22 +896,7 @@ MISTAKES["generate"] = [
         "The model runs with gradients on, so every step builds a graph that nothing uses.",
         {"torch.no_grad()": "torch.enable_grad()"},
     ),
-    Mistake(
-        "left-in-eval-mode",
-        "A model that came in training mode is left in eval mode, so training would go on without dropout.",
-        {RESTORE: "pass"},
-    ),
-    Mistake(
-        "left-in-training-mode",
-        "A model that came in eval mode is left in training mode. Put back the mode that it had.",
-        {RESTORE: "model.train()"},
-    ),
-    Mistake(
-        "flag-restored",
-        "You put back the model's own `training` flag, but its layers stay in eval mode. Only `train(...)` "
-        "reaches them.",
-        {RESTORE: "model.training = was_training"},
-    ),
+    *MODE_NOT_RESTORED,
     Mistake(
         "early-return",
         "With no new tokens to add, you return before the model's mode is put back.",

@@ -1,6 +1,7 @@
 """Lesson 8."""
 
 from solutions.mistakes import Borrow, Mistake, Mistakes
+from solutions.mistakes.parts.mode import MODE_NOT_RESTORED
 
 MISTAKES: Mistakes = {}
 
@@ -880,7 +881,6 @@ MISTAKES["train_step"] = [
 
 LOSSES = "[cross_entropy(model(x), y).item() for x, y in batches]"
 AVERAGE = "sum(losses) / len(losses)"
-RESTORE = "model.train(was_training)"
 START = "was_training = model.training"
 LISTED = {START: f"batches = list(batches)\n    {START}"}
 
@@ -985,22 +985,7 @@ MISTAKES["estimate_loss"] = [
         "The model runs with gradients on, so every batch builds a graph that nothing uses.",
         {"torch.no_grad()": "torch.enable_grad()"},
     ),
-    Mistake(
-        "left-in-eval-mode",
-        "A model that came in training mode is left in eval mode, so training would go on without dropout.",
-        {RESTORE: "pass"},
-    ),
-    Mistake(
-        "left-in-training-mode",
-        "A model that came in eval mode is left in training mode. Put back the mode that it had.",
-        {RESTORE: "model.train()"},
-    ),
-    Mistake(
-        "flag-restored",
-        "You put back the model's own `training` flag, but its layers stay in eval mode. Only `train(...)` "
-        "reaches them.",
-        {RESTORE: "model.training = was_training"},
-    ),
+    *MODE_NOT_RESTORED,
     Mistake(
         "median",
         "You return the middle one of the batches' losses, not their mean.",

@@ -227,10 +227,6 @@ def still_usable(case: Case, yours: Values, expected: Values) -> Fault | None:
     return None
 
 
-def first_optimizer() -> None:
-    torch.optim.AdamW([parameter(1)])
-
-
 def read_optimizer(trial: Trial) -> None:
     """Each trainable parameter's settings, once for every time that the optimizer holds it."""
     model = model_for(trial)
