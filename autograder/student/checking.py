@@ -8,9 +8,10 @@ from pathlib import Path
 from autograder.edition import Edition, open_edition
 from autograder.judging.marker import Marker
 from autograder.reading.answers import Answer
+from autograder.reading.files import read_work
 from autograder.running.lanes import can_fork
 from autograder.running.pool import Pool
-from autograder.student.saved import Saved, filled_in, lesson_in, read_work
+from autograder.student.saved import Saved, filled_in, lesson_in
 from labkit.errors import CourseError
 
 

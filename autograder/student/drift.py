@@ -9,7 +9,8 @@ from pathlib import Path
 from autograder.course import Lesson
 from autograder.reading.answers import Answer, Work
 from autograder.reading.cells import Cell
-from autograder.student.saved import Saved, read_work
+from autograder.reading.files import read_work
+from autograder.student.saved import Saved
 from labkit.errors import CourseError
 
 

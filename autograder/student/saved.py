@@ -3,29 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
 from autograder.course import Course, Lesson
 from autograder.edition import Edition
 from autograder.judging.recorded import MANIFEST
 from autograder.reading.answers import Answer, Work
-from autograder.reading.cells import read_cells
+from autograder.reading.files import read_work
 from labkit.errors import CourseError
 
 MOST_OTHER_NOTEBOOKS = 30
 """A folder with more than this is no one student's workspace, and is not searched for renamed lessons."""
-
-
-@lru_cache(maxsize=64)
-def read_version(path: Path, version: tuple[int, ...]) -> Work:
-    return Work(read_cells(path))
-
-
-def read_work(path: Path) -> Work:
-    """A notebook or Python file, read again only if it has changed."""
-    stat = path.stat()
-    return read_version(path, (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino))
 
 
 def lesson_in(course: Course, work: Work) -> Lesson | None:
@@ -63,6 +51,8 @@ class Saved:
     """Lessons that are not under their usual names."""
     problems: dict[str, str] = field(default_factory=dict)
     """The lessons that could not be read, and why."""
+    definitions: int = 1
+    """How many of an exercise's definitions are tried, from the last."""
 
     def path(self, lesson: Lesson) -> Path | None:
         """The copy here with most answers or, for a lesson of an earlier release, one in a sibling folder."""
@@ -106,7 +96,9 @@ class Saved:
         lesson = course.lesson_of(name)
         path = self.path(lesson)
         try:
-            return read_work(path).answers(name, course.before(name), lesson.names) if path else []
+            if path is None:
+                return []
+            return read_work(path).answers(name, course.before(name), lesson.names, self.definitions)
         except (CourseError, OSError) as error:
             self.problems[lesson.name] = str(error)
             return [Answer(name, broken=str(error))]

@@ -11,12 +11,13 @@ from autograder.edition import open_edition
 from autograder.judging.marker import Marker, Support
 from autograder.judging.verdict import Verdict
 from autograder.reading.answers import Answer
+from autograder.reading.files import read_work
 from autograder.running.observe import undisturbed
 from autograder.running.program import define
 from autograder.showing.progress import Progress
 from autograder.student.drift import OwnModules, differences
 from autograder.student.live import LiveAnswers, Namespace
-from autograder.student.saved import Saved, read_work
+from autograder.student.saved import Saved
 from autograder.student.standing import marking, progress_of
 from autograder.student.todo import unavailable
 from labkit.errors import CourseError

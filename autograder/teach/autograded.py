@@ -1,5 +1,6 @@
 """The notebooks that Formgrader shows: the answers that count, and their verdicts."""
 
+import json
 from collections.abc import Collection
 from html import escape
 from typing import Any
@@ -10,8 +11,11 @@ from autograder.reading.written import tag_of
 from autograder.showing.html import verdict_html
 from autograder.showing.text import printable, verdict_text
 from autograder.teach.classroom import Plan
-from autograder.teach.intake import plain_notebook
+from autograder.teach.downloads import TIMESTAMP
+from autograder.teach.folders import replace_folder
+from autograder.teach.notebooks import plain_notebook
 from autograder.teach.results import Graded
+from autograder.teach.submissions import EXCHANGE_SECRET
 from autograder.teach.withholding import for_student
 
 
@@ -53,3 +57,12 @@ def autograded_notebook(plan: Plan, lesson: Lesson, result: Graded, secret: Coll
             made["outputs"] = [{"output_type": "display_data", "metadata": {}, "data": data}]
         cells.append(made)
     return plain_notebook(cells)
+
+
+def write_autograded(plan: Plan, student: str, result: Graded, secret: Collection[str]) -> None:
+    files = {
+        it.filename: json.dumps(autograded_notebook(plan, it, result, secret)).encode() for it in plan.lessons
+    }
+    for path in (plan.folder("submitted", student) / it for it in (TIMESTAMP, EXCHANGE_SECRET)):
+        files |= {path.name: path.read_bytes()} if path.exists() else {}
+    replace_folder(plan.folder("autograded", student), files.items())

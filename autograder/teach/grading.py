@@ -1,30 +1,25 @@
 """`teach grade`: judge whatever has changed, and enter it a student at a time."""
 
 import gc
-import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 
 from autograder.authoring.live_key import LiveKey
 from autograder.reading.cells import parse_notebook
-from autograder.reading.written import written_answer
 from autograder.running.pool import Pool
-from autograder.teach.autograded import autograded_notebook
+from autograder.teach.autograded import write_autograded
 from autograder.teach.classroom import Plan
 from autograder.teach.deadlines import calendar_of
 from autograder.teach.digests import digest
-from autograder.teach.downloads import TIMESTAMP
-from autograder.teach.folders import replace_folder
 from autograder.teach.marking import mark
 from autograder.teach.open_work import secret_references
 from autograder.teach.records import Record, inputs_of, is_accepted
 from autograder.teach.results import Graded, load_result, save_result
-from autograder.teach.submissions import EXCHANGE_SECRET, settled
+from autograder.teach.submissions import settled
+from autograder.teach.written_answers import written_answers
 from labkit.progress import track
-
-MAX_WRITTEN_CHARACTERS = 50_000
 
 
 def grade_student(plan: Plan, key: LiveKey, pool: Pool, record: Record, before: Graded) -> Graded:
@@ -40,23 +35,12 @@ def grade_student(plan: Plan, key: LiveKey, pool: Pool, record: Record, before: 
     result = mark(plan.course, key, pool, plan.exercises, notebooks, problems, before.remembered)
     written = {}
     for lesson in (it for it in plan.lessons if it.name not in problems):
-        cells, given = notebooks.get(lesson.name, {}).get("cells", []), plan.released[lesson.name]["cells"]
-        for question in lesson.questions:
-            written[question.name] = written_answer(cells, given, question.name)[:MAX_WRITTEN_CHARACTERS]
+        written |= written_answers(plan, lesson, notebooks.get(lesson.name, {}))
         notes += [] if lesson.name in notebooks else [f"{lesson.filename} was not handed in."]
     notes += [note for verdict in result.verdicts.values() for note in verdict.notes]
     return replace(
         result, answers=result.answers | written, notes=tuple(notes), inputs=inputs_of(plan, record)
     )
-
-
-def write_autograded(plan: Plan, student: str, result: Graded, secret: Collection[str]) -> None:
-    files = {
-        it.filename: json.dumps(autograded_notebook(plan, it, result, secret)).encode() for it in plan.lessons
-    }
-    for path in (plan.folder("submitted", student) / it for it in (TIMESTAMP, EXCHANGE_SECRET)):
-        files |= {path.name: path.read_bytes()} if path.exists() else {}
-    replace_folder(plan.folder("autograded", student), files.items())
 
 
 def changed_parts(before: Graded, now: Graded) -> set[str]:

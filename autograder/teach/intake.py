@@ -11,6 +11,8 @@ from autograder.reading.stamp import Notebook
 from autograder.student.finding import Candidate, candidate, choose, sources
 from autograder.teach.digests import digest
 from autograder.teach.entries import ZIP_ERRORS, Entry, zip_entries
+from autograder.teach.notebooks import tidied
+from autograder.teach.own_files import own_files, with_own_files
 from labkit.errors import CourseError
 
 MAX_BYTES, MAX_FILES, MAX_NOTEBOOKS, MAX_ZIP_DEPTH = 300_000_000, 20_000, 100, 3
@@ -29,7 +31,10 @@ class Intake:
     def work(self) -> str:
         """The same for two hand-ins that differ only in file names, outputs or packing."""
         return digest(
-            sorted((name, sources(it)) for name, it in self.notebooks.items()), sorted(self.problems)
+            sorted(
+                (name, sources(it), *sorted(own_files(it).items())) for name, it in self.notebooks.items()
+            ),
+            sorted(self.problems),
         )
 
 
@@ -83,7 +88,9 @@ def read_candidates(course: Course, entries: Sequence[Entry]) -> tuple[list[Cand
     found: list[Candidate] = []
     faults: dict[str, str] = {}
     tried = 0
-    for entry in opened(entries, list(entries), faults):
+    files = list(opened(entries, list(entries), faults))
+    modules = {it.path: it.read for it in files if it.path.endswith(".py")}
+    for entry in files:
         name = entry.name.lower()
         if name.endswith(DOCUMENTS) and name != "conftest.py":
             kind = "a PDF" if name.endswith(".pdf") else f"a .{name.rpartition('.')[2]} file"
@@ -96,38 +103,13 @@ def read_candidates(course: Course, entries: Sequence[Entry]) -> tuple[list[Cand
                     raise CourseError(
                         f"{entry.path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB."
                     )
-                found.append(tidied(course, entry.path, entry.read()))
+                it = candidate(course, entry.path, entry.read())
+                found.append(replace(it, notebook=with_own_files(tidied(it.notebook), it, modules)))
             except CourseError as error:
                 faults[entry.path] = str(error)
             except (RecursionError, MemoryError):
                 faults[entry.path] = f"{entry.path} holds code that is nested too deeply to read."
     return found, faults
-
-
-def tidied(course: Course, path: str, data: bytes) -> Candidate:
-    """Valid for nbformat whatever saved it, and without outputs, which count for nothing."""
-    found = candidate(course, path, data)
-    cells = []
-    for cell in found.notebook["cells"]:
-        kept = cell.get("metadata") if isinstance(cell.get("metadata"), dict) else {}
-        metadata = {"nbgrader": kept["nbgrader"]} if isinstance(kept.get("nbgrader"), dict) else {}
-        if isinstance(kept.get("tags"), list) and "demo" in kept["tags"]:
-            metadata["tags"] = ["demo"]
-        made = {
-            "cell_type": "markdown",
-            "metadata": metadata,
-            "source": cell["source"].encode(errors="replace").decode(),
-        }
-        if cell.get("cell_type") == "code":
-            made |= {"cell_type": "code", "execution_count": None, "outputs": []}
-        cells.append(made)
-    return replace(found, notebook=plain_notebook(cells))
-
-
-def plain_notebook(cells: list[dict]) -> Notebook:
-    kernel = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
-    metadata = {"kernelspec": kernel, "language_info": {"name": "python", "pygments_lexer": "ipython3"}}
-    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
 
 
 def take_in(course: Course, lessons: Collection[Lesson], entries: Sequence[Entry]) -> Intake:

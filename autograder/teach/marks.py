@@ -51,11 +51,14 @@ def total_of(
     attention = [
         result.problems[it.name] for it in plan.lessons if it.name in result.problems and waiting[it]
     ]
+    attention += [
+        cause for name, cause in result.undecided.items() if plan.points[name] and name not in by_hand
+    ]
     if not attention and unscored & set(plan.exercises):
         attention.append(f"The gradebook lacks scores: run `gptcourse teach grade {plan.name} --again`.")
     if late.share is None and not is_accepted(plan, record):
         attention.append(late.text)
-    unmarked = [name for name in unscored if name in result.answers]
+    unmarked = [name for name in unscored if name in result.answers and name not in result.undecided]
     review = [name for name, it in scores.items() if it.to_review]
     notes = [late.text] if late.text and late.text not in attention else []
     notes += ["Canvas marks it as late."] if record.marked_late else []

@@ -40,6 +40,8 @@ class Graded:
     """Verdicts by all that they depend on, so that an unchanged answer is not run again."""
     borrowed: dict[str, Borrowed] = field(default_factory=dict)
     """For each of `verdicts`."""
+    undecided: dict[str, str] = field(default_factory=dict)
+    """The exercises that grading could not judge, and why. They have no verdict, and need a person."""
     format: int = FORMAT
 
     def auto_score(self, name: str) -> float | None:

@@ -13,9 +13,10 @@ from autograder.teach.digests import digest, files_digest
 from autograder.teach.downloads import TIMESTAMP, Delivery, stated_time
 from autograder.teach.entries import Entry, folder_entries
 from autograder.teach.folders import Files, replace_folder
-from autograder.teach.intake import Intake, excess, plain_notebook, take_in
+from autograder.teach.intake import Intake, excess, take_in
 from autograder.teach.moments import show_moment, timestamp_text
 from autograder.teach.names import folded
+from autograder.teach.notebooks import plain_notebook
 from autograder.teach.records import Record, Version, load_record, originals, saved
 from labkit.errors import CourseError
 

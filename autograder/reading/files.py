@@ -1,0 +1,18 @@
+"""The code in a saved notebook or Python file."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from autograder.reading.answers import Work
+from autograder.reading.cells import read_cells
+
+
+@lru_cache(maxsize=64)
+def read_version(path: Path, version: tuple[int, ...]) -> Work:
+    return Work(read_cells(path))
+
+
+def read_work(path: Path) -> Work:
+    """A notebook or Python file, read again only if it has changed."""
+    stat = path.stat()
+    return read_version(path, (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino))
