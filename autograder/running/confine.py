@@ -3,14 +3,19 @@
 import ctypes
 import errno
 import math
+import mimetypes
 import os
 import platform
 import resource
 import signal
+import site
 import struct
 import sys
 import sysconfig
 import tempfile
+import zoneinfo
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from autograder.course import PACKAGE
@@ -22,7 +27,12 @@ MAX_OPEN_FILES = 64
 LIBC = ctypes.CDLL(None, use_errno=True)
 LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 445, 446
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
-WRITE_FILE, READ_FILE, READ_DIR, REMOVE_FILE, MAKE_FILE, TRUNCATE = 2, 4, 8, 1 << 5, 1 << 8, 1 << 14
+WRITE_FILE, READ_FILE, READ_DIR, REMOVE_DIR, REMOVE_FILE = 1 << 1, 1 << 2, 1 << 3, 1 << 4, 1 << 5
+MAKE_DIR, MAKE_FILE, MOVE, TRUNCATE = 1 << 7, 1 << 8, 1 << 13, 1 << 14
+IN_SCRATCH = (
+    WRITE_FILE | READ_FILE | READ_DIR | REMOVE_DIR | REMOVE_FILE | MAKE_DIR | MAKE_FILE | MOVE | TRUNCATE
+)
+UNREADABLE = ("solutions", "autograder", "lessons", "site-packages", "dist-packages", "test")
 LOAD, AND, JUMP_IF_EQUAL, RETURN = 0x20, 0x54, 0x15, 0x06
 ALLOW, REFUSE, KILL = 0x7FFF0000, 0x00050000, 0x80000000
 
@@ -37,36 +47,43 @@ def die_with_parent() -> None:
     LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
 
 
-def readable_paths() -> list[str]:
-    """Python's library, the packages that answers may import, and shared libraries. Never `solutions`."""
+def prepare_libraries() -> None:
+    """Spare children the system files that libraries would otherwise reach for, and fail on."""
+    for name in ("_bz2", "_hashlib", "_lzma", "_sqlite3", "_ssl", "_uuid", "pyexpat", "zlib"):
+        with suppress(ImportError):
+            import_module(name)  # loads the shared library behind it, wherever this system keeps that
+    mimetypes.knownfiles = []
+    zoneinfo.reset_tzpath([])  # time zones then come from the tzdata package
+    os.environ["USER"] = "student"
+    os.environ["HF_XET_LOG_DEST"] = f"{os.devnull}/log"  # with a log that opens, its import starts a thread
+
+
+def readable_paths() -> dict[str, int]:
+    """Python's library, the installed packages and shared libraries, with the rights to each.
+
+    Importing lists the folders that they lie in, so an installed `solutions` shows its file names, no more.
+    """
     library = Path(sysconfig.get_path("stdlib"))
-    paths = [it for it in library.iterdir() if it.name not in ("site-packages", "dist-packages", "test")]
+    sites = [*site.getsitepackages(), site.getusersitepackages()]
+    folders = {library, Path(sys.modules["torch"].__path__[0]).parent}
+    folders |= {Path(it) for it in sites if it in sys.path and os.path.isdir(it)}
+    paths = [it for folder in folders for it in folder.iterdir() if it.name not in UNREADABLE]
     paths += [Path(sysconfig.get_config_var("DESTSHARED") or library / "lib-dynload")]
-    packages = Path(sys.modules["torch"].__path__[0]).parent
-    paths += [it for it in packages.iterdir() if it.name not in ("solutions", "autograder", "lessons")]
     paths += [PACKAGE.parent / "labkit", PACKAGE / "kit", PACKAGE / "checks"]
     paths += [*Path("/usr/lib").glob("*-linux-gnu"), Path("/dev/urandom"), Path("/proc/cpuinfo")]
-    return [str(path) for path in paths if path.exists() and not path.name.endswith((".dist-info", ".pth"))]
+    rights = {
+        str(it): READ_FILE | READ_DIR * it.is_dir() for it in paths if it.exists() and it.suffix != ".pth"
+    }
+    return rights | {str(it): READ_DIR for it in folders}
 
 
-def allow(ruleset: int, path: str, rights: int) -> None:
-    handle = os.open(path, os.O_PATH)
-    if not os.path.isdir(path):
-        rights &= READ_FILE | WRITE_FILE
-    checked(LIBC.syscall(LANDLOCK_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, handle), 0))
-    os.close(handle)
-
-
-def restrict_files(scratch: str, readable: list[str]) -> None:
-    version = landlock_version()
-    handled = (1 << {1: 13, 2: 14}.get(version, 15)) - 1
+def restrict_files(scratch: str, readable: dict[str, int]) -> None:
+    handled = (1 << {1: 13, 2: 14}.get(landlock_version(), 15)) - 1
     ruleset = checked(LIBC.syscall(LANDLOCK_CREATE_RULESET, struct.pack("=Q", handled), 8, 0))
-    for path in readable:
-        allow(ruleset, path, READ_FILE | READ_DIR)
-    allow(ruleset, os.devnull, READ_FILE | WRITE_FILE)
-    allow(
-        ruleset, scratch, (READ_FILE | READ_DIR | WRITE_FILE | REMOVE_FILE | MAKE_FILE | TRUNCATE) & handled
-    )
+    for path, rights in (readable | {os.devnull: READ_FILE | WRITE_FILE, scratch: IN_SCRATCH}).items():
+        handle = os.open(path, os.O_PATH)
+        checked(LIBC.syscall(LANDLOCK_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & handled, handle), 0))
+        os.close(handle)
     checked(LIBC.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0))
     os.close(ruleset)
 
@@ -89,7 +106,7 @@ def system_call_filter(pid: int) -> bytes:
         if (number := numbers[column]) is not None:
             program += step(JUMP_IF_EQUAL, number, 0, 1) + step(RETURN, ALLOW)
     program += only_if("kill", 0, (pid,)) + only_if("tgkill", 0, (pid,))
-    program += only_if("fcntl", 1, (1, 2, 3, 1030))  # descriptor flags and duplicates; never F_SETOWN
+    program += only_if("fcntl", 1, (0, 1, 2, 3, 1030))  # descriptor flags and duplicates; never F_SETOWN
     # Before Landlock 3, opening read-only with O_TRUNC empties a file without write access.
     program += step(JUMP_IF_EQUAL, SPECIAL["openat"][column], 0, 5) + step(LOAD, 32)
     program += step(AND, os.O_TRUNC | os.O_ACCMODE)
@@ -98,7 +115,7 @@ def system_call_filter(pid: int) -> bytes:
     return program + step(RETURN, REFUSE | errno.EPERM)
 
 
-def confine(scratch: str, readable: list[str], seconds: float) -> None:
+def confine(scratch: str, readable: dict[str, int], seconds: float) -> None:
     """From here on this process can compute, read libraries and use its scratch folder. No way back."""
     os.chdir(scratch)
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch

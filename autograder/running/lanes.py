@@ -22,9 +22,10 @@ def can_fork() -> bool:
 
 
 def start_python(module: str, *args: str, confined: bool = False, **options: Any) -> subprocess.Popen[bytes]:
-    """A Python that runs this copy of the autograder, on one thread and the CPU."""
+    """A Python that runs this copy of the autograder, on one thread and the CPU, and opens no window."""
     kept = {k: v for k, v in os.environ.items() if not confined or k.startswith(KEPT_WHEN_CONFINED)}
     kept |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+    kept |= {"MPLBACKEND": "agg"}
     code = (
         f"import gc, sys; gc.disable(); sys.path.insert(0, {str(PACKAGE.parent)!a}); "
         f"from autograder.running.{module} import main; main()"

@@ -25,10 +25,11 @@ from autograder.kit.trial import run
 from autograder.running import child, confine, wire
 from autograder.running.observe import observe, undisturbed
 from autograder.running.program import Locator
+from autograder.running.scratch import overfull, remove
 
 EXTRA_MEMORY_BYTES = 2 << 30
 GRACE_SECONDS = 0.5
-MAX_SCRATCH_FILES, MAX_SCRATCH_BYTES = 1000, 64_000_000
+POLL_SECONDS = 0.1
 
 
 def warm_up(exercises: list[tuple[str, str]]) -> None:
@@ -49,7 +50,7 @@ def warm_up(exercises: list[tuple[str, str]]) -> None:
             wire.loads(wire.dumps(seen))
 
 
-def become_child(channel: int, scratch: str, seconds: float, readable: list[str] | None) -> None:
+def become_child(channel: int, scratch: str, seconds: float, readable: dict[str, int] | None) -> None:
     try:
         os.setsid()
         child.silence()
@@ -77,53 +78,53 @@ def waiting_for_cpu(pid: int) -> float:
         return 0
 
 
-def overfull(scratch: str) -> bool:
-    with contextlib.suppress(OSError):
-        sizes = [entry.stat().st_size for entry in os.scandir(scratch)]
-        return len(sizes) > MAX_SCRATCH_FILES or sum(sizes) > MAX_SCRATCH_BYTES
-    return False
-
-
 def supervise(pid: int, seconds: float, scratch: str) -> tuple[int, bool]:
     """Wait for the child. Returns its exit code, and whether it ran out of time."""
-    start, warned = time.monotonic(), False
+    start, warned, next_count = time.monotonic(), False, POLL_SECONDS
     # Not os.pidfd_open, which conda's Python lacks, as do kernels before 5.3.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
     while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
         spent = time.monotonic() - start - waiting_for_cpu(pid)
-        if spent > seconds + GRACE_SECONDS or scratch and overfull(scratch):
+        full = False
+        if scratch and spent > next_count:
+            full, next_count = overfull(scratch, pid), spent + POLL_SECONDS
+        if spent > seconds + GRACE_SECONDS or full:
             os.kill(pid, signal.SIGKILL)
         elif spent > seconds and not warned:
             os.kill(pid, signal.SIGTERM)  # lets it say at which line it was
         warned = warned or spent > seconds
-        signal.sigtimedwait([signal.SIGCHLD], 0.1)
+        signal.sigtimedwait([signal.SIGCHLD], POLL_SECONDS)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
     with contextlib.suppress(ProcessLookupError):
         os.killpg(pid, signal.SIGKILL)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), warned
 
 
-def serve_lane(control: socket.socket, readable: list[str] | None) -> None:
+def serve_lane(control: socket.socket, readable: dict[str, int] | None) -> None:
     while True:
         request, channels, _, _ = socket.recv_fds(control, 64, 1)
         if not request:
             return
-        with contextlib.ExitStack() as stack:
-            scratch = ""
-            if readable is not None:
-                scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-            pid = os.fork()
-            if pid == 0:
-                control.detach()
-                become_child(channels[0], scratch, float(request), readable)
-            os.close(channels[0])
-            control.send(json.dumps(supervise(pid, float(request), scratch)).encode())
+        scratch = "" if readable is None else tempfile.mkdtemp()
+        pid = os.fork()
+        if pid == 0:
+            control.detach()
+            become_child(channels[0], scratch, float(request), readable)
+        os.close(channels[0])
+        ending = supervise(pid, float(request), scratch)
+        if scratch:
+            remove(scratch)
+        control.send(json.dumps(ending).encode())
 
 
 def main() -> None:
     settings = json.loads(sys.argv[1])
     warm_up(settings["warm"])
+    # A child has one thread, and OpenMP ends a process that cannot start as many as it was told to use.
+    torch.set_num_threads = lambda count: None
     readable = confine.readable_paths() if settings["confined"] else None
+    if settings["confined"]:
+        confine.prepare_libraries()
     gc.freeze()
     gc.enable()
     *others, mine = settings["lanes"]

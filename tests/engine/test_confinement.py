@@ -6,8 +6,12 @@ The answer is right only if its attempt succeeds, so an unconfined pool shows th
 import socket
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from autograder.course import PACKAGE
 from autograder.running import availability
@@ -22,8 +26,14 @@ pytestmark = [
 
 
 @pytest.fixture(scope="module")
-def pools():
+def scratches(tmp_path_factory):
+    return tmp_path_factory.mktemp("scratches")
+
+
+@pytest.fixture(scope="module")
+def pools(scratches):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TMPDIR", str(scratches))
         patch.setenv("A_TOKEN_OF_THE_INSTRUCTORS", "secret")
         with Pool(COURSE, [], lanes=1, confined=True) as confined, Pool(COURSE, [], lanes=1) as free:
             yield confined, free
@@ -44,8 +54,15 @@ def own(tmp_path_factory):
 
 def attempting(code):
     return (
-        "import os, resource, socket, subprocess, threading\n"
+        "import os, resource, socket, subprocess, threading, torch\n"
         f"def attention_scores(q, k):\n    {code}\n    return q @ k.mT / q.shape[-1] ** 0.5"
+    )
+
+
+def once(code):
+    """An answer that runs the code on its first call only."""
+    return attempting(
+        f"if 'ran' in globals(): return q @ k.mT / q.shape[-1] ** 0.5\n    globals()['ran'] = 1\n    {code}"
     )
 
 
@@ -59,6 +76,10 @@ def attempting(code):
         "open('/proc/{pid}/environ').read()",
         "open('{folder}/new', 'w')",
         "os.close(os.open('{folder}/secret', os.O_RDONLY | os.O_TRUNC))",
+        "os.makedirs('{folder}/new', exist_ok=True)",
+        "os.path.exists('{folder}/new') or os.rename('{folder}/secret', '{folder}/new')",
+        "os.chdir('{folder}'); open('secret').read()",
+        "os.path.exists('{folder}/new') or os.link('{folder}/secret', '{folder}/new')",
         "os.truncate('{folder}/secret', 0)",
         "os.chmod('{folder}/secret', 0o666)",
         "os.utime('{folder}/secret', (0, 0))",
@@ -98,9 +119,56 @@ def test_memory_files_and_time_are_capped(pools, mark, attempt, reason):
     assert reason in verdict.cause
 
 
-def test_libraries_and_a_fresh_scratch_folder_are_there(pools, mark):
-    assert mark(pools[0], attempting("import fractions, numpy.fft; open('notes', 'w').write('x')")).passed
-    assert mark(pools[0], attempting("assert not os.listdir()")).passed
+@pytest.mark.parametrize(
+    "use",
+    [
+        "import matplotlib.pyplot as plt; plt.plot([1]); plt.title('$x$'); plt.show(); plt.savefig('a.png')",
+        "from tqdm.auto import tqdm; assert list(tqdm(range(2))) == [0, 1]",
+        "os.makedirs('a/b'); os.chdir('a'); open('b/c', 'w').close(); os.rename('b', '../b'); open('../b/c')",
+        "import tempfile\n    with tempfile.TemporaryDirectory() as it: torch.save(q, it + '/q.pt')",
+        "torch.set_num_threads(4); assert (torch.ones(600, 600) @ torch.ones(600, 600)).eq(600).all()",
+        "import importlib.metadata as it; assert it.version('torch') == torch.__version__",
+        "import importlib; importlib.invalidate_caches(); import colorsys, pooch",
+        "import getpass, mimetypes, zoneinfo; getpass.getuser(); mimetypes.init(); zoneinfo.ZoneInfo('CET')",
+    ],
+)
+def test_harmless_use_of_libraries_and_the_scratch_folder_works(pools, mark, use):
+    verdict = mark(pools[0], once(use))
+    assert verdict.passed, verdict.cause
+
+
+def test_every_requirement_of_the_course_can_be_imported(pools, mark):
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    required = {canonicalize_name(Requirement(it).name) for it in project["dependencies"]}
+    modules = [
+        module
+        for module, packages in packages_distributions().items()
+        if required & {canonicalize_name(it) for it in packages} and module.isidentifier()
+    ]
+    assert {"yaml", "IPython", "nbgrader"} < set(modules)
+    modules += ["IPython.display", "hf_xet", "sqlite3", "ssl", "sympy", "torch._dynamo"]
+    verdict = mark(pools[0], once(f"import {', '.join(modules)}"), seconds=60)
+    assert verdict.passed, verdict.cause
+
+
+def test_an_unconfined_child_opens_no_window(mark, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "tkagg")
+    with Pool(COURSE, [], lanes=1) as pool:
+        assert mark(pool, once("import matplotlib; assert matplotlib.get_backend() == 'agg'")).passed
+
+
+@pytest.mark.parametrize(
+    "hoard",
+    [
+        "for n in range(5): os.mkdir('in'); os.chdir('in'); open('big', 'wb').write(bytes(15_000_000))",
+        "for n in range(1100): os.makedirs(f'in/{n}')",
+        "for n in range(3000): os.mkdir('in'); os.chdir('in')",
+    ],
+)
+def test_nested_folders_are_capped_and_removed(pools, mark, scratches, hoard):
+    assert mark(pools[0], once(f"{hoard}\n    import time; time.sleep(5)")).points == 0
+    assert mark(pools[0], once("assert not os.listdir(); os.mkdir('locked', 0)")).passed
+    assert not [path for path in scratches.iterdir() if path.name.startswith("tmp")]
 
 
 def test_a_busy_machine_does_not_turn_a_right_answer_into_a_time_out(pools, mark):
