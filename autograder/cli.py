@@ -13,12 +13,22 @@ from autograder.student import commands
 from labkit.errors import CourseError, OtherVersion
 
 app = typer.Typer(
-    help="Build a GPT from scratch. Begin with `gptcourse start`.",
+    help="Build a GPT from scratch. Begin with the command `start`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+@app.callback()
+def choose_workspace(context: typer.Context, folder: commands.Folder = None) -> None:
+    """Before a command's name, `--dir` gives that command its folder."""
+    if folder:
+        defaults = {"folder": folder, "paths": [folder]}
+        context.default_map = {command.__name__: defaults for command in commands.COMMANDS}
+
+
 for command in commands.COMMANDS:
     app.command()(command)
 if IS_WHOLE:

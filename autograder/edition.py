@@ -2,7 +2,7 @@
 
 import filecmp
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from autograder.course import PACKAGE, Course, Lesson, load_course, validated
 from autograder.judging.key import Key
 from autograder.judging.recorded import FORMAT, MANIFEST, Manifest, RecordedKey
 from labkit.errors import CourseError, OtherVersion
+from labkit.terminal import course_command
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Edition:
     course: Course
     key: Key
     manifest: Manifest | None = None
+    folder: Path | None = None
+    """The workspace that it was opened for."""
 
     @property
     def lessons(self) -> list[Lesson]:
@@ -26,8 +29,8 @@ class Edition:
 
     @property
     def command(self) -> str:
-        """How the student runs the command line here. A release is not installed."""
-        return "python -m autograder" if self.manifest else "gptcourse"
+        """How the student runs the command line on this workspace. A command's name follows."""
+        return course_command("--dir", self.folder) if self.folder else course_command()
 
 
 @cache
@@ -66,4 +69,5 @@ def release_edition(path: Path, modified: int) -> Edition | None:
 
 def open_edition(folder: Path) -> Edition:
     path = folder.resolve() / MANIFEST
-    return path.is_file() and release_edition(path, path.stat().st_mtime_ns) or full_edition()
+    edition = path.is_file() and release_edition(path, path.stat().st_mtime_ns) or full_edition()
+    return replace(edition, folder=path.parent)

@@ -1,6 +1,7 @@
 """The student's commands."""
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -71,7 +72,10 @@ def show_markdown(text: str) -> None:
     from rich.console import Console
     from rich.markdown import Markdown
 
-    return Console(width=min(Console().width, 110)).print(Markdown(text))
+    rest, _, last = text.rpartition("\n\n")
+    is_command = re.fullmatch("`[^`]+`", last)  # wrapped, it could not be pasted
+    Console(width=min(Console().width, 110)).print(Markdown(rest if is_command else text))
+    return print(last.strip("`")) if is_command else None
 
 
 def hint(exercise: str, folder: Folder = None) -> None:

@@ -17,6 +17,7 @@ from autograder.student.standing import marking
 from autograder.student.workspace import back_up
 from labkit import corpora
 from labkit.errors import CourseError
+from labkit.terminal import python_command
 from labkit.wording import code_list
 
 SAMPLE_CHARACTERS = 300_000
@@ -103,4 +104,4 @@ def export_gpt(folder: Path, out: Path) -> str:
     said = f"Wrote {out}: {own} of its {len(edition.course.model)} parts are yours.{kept}"
     if modules := other_modules(code):
         said += f"\nYour answers import {code_list(modules)}, so it needs more than torch: take that along."
-    return f"{said}\nTry: python {out}"
+    return f"{said}\nTry: {python_command(out.absolute())}"

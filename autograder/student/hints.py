@@ -25,5 +25,7 @@ def hint_text(folder: Path, name: str, again: str) -> str:
     elif len(shown) < len(hints):
         parts.append(f"*For the next hint, run {again} again.*")
     elif not edition.manifest:
-        parts.append(f"*Still stuck? `gptcourse solution {name}` in a terminal shows the reference.*")
+        parts.append(
+            f"*Still stuck? In a terminal, this shows the reference:*\n\n`{edition.command} solution {name}`"
+        )
     return "\n\n".join(parts)

@@ -15,6 +15,7 @@ from autograder.student.saved import Saved
 from autograder.student.update import merged
 from labkit.errors import CourseError
 from labkit.progress import track
+from labkit.terminal import course_command
 from labkit.wording import counted
 
 RELOAD = "If it is open: File > Reload Notebook from Disk."
@@ -30,7 +31,8 @@ def default_folder() -> Path:
 def existing_folder(folder: Path | None) -> Path:
     folder = folder or default_folder()
     if not folder.is_dir():
-        raise CourseError(f"There is no workspace {folder}. `gptcourse start` makes one.")
+        start = course_command("start", folder.absolute())
+        raise CourseError(f"There is no workspace {folder}. Name yours with --dir, or make one: `{start}`")
     return folder
 
 
@@ -72,7 +74,7 @@ def fill(folder: Path) -> Iterator[str]:
             try:
                 yield from update(path, read(source))
             except CourseError as error:
-                yield f"{error} It is left as it is. `gptcourse reset {lesson.name}` gives a fresh copy."
+                yield f"{error} It is left alone. For a fresh copy: `{edition.command} reset {lesson.name}`"
     yield from saved.renamed(edition.lessons)
     if copied:
         yield f"Copied {counted(copied, 'lesson')} into {folder}."
