@@ -107,10 +107,11 @@ def mark(status: str) -> str:
     return f'<b style="color:rgb({COLOURS[status]})">{MARKS[status]}</b>'
 
 
-def verdict_html(verdict: Verdict) -> str:
+def verdict_html(verdict: Verdict, scored: bool = True) -> str:
+    """Without `scored`, it has no points: a person has given others."""
     html = (
         f"<div>{mark(verdict.status)} <b>{verdict.exercise}</b>&emsp;<span "
-        f'style="opacity:.7">{tally(verdict)}</span></div>'
+        f'style="opacity:.7">{tally(verdict) if scored else "what the checks found"}</span></div>'
     )
     html += paragraph(prose(verdict.cause)) if verdict.cause else ""
     html += evidence_html(verdict.evidence) if verdict.evidence else ""

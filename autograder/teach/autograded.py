@@ -2,41 +2,46 @@
 
 import json
 from collections.abc import Collection
-from html import escape
 from typing import Any
 
 from autograder.course import Lesson
 from autograder.reading.stamp import Notebook
 from autograder.reading.written import tag_of
-from autograder.showing.html import verdict_html
+from autograder.showing.html import panel, prose, verdict_html
 from autograder.showing.text import printable, verdict_text
 from autograder.teach.classroom import Plan
 from autograder.teach.downloads import TIMESTAMP
 from autograder.teach.folders import replace_folder
 from autograder.teach.notebooks import plain_notebook
+from autograder.teach.pictures import with_pictures
 from autograder.teach.results import Graded
 from autograder.teach.submissions import EXCHANGE_SECRET
+from autograder.teach.typesetting import typeset
 from autograder.teach.withholding import for_student
 
 
-def as_text(text: str) -> str:
-    """Markdown that shows this text as it is. Formgrader would run a script in a student's Markdown."""
-    literal = escape(printable(text)).replace("\n", "&#10;").replace("$", "&#36;").replace("\\", "&#92;")
-    return f'<pre style="white-space:pre-wrap;word-break:normal;font-family:inherit;margin:0">{literal}</pre>'
+def as_markdown(html: str) -> str:
+    """One line that Markdown and MathJax leave alone. Formgrader would run a script in a student's own."""
+    line = html.replace("\n", "&#10;").replace("$", "&#36;").replace("\\", "&#92;")
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-wrap:anywhere">{line}</div>'
 
 
 def note(text: str) -> dict[str, Any]:
     return {"cell_type": "markdown", "metadata": {}, "source": text}
 
 
+def output(text: str, html: str) -> dict[str, Any]:
+    return {"output_type": "display_data", "metadata": {}, "data": {"text/plain": text, "text/html": html}}
+
+
 def autograded_notebook(plan: Plan, lesson: Lesson, result: Graded, secret: Collection[str]) -> Notebook:
-    """nbgrader's own feedback is made from it, so it shows no more than a student may see."""
+    """Stock nbgrader would make feedback from it, so it shows no more than a student may see."""
     verdicts = for_student(plan.course, result, secret).verdicts
     given = plan.released[lesson.name]["cells"]
     cells = [note(f"# {lesson.title}")]
     if lesson.name in result.problems:
-        cells += [note("## Needs attention"), note(as_text(result.problems[lesson.name]))]
-    cells += [note(as_text(it)) for it in result.notes if lesson.name in it]
+        cells += [note("## Needs attention"), note(as_markdown(prose(result.problems[lesson.name])))]
+    cells += [note(as_markdown(prose(it))) for it in result.notes if lesson.name in it]
     # Written questions come first: they are what a person opens this for.
     for before, cell in sorted(zip(given, given[1:]), key=lambda pair: pair[1]["cell_type"] == "code"):
         kind, _, name = tag_of(cell).partition("-")
@@ -50,11 +55,13 @@ def autograded_notebook(plan: Plan, lesson: Lesson, result: Graded, secret: Coll
             cells.append(note(f"### `{name}`"))
             made["source"] = printable(answer)
         elif kind == "written":
-            cells.append(note(before["source"]))
-            made["source"] = as_text(answer) if answer else "*No answer.*"
+            cells.append(note(as_markdown(typeset(with_pictures(before)))))
+            made["source"] = as_markdown(typeset(answer)) if answer else "*No answer.*"
         elif verdict := verdicts.get(name):
-            data = {"text/plain": verdict_text(verdict), "text/html": verdict_html(verdict)}
-            made["outputs"] = [{"output_type": "display_data", "metadata": {}, "data": data}]
+            made["outputs"] = [output(verdict_text(verdict), verdict_html(verdict))]
+        elif cause := result.undecided.get(name):
+            html = panel("todo", f"<b>Not judged: give it a score by hand.</b> {prose(cause)}")
+            made["outputs"] = [output(printable(cause), html)]
         cells.append(made)
     return plain_notebook(cells)
 

@@ -95,4 +95,6 @@ def support_files(
         stamp=files_digest((files | records).items()),
     )
     files[MANIFEST] = manifest.model_dump_json(indent=1).encode()
-    return files | records | {"requirements.txt": requirements(without=INSTRUCTORS_ONLY)}
+    # Assignment List, through which students use an exchange, is part of nbgrader.
+    unneeded = {*INSTRUCTORS_ONLY} - ({"nbgrader"} if plan.classroom.exchange else set())
+    return files | records | {"requirements.txt": requirements(without=unneeded)}

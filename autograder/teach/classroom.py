@@ -13,7 +13,9 @@ from filelock import FileLock, Timeout
 
 from autograder.course import Course, Exercise, Lesson, Question, load_course, suggest, validated
 from autograder.reading.stamp import Notebook
-from autograder.reading.written import tag_of
+from autograder.reading.written import GivenText, tag_of
+from autograder.teach.config_file import add_new_plugins
+from autograder.teach.history import versions_of
 from autograder.teach.settings import AssignmentSettings, Settings, read_settings
 from labkit.errors import CourseError
 
@@ -118,6 +120,11 @@ class Plan:
                 raise CourseError(f"{lesson.name} has gained a part since it was released. {again}")
         return notebooks
 
+    @cached_property
+    def given(self) -> dict[str, GivenText]:
+        """The text that is no student's, by lesson."""
+        return {it.name: GivenText(versions_of(self.root, self.name, it)) for it in self.lessons}
+
 
 def grade_id(part: Exercise | Question) -> str:
     """The name of the cell that carries a part's points."""
@@ -178,6 +185,7 @@ def open_classroom(start: Path) -> Classroom:
     start = start.resolve()
     for root in (start, *start.parents):
         if (root / SETTINGS).is_file() and ((root / SECRET).exists() or (root / "source").is_dir()):
+            add_new_plugins(root)
             settings = read_settings(root / SETTINGS)
             return Classroom(root, settings, class_course(settings, root / SETTINGS))
     raise CourseError("This is not a class folder. Change to one, or make one: `gptcourse teach init DIR`.")

@@ -13,6 +13,8 @@ from autograder.teach.folders import Files, replacing, write_files
 from autograder.teach.intake import is_released
 from autograder.teach.moments import parse_moment
 from autograder.teach.names import safe_id
+from autograder.teach.records import Record, originals
+from autograder.teach.submissions import EXCHANGE_SECRET
 from labkit.errors import CourseError
 
 
@@ -53,17 +55,38 @@ def publish(plan: Plan, files: Files) -> None:
     inbound.chmod(inbound.stat().st_mode | 0o1000)
 
 
-def publish_feedback(plan: Plan, secret: str, page: bytes) -> None:
-    """nbgrader looks for a page for each notebook, and warns the student of any that is missing."""
+def feedback_names(plan: Plan, record: Record) -> set[str]:
+    """Where nbgrader looks for feedback on the student's collected submissions.
+
+    Assignment List offers it only if each notebook of a submission has a page, whatever that notebook is.
+    """
     from nbgrader.utils import notebook_hash
 
-    folder = course_folder(plan) / "feedback"
-    folder.mkdir(exist_ok=True)
-    folder.chmod(0o711)
-    for lesson in plan.lessons:
-        path = folder / f"{notebook_hash(secret=secret, notebook_id=lesson.name)}.html"
-        write_whole(path, page)
-        path.chmod(0o644)
+    names = set()
+    for folder in (originals(plan, record.student) / it.folder for it in record.versions):
+        with suppress(FileNotFoundError, UnicodeError):
+            if secret := (folder / EXCHANGE_SECRET).read_text(encoding="utf-8"):
+                notebooks = [it.stem for it in folder.glob("*.ipynb")]
+                names |= {f"{notebook_hash(secret=secret, notebook_id=it)}.html" for it in notebooks}
+    return names
+
+
+def publish_feedback(plan: Plan, record: Record, page: bytes) -> bool:
+    """Returns whether the student has a submission that it can be attached to."""
+    folder, names = course_folder(plan) / "feedback", feedback_names(plan, record)
+    try:
+        if names and not folder.is_dir():
+            folder.mkdir()
+            folder.chmod(0o711)  # a student can open the page whose name they know, but list none
+        for name in names:
+            write_whole(folder / name, page)
+            (folder / name).chmod(0o644)
+    except (FileNotFoundError, PermissionError) as error:
+        raise CourseError(
+            f"Feedback cannot be published in {folder} ({error.strerror}). "
+            "Use the account and the `exchange` that the assignment was released with."
+        ) from None
+    return bool(names)
 
 
 def is_impostor(folder: Path, student: str) -> bool:

@@ -10,19 +10,34 @@ from pathlib import Path
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import bindparam, select, text, update
+from sqlalchemy import bindparam, func, select, text, update
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DatabaseError
 
 from autograder.reading.stamp import Notebook
 from autograder.teach.classroom import GRADEBOOK, Plan, grade_id, gradebook_fault
-from autograder.teach.gradebook_cells import COMMENTS, GRADES, HANDED, NOTEBOOKS, describe
+from autograder.teach.gradebook_cells import COMMENTS, describe
+from autograder.teach.maxima import (
+    GIVEN,
+    GRADES,
+    HANDED,
+    NOTEBOOKS,
+    WITH_GIVEN,
+    note_changed_answers,
+    review_reason,
+)
 from autograder.teach.moments import naive_utc
-from autograder.teach.records import Record
+from autograder.teach.records import Record, load_record
 from autograder.teach.results import Graded
 
 # nbgrader has no index for these, so that a query for one student would read the whole class.
 INDEXED = {"grade": "notebook_id", "comment": "notebook_id", "submitted_notebook": "assignment_id"}
+STUDENTS = api.Student.__table__
+THEIR_GRADES = (
+    select(GRADES, GIVEN)
+    .select_from(WITH_GIVEN)
+    .where(GRADES.c.notebook_id.in_(bindparam("notebooks", expanding=True)))
+)
 
 
 @dataclass(frozen=True)
@@ -32,9 +47,24 @@ class Score:
     points: float | None
     """None while it waits for a person."""
     by_hand: bool
-    to_review: bool
-    """The answer or its verdict changed after it was marked by hand."""
+    remark: str
+    """Why a mark made by hand is to be reviewed, if it is: its answer, verdict or maximum has changed."""
     comment: str
+    extra_credit: float = 0
+    """The part of `points` that is."""
+
+    @property
+    def to_review(self) -> bool:
+        return bool(self.remark)
+
+
+def first_and_last_name(record: Record) -> tuple[str, str]:
+    """Formgrader puts them into its pages unescaped, and shows "None" for one that is not even empty."""
+    name = re.sub(r"[^\w .,’@-]", "", (record.name or record.student).replace("'", "’"))
+    last, comma, first = name.partition(",")
+    if not comma:
+        first, _, last = name.strip().rpartition(" ")
+    return first.replace(",", "").strip(), last.strip()
 
 
 def create_gradebook(path: Path, course: str) -> None:
@@ -69,19 +99,27 @@ class Book:
         )
         return {name: found[id] for name, id in self.notebooks.items() if id in found}
 
+    def name_student(self, record: Record) -> None:
+        """A name that is there already may be the instructor's own entry, and stays."""
+        first, last = first_and_last_name(record)
+        new = insert(STUDENTS).values(id=record.student, first_name=first, last_name=last)
+        names = {it: func.coalesce(STUDENTS.c[it], new.excluded[it]) for it in ("first_name", "last_name")}
+        self.db.execute(new.on_conflict_do_update(["id"], set_=names))
+
+    def name_the_nameless(self) -> None:
+        """Those whom nbgrader or an earlier version entered."""
+        nameless = STUDENTS.c.first_name.is_(None) | STUDENTS.c.last_name.is_(None)
+        query = select(STUDENTS.c.id).join(HANDED).where(HANDED.c.assignment_id == self.assignment, nameless)
+        for student in self.db.scalars(query).all():
+            self.name_student(load_record(self.plan, student))
+        self.db.commit()
+
     def enter(self, record: Record, result: Graded, changed: Collection[str]) -> None:
         """Set the automatic scores. Marks made by hand stay, and those on `changed` parts are flagged."""
-        first, _, last = re.sub(r"[^\w .,-]", "", record.name if record.lms else "").rpartition(" ")
-        student = {"id": record.student, "first_name": first or None, "last_name": last or None}
-        self.db.execute(insert(api.Student.__table__).on_conflict_do_nothing(), student)
-        row = {
-            "assignment_id": self.assignment,
-            "student_id": record.student,
-            "timestamp": naive_utc(record.time),
-        }
-        handed = self.db.scalar(
-            upsert(HANDED, ["assignment_id", "student_id"], "timestamp").returning(HANDED.c.id), row
-        )
+        self.name_student(record)
+        key = {"assignment_id": self.assignment, "student_id": record.student}
+        self.db.execute(upsert(HANDED, list(key), "timestamp"), key | {"timestamp": naive_utc(record.time)})
+        handed = self.db.scalar(select(HANDED.c.id).filter_by(**key))  # SQLite 3.34 has no RETURNING
         rows = [{"assignment_id": handed, "notebook_id": id} for id in self.notebooks.values()]
         self.db.execute(insert(NOTEBOOKS).on_conflict_do_nothing(), rows)
         theirs = self.notebooks_of(record.student)
@@ -104,6 +142,8 @@ class Book:
                 upsert(GRADES, ["cell_id", "notebook_id"], "auto_score", needs_manual_grade=waiting), grades
             )
             self.db.execute(upsert(COMMENTS, ["cell_id", "notebook_id"], "auto_comment"), comments)
+        if cells := [it["cell_id"] for it in grades if it["changed"]]:
+            note_changed_answers(self.db, list(theirs.values()), cells)
         self.db.commit()
 
     def scores(self, student: str) -> dict[str, Score]:
@@ -114,13 +154,15 @@ class Book:
         said = self.db.execute(select(COMMENTS).where(COMMENTS.c.notebook_id.in_(theirs)))
         comments = {names[it.cell_id]: it.manual_comment or "" for it in said}
         scores = {}
-        for it in self.db.execute(select(GRADES).where(GRADES.c.notebook_id.in_(theirs))):
+        for it in self.db.execute(THEIR_GRADES, {"notebooks": theirs}):
             name, by_hand = names[it.cell_id], it.manual_score is not None
             points = it.manual_score if by_hand else it.auto_score
             if points is None and not self.plan.points.get(name):
                 points = 0
             points = None if points is None else points + (it.extra_credit or 0)
-            scores[name] = Score(points, by_hand, by_hand and it.needs_manual_grade, comments.get(name, ""))
+            to_review = by_hand and it.needs_manual_grade
+            remark = review_reason(name, it, self.plan.points[name]) if to_review else ""
+            scores[name] = Score(points, by_hand, remark, comments.get(name, ""), it.extra_credit or 0)
         return scores
 
     def set_penalties(self, student: str, by_lesson: Mapping[str, float]) -> None:
@@ -153,6 +195,9 @@ def open_book(plan: Plan, notebooks: Mapping[str, Notebook]) -> Iterator[Book]:
                 gradebook.db.execute(
                     text(f"CREATE INDEX IF NOT EXISTS {table}_by_{column} ON {table} ({column})")
                 )
-            yield Book(plan, gradebook.db, describe(plan, gradebook.db, notebooks))
+            GIVEN.create(gradebook.db.connection(), checkfirst=True)
+            book = Book(plan, gradebook.db, describe(plan, gradebook.db, notebooks))
+            book.name_the_nameless()
+            yield book
     except DatabaseError as error:
         raise gradebook_fault(path, error.orig) from None

@@ -10,11 +10,11 @@ from sqlalchemy import delete, select
 from autograder.reading.stamp import Notebook
 from autograder.reading.written import tag_of
 from autograder.teach.classroom import Plan
+from autograder.teach.maxima import GRADES, NOTEBOOKS, fit_scores
 from autograder.teach.moments import naive_utc
 from labkit.errors import CourseError
 
-GRADES, COMMENTS = api.Grade.__table__, api.Comment.__table__
-HANDED, NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
+COMMENTS = api.Comment.__table__
 
 
 def drop_cells(db: Any, cells: Collection[Any]) -> None:
@@ -48,7 +48,8 @@ def describe_notebook(plan: Plan, db: Any, stored: api.Notebook, cells: list[dic
             row = known.pop(name, None) or model(name=name, notebook=stored)
             db.add(row)
             if model is api.GradeCell:
-                row.max_score, row.cell_type = plan.points[name.partition("-")[2]], cell["cell_type"]
+                row.cell_type = cell["cell_type"]
+                fit_scores(plan, db, row, name.partition("-")[2])
             elif model is api.SourceCell:
                 row.cell_type, row.source = cell["cell_type"], cell["source"]
                 row.locked, row.checksum = marks["locked"], marks.get("checksum")

@@ -2,19 +2,29 @@
 
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 import nbformat
+from nbconvert.exporters import Exporter
+from nbgrader.converters import NbGraderException
 from nbgrader.exchange import ExchangeError
-from nbgrader.exchange.default import ExchangeCollect
+from nbgrader.exchange.default import ExchangeCollect, ExchangeReleaseFeedback
+from nbgrader.plugins import CsvExportPlugin
 from nbgrader.preprocessors import NbGraderPreprocessor
 
+from autograder.showing.text import printable
 from autograder.teach.autograded import autograded_notebook
-from autograder.teach.classroom import open_classroom
+from autograder.teach.classroom import Plan, open_classroom
 from autograder.teach.deadlines import calendar_of
+from autograder.teach.feedback import page_file
+from autograder.teach.history import keep_release
+from autograder.teach.marks import class_marks, warnings_for
 from autograder.teach.open_work import secret_references
-from autograder.teach.records import load_record
+from autograder.teach.records import load_record, students
 from autograder.teach.results import load_result
 from autograder.teach.submissions import settle
 from labkit.errors import CourseError
@@ -38,15 +48,28 @@ def teach(app: Any, *args: str) -> None:
         raise CourseError(last)
 
 
+@contextmanager
+def failing_as(kind: type[Exception], app: Any) -> Iterator[None]:
+    """nbgrader's commands end without a traceback only on their own errors."""
+    try:
+        yield
+    except CourseError as error:
+        app.log.error("%s", error)
+        raise kind(str(error)) from None
+
+
+def keep_generated(assignment: str, student: str, notebooks: list[str]) -> None:
+    """nbgrader's Generate makes a release too, from the notebooks in source/."""
+    folder = Path(notebooks[0]).parent
+    keep_release(folder.parents[1], folder.name)
+
+
 class Collect(ExchangeCollect):
     """nbgrader's own follows links in a submission, and deletes the one that it replaces."""
 
     def start(self) -> None:
-        try:
+        with failing_as(ExchangeError, self):
             teach(self, "collect", self.coursedir.assignment_id)
-        except CourseError as error:
-            self.log.error("%s", error)
-            raise ExchangeError(str(error)) from None
 
 
 def take_in(assignment: str, student: str, notebooks: list[str]) -> None:
@@ -76,3 +99,76 @@ class Grade(NbGraderPreprocessor):
         lesson = plan.course.lesson(asked["notebook"])
         notebook = autograded_notebook(plan, lesson, result, secret_references(plan))
         return nbformat.from_dict(notebook), resources
+
+
+def run_feedback(app: Any, assignment: str, *options: str) -> Plan:
+    """For the students whom nbgrader was asked about."""
+    plan = open_classroom(Path(app.coursedir.root)).plan(assignment)
+    pattern, excluded = app.coursedir.student_id or "*", app.coursedir.student_id_exclude.split(",")
+    everybody = students(plan)
+    chosen = [it for it in everybody if fnmatchcase(it, pattern) and it not in excluded]
+    if everybody and not chosen:
+        raise CourseError(f"Nothing was collected from {pattern} for {assignment}.")
+    teach(app, "feedback", assignment, *options, *(f"--student={it}" for it in chosen if chosen != everybody))
+    return plan
+
+
+class Feedback(Exporter):
+    """Generate Feedback: has our pages written, and gives nbgrader the student's for each notebook."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.file_extension = ".html"
+        converter: Any = self.parent
+        converter.force = True  # nbgrader would keep a page from before a new mark or extension
+        with failing_as(NbGraderException, converter):
+            names = sorted({Path(it).name for it in converter.assignments})
+            self.plans = {it: run_feedback(converter, it) for it in names}
+
+    def from_filename(self, filename: str, resources: Any = None, **options: Any) -> tuple[Any, Any]:
+        asked = resources["nbgrader"]
+        page = page_file(self.plans[asked["assignment"]], asked["student"])
+        return page.read_text(encoding="utf-8"), resources | {"output_extension": self.file_extension}
+
+
+class ReleaseFeedback(ExchangeReleaseFeedback):
+    """The pages are written anew, so that they have the marks and extensions of this moment."""
+
+    def start(self) -> None:
+        with failing_as(ExchangeError, self):
+            run_feedback(self, self.coursedir.assignment_id, "--publish")
+
+
+class Export(CsvExportPlugin):
+    """nbgrader's table with our totals: its own has old penalties, and 0 for work that needs attention."""
+
+    def export(self, gradebook: Any) -> None:
+        try:
+            totals = self.totals(gradebook)
+        except CourseError as error:
+            self.parent.fail("%s", error)  # type: ignore[union-attr]
+        super().export(gradebook)
+        path, lines = Path(self.to or "grades.csv"), []
+        # It quotes nothing, so only the fields on either side of the student's name can be told apart.
+        for line in path.read_text(encoding="locale").splitlines():
+            assignment, _, _, student, _ = line.split(",", 4)
+            start, *scores, most = line.rsplit(",", 4)
+            lines.append(",".join([start, *totals.get((assignment, student), scores), most]) + "\n")
+        path.write_text("".join(lines), encoding="locale")
+
+    def totals(self, gradebook: Any) -> dict[tuple[str, str], list[str]]:
+        """The score, the penalty and the total, by assignment and student."""
+        classroom, found = open_classroom(Path(self.parent.coursedir.root)), {}  # type: ignore[union-attr]
+        graded = {it.name for it in gradebook.assignments if it.num_submissions}
+        asked = set(map(str, self.assignment)) or graded
+        with classroom.locked():
+            for name in sorted(graded & asked & classroom.settings.assignments.keys()):
+                plan = classroom.plan(name)
+                totals = [it.total for it in class_marks(plan)]
+                for it in totals:
+                    figures = [it.earned, it.penalty, it.points]
+                    found[name, it.record.student] = ["" if it.attention else str(float(x)) for x in figures]
+                for warning in warnings_for(plan, totals):
+                    self.log.warning("%s", printable(warning))
+        gradebook.db.expire_all()
+        return found

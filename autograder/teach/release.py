@@ -14,6 +14,7 @@ from autograder.teach.classroom import Plan
 from autograder.teach.deadlines import calendar_of
 from autograder.teach.folders import replace_folder, zipped
 from autograder.teach.gradebook import open_book
+from autograder.teach.history import keep_release
 from autograder.teach.moments import show_moment
 from autograder.teach.open_work import earlier_open_lessons
 from autograder.teach.sources import refresh_source, student_notebook
@@ -53,6 +54,7 @@ def release(plan: Plan) -> Iterator[str]:
         if exercise.folder:
             try_own_exercise(key, exercise.name, exercise.folder)
     calendar = calendar_of(plan)
+    keep_release(plan.root, plan.name)  # the one that this replaces may not have been kept yet
     notebooks = {}
     for lesson in plan.lessons:
         source, remark = refresh_source(plan, lesson, calendar.terms)
@@ -74,6 +76,7 @@ def release(plan: Plan) -> Iterator[str]:
         write_whole(plan.folder("source") / name, data)
     files = {f"{name}.ipynb": text for name, text in texts.items()} | support
     replace_folder(plan.folder("release"), files.items())
+    keep_release(plan.root, plan.name)
     archive = plan.root / "release" / f"{plan.name}.zip"
     write_whole(archive, zipped({f"{plan.name}/{name}": data for name, data in files.items()}))
 

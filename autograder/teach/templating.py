@@ -1,5 +1,6 @@
 """The files in templates/. In HTML, every value is escaped."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 from markupsafe import Markup
 
 from autograder.showing.html import prose, verdict_html
+from autograder.teach.typesetting import typeset
 
 
 @cache
@@ -21,10 +23,15 @@ def environment() -> Environment:
         keep_trailing_newline=True,
     )
     made.filters["prose"] = lambda text: Markup(prose(text))
-    made.filters["verdict"] = lambda verdict: Markup(verdict_html(verdict))
+    made.filters["verdict"] = lambda verdict, scored: Markup(verdict_html(verdict, scored))
+    made.filters["typeset"] = typeset
     made.filters["number"] = lambda value: f"{round(value, 2):g}"
     return made
 
 
 def render(template: str, **values: Any) -> bytes:
     return environment().get_template(template).render(**values).encode(errors="replace")
+
+
+def macro(template: str, name: str) -> Callable[..., Markup]:
+    return getattr(environment().get_template(template).module, name)

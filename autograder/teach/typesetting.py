@@ -1,47 +1,71 @@
-"""The course's own Markdown and LaTeX as HTML that needs no script, font or network."""
+"""Anybody's Markdown and LaTeX as HTML that holds no script, and needs no font or network."""
 
-from collections.abc import Iterator
+import re
+from functools import lru_cache
 
 import mistune
 from markupsafe import Markup, escape
-from matplotlib.path import Path
-from matplotlib.textpath import TextPath
 
-EM = 100
-COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
+from autograder.showing.text import printable
+from autograder.teach.formulas import formula
+from autograder.teach.pictures import LEFT_OUT, PICTURE
 
-
-def strokes(path: Path) -> Iterator[str]:
-    for points, code in path.iter_segments(simplify=False):
-        yield "Z" if code == Path.CLOSEPOLY else COMMANDS[code] + " ".join(f"{it:.1f}" for it in points)
-
-
-def formula(latex: str) -> str:
-    """A drawing in the colour of the text, or the source where matplotlib cannot set it."""
-    try:
-        path = TextPath((0, 0), f"${' '.join(latex.split())}$", size=EM)
-    except ValueError:
-        return f"<code>{escape(latex)}</code>"
-    left, depth, width, height = path.get_extents().padded(4).bounds
-    return (
-        f'<svg role="img" aria-label="{escape(latex)}" '
-        f'width="{width / EM:.2f}em" height="{height / EM:.2f}em" '
-        f'viewBox="{left:.1f} {-depth - height:.1f} {width:.1f} {height:.1f}" '
-        f'style="vertical-align:{depth / EM:.2f}em">'
-        f'<path transform="scale(1,-1)" fill="currentColor" d="{"".join(strokes(path))}"/></svg>'
-    )
+MOST_FORMULAS = 200
+"""In one text. Drawing takes time, so any more are shown as they were typed."""
+IMAGE_TAG = re.compile(r"""<img\s[^<>]{0,200}?\bsrc=["']?([^\s"'<>]+)[^<>]{0,200}>""", re.IGNORECASE)
+LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+BARE_ENVIRONMENT = re.compile(
+    r"(?<!\$\n)^(\\begin\{(align|equation)\*?\}[^$]{0,2000}?\\end\{\2\*?\})", re.MULTILINE
+)
 
 
 class Renderer(mistune.HTMLRenderer):
+    """For one text. Only its own `pictures` are shown: any other address would be fetched."""
+
+    def __init__(self, pictures: dict[str, str]) -> None:
+        super().__init__(escape=True)
+        self.pictures, self.formulas = pictures, 0
+
     def inline_math(self, text: str) -> str:
-        return formula(text)
+        self.formulas += 1
+        return formula(text) if self.formulas <= MOST_FORMULAS else f"<code>{escape(text)}</code>"
 
     def block_math(self, text: str) -> str:
-        return f"<p>{formula(text)}</p>"
+        return f'<span style="display:block;margin:.6em 0;overflow-x:auto">{self.inline_math(text)}</span>'
+
+    def image(self, text: str, url: str, title: str | None = None) -> str:
+        if address := self.pictures.pop(url, None):
+            return f'<img src="{address}" alt="{escape(Markup(text).striptags())}" style="max-width:100%">'
+        why = "is too large to show here" if url == LEFT_OUT else "was not pasted into the text"
+        return f"<i>[A picture that {why}: {escape(Markup(text).striptags() or url[:100])}]</i>"
+
+    def link(self, text: str, url: str, title: str | None = None) -> str:
+        if not url.startswith(("https://", "http://", "mailto:")):
+            return text
+        return f'<a href="{escape(url)}" target="_blank" rel="noopener noreferrer">{text}</a>'
+
+    def inline_html(self, html: str) -> str:
+        return "<br>" if LINE_BREAK.fullmatch(html) else str(escape(html))
+
+    def block_code(self, code: str, info: str | None = None) -> str:
+        return f"<pre><code>{escape(code)}</code></pre>"
 
 
-def typeset(markdown: str) -> Markup:
-    """HTML in the source stays text."""
-    return Markup(
-        mistune.create_markdown(renderer=Renderer(escape=True), plugins=["math", "table"])(markdown)
-    )
+@lru_cache(maxsize=32)
+def typeset(markdown: str, keep_lines: bool = False) -> Markup:
+    """HTML in the source stays text. `keep_lines` is for what was typed without a preview."""
+    pictures: dict[str, str] = {}
+
+    def set_aside(match: re.Match[str]) -> str:
+        pictures[name := f"picture-{len(pictures)}"] = match[0]
+        return name
+
+    text = IMAGE_TAG.sub(r"![](\1)", printable(PICTURE.sub(set_aside, markdown.replace("\r\n", "\n"))))
+    plugins = ["math", "mistune.plugins.math.math_in_list", "table", "strikethrough"]
+    convert = mistune.create_markdown(renderer=Renderer(pictures), hard_wrap=keep_lines, plugins=plugins)
+    # A line that begins with a tag would otherwise turn its whole paragraph into plain text.
+    convert.block.rules.remove("raw_html")
+    try:
+        return Markup(convert(BARE_ENVIRONMENT.sub(r"$$\n\1\n$$", text)))
+    except RecursionError:
+        return Markup("<pre>{}</pre>").format(text)
