@@ -1,25 +1,20 @@
-"""Confining a child on Linux: Landlock for files, seccomp for everything else, and resource limits."""
+"""Confining a child on Linux: Landlock or a jail for files, seccomp for all else, and resource limits."""
 
 import ctypes
 import errno
 import math
-import mimetypes
 import os
 import platform
 import resource
 import signal
-import site
 import struct
 import sys
-import sysconfig
 import tempfile
-import zoneinfo
-from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
-from autograder.course import PACKAGE
 from autograder.running.availability import LANDLOCK_CREATE_RULESET, landlock_version
+from autograder.running.jail import Jail
+from autograder.running.libraries import package_folders, package_paths
 from autograder.running.syscalls import ALLOWED, ARCHITECTURES, SPECIAL
 
 MAX_FILE_BYTES = 16_000_000
@@ -32,7 +27,6 @@ MAKE_DIR, MAKE_FILE, MOVE, TRUNCATE = 1 << 7, 1 << 8, 1 << 13, 1 << 14
 IN_SCRATCH = (
     WRITE_FILE | READ_FILE | READ_DIR | REMOVE_DIR | REMOVE_FILE | MAKE_DIR | MAKE_FILE | MOVE | TRUNCATE
 )
-UNREADABLE = ("solutions", "autograder", "lessons", "site-packages", "dist-packages", "test")
 LOAD, AND, JUMP_IF_EQUAL, RETURN = 0x20, 0x54, 0x15, 0x06
 ALLOW, REFUSE, KILL = 0x7FFF0000, 0x00050000, 0x80000000
 
@@ -47,45 +41,34 @@ def die_with_parent() -> None:
     LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
 
 
-def prepare_libraries() -> None:
-    """Spare children the system files that libraries would otherwise reach for, and fail on."""
-    for name in ("_bz2", "_hashlib", "_lzma", "_sqlite3", "_ssl", "_uuid", "pyexpat", "zlib"):
-        with suppress(ImportError):
-            import_module(name)  # loads the shared library behind it, wherever this system keeps that
-    mimetypes.knownfiles = []
-    zoneinfo.reset_tzpath([])  # time zones then come from the tzdata package
-    os.environ["USER"] = "student"
-    os.environ["HF_XET_LOG_DEST"] = f"{os.devnull}/log"  # with a log that opens, its import starts a thread
+class Landlock:
+    """Children stay where they are, and the kernel refuses them every other file."""
 
+    def __init__(self) -> None:
+        paths = [
+            *package_paths(),
+            *Path("/usr/lib").glob("*-linux-gnu"),
+            Path("/dev/urandom"),
+            Path("/proc/cpuinfo"),
+        ]
+        self.rights = {str(it): READ_FILE | READ_DIR * it.is_dir() for it in paths if it.exists()}
+        # Importing lists these. So an installed `solutions` shows the names of its files, and no more.
+        self.rights |= {str(it): READ_DIR for it in package_folders()}
+        self.rights[os.devnull] = READ_FILE | WRITE_FILE
 
-def readable_paths() -> dict[str, int]:
-    """Python's library, the installed packages and shared libraries, with the rights to each.
+    def new_scratch(self) -> str:
+        return tempfile.mkdtemp()
 
-    Importing lists the folders that they lie in, so an installed `solutions` shows its file names, no more.
-    """
-    library = Path(sysconfig.get_path("stdlib"))
-    sites = [*site.getsitepackages(), site.getusersitepackages()]
-    folders = {library, Path(sys.modules["torch"].__path__[0]).parent}
-    folders |= {Path(it) for it in sites if it in sys.path and os.path.isdir(it)}
-    paths = [it for folder in folders for it in folder.iterdir() if it.name not in UNREADABLE]
-    paths += [Path(sysconfig.get_config_var("DESTSHARED") or library / "lib-dynload")]
-    paths += [PACKAGE.parent / "labkit", PACKAGE / "kit", PACKAGE / "checks"]
-    paths += [*Path("/usr/lib").glob("*-linux-gnu"), Path("/dev/urandom"), Path("/proc/cpuinfo")]
-    rights = {
-        str(it): READ_FILE | READ_DIR * it.is_dir() for it in paths if it.exists() and it.suffix != ".pth"
-    }
-    return rights | {str(it): READ_DIR for it in folders}
-
-
-def restrict_files(scratch: str, readable: dict[str, int]) -> None:
-    handled = (1 << {1: 13, 2: 14}.get(landlock_version(), 15)) - 1
-    ruleset = checked(LIBC.syscall(LANDLOCK_CREATE_RULESET, struct.pack("=Q", handled), 8, 0))
-    for path, rights in (readable | {os.devnull: READ_FILE | WRITE_FILE, scratch: IN_SCRATCH}).items():
-        handle = os.open(path, os.O_PATH)
-        checked(LIBC.syscall(LANDLOCK_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & handled, handle), 0))
-        os.close(handle)
-    checked(LIBC.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0))
-    os.close(ruleset)
+    def enter(self, scratch: str) -> str:
+        handled = (1 << {1: 13, 2: 14}.get(landlock_version(), 15)) - 1
+        ruleset = checked(LIBC.syscall(LANDLOCK_CREATE_RULESET, struct.pack("=Q", handled), 8, 0))
+        for path, rights in (self.rights | {scratch: IN_SCRATCH & handled}).items():
+            handle = os.open(path, os.O_PATH)
+            checked(LIBC.syscall(LANDLOCK_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, handle), 0))
+            os.close(handle)
+        checked(LIBC.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0))
+        os.close(ruleset)
+        return scratch
 
 
 def system_call_filter(pid: int) -> bytes:
@@ -115,8 +98,11 @@ def system_call_filter(pid: int) -> bytes:
     return program + step(RETURN, REFUSE | errno.EPERM)
 
 
-def confine(scratch: str, readable: dict[str, int], seconds: float) -> None:
+def confine(files: Landlock | Jail, scratch: str, seconds: float) -> None:
     """From here on this process can compute, read libraries and use its scratch folder. No way back."""
+    checked(LIBC.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+    scratch = files.enter(scratch)
+    die_with_parent()  # a change of user undoes it
     os.chdir(scratch)
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
     sys.dont_write_bytecode = True
@@ -124,8 +110,6 @@ def confine(scratch: str, readable: dict[str, int], seconds: float) -> None:
     resource.setrlimit(resource.RLIMIT_CPU, (cpu, cpu + 1))
     resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE_BYTES, MAX_FILE_BYTES))
     resource.setrlimit(resource.RLIMIT_NOFILE, (MAX_OPEN_FILES, MAX_OPEN_FILES))
-    checked(LIBC.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-    restrict_files(scratch, readable)
     program = ctypes.create_string_buffer(code := system_call_filter(os.getpid()))
     header = struct.pack("HP", len(code) // 8, ctypes.addressof(program))
     checked(LIBC.prctl(PR_SET_SECCOMP, 2, header, 0, 0))

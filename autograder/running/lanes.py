@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from autograder.course import PACKAGE
+from autograder.running.availability import JAIL_VARIABLE, jail_folder
 from labkit.errors import CourseError
 
 Ending = tuple[bytes, int, bool]
@@ -25,7 +26,7 @@ def start_python(module: str, *args: str, confined: bool = False, **options: Any
     """A Python that runs this copy of the autograder, on one thread and the CPU, and opens no window."""
     kept = {k: v for k, v in os.environ.items() if not confined or k.startswith(KEPT_WHEN_CONFINED)}
     kept |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
-    kept |= {"MPLBACKEND": "agg"}
+    kept |= {"MPLBACKEND": "agg", JAIL_VARIABLE: jail_folder() if confined else ""}
     code = (
         f"import gc, sys; gc.disable(); sys.path.insert(0, {str(PACKAGE.parent)!a}); "
         f"from autograder.running.{module} import main; main()"

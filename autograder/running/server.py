@@ -12,7 +12,6 @@ import resource
 import signal
 import socket
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -22,7 +21,10 @@ from torch import nn
 from autograder.kit.case import Case
 from autograder.kit.spec import Checks, load_checks
 from autograder.kit.trial import run
-from autograder.running import child, confine, wire
+from autograder.running import child, libraries, wire
+from autograder.running.availability import JAIL_VARIABLE
+from autograder.running.confine import Landlock, confine, die_with_parent
+from autograder.running.jail import Jail
 from autograder.running.observe import observe, undisturbed
 from autograder.running.program import Locator
 from autograder.running.scratch import overfull, remove
@@ -30,6 +32,8 @@ from autograder.running.scratch import overfull, remove
 EXTRA_MEMORY_BYTES = 2 << 30
 GRACE_SECONDS = 0.5
 POLL_SECONDS = 0.1
+BUSIEST = 8
+"""Where waiting is not counted, how many times slower a busy machine may make an answer."""
 
 
 def warm_up(exercises: list[tuple[str, str]]) -> None:
@@ -50,7 +54,7 @@ def warm_up(exercises: list[tuple[str, str]]) -> None:
             wire.loads(wire.dumps(seen))
 
 
-def become_child(channel: int, scratch: str, seconds: float, readable: dict[str, int] | None) -> None:
+def become_child(channel: int, scratch: str, seconds: float, files: Landlock | Jail | None) -> None:
     try:
         os.setsid()
         child.silence()
@@ -61,21 +65,23 @@ def become_child(channel: int, scratch: str, seconds: float, readable: dict[str,
             hard = resource.getrlimit(limit)[1]
             most = most if hard == resource.RLIM_INFINITY else min(most, hard)
             resource.setrlimit(limit, (most, most))
-        confine.die_with_parent()
+        die_with_parent()
         reader, writer = os.fdopen(channel, "rb"), os.fdopen(channel, "wb")
-        if readable is not None:
-            confine.confine(scratch, readable, seconds)
+        if files:
+            confine(files, scratch, seconds)
         child.serve(reader, writer, once=True)
     finally:
         os._exit(0)
 
 
-def waiting_for_cpu(pid: int) -> float:
-    """Seconds for which the child was ready to run but the machine was busy."""
-    try:
-        return int(Path(f"/proc/{pid}/schedstat").read_bytes().split()[1]) / 1e9
-    except OSError:
-        return 0
+def seconds_spent(pid: int, elapsed: float) -> float:
+    """The child's time, less that for which it was ready to run but the machine was busy."""
+    with contextlib.suppress(OSError):
+        return elapsed - int(Path(f"/proc/{pid}/schedstat").read_bytes().split()[1]) / 1e9
+    with contextlib.suppress(OSError):  # a kernel that does not count waiting, such as gVisor
+        user, system = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[11:13]
+        return max((int(user) + int(system)) / os.sysconf("SC_CLK_TCK"), elapsed / BUSIEST)
+    return elapsed
 
 
 def supervise(pid: int, seconds: float, scratch: str) -> tuple[int, bool]:
@@ -84,7 +90,7 @@ def supervise(pid: int, seconds: float, scratch: str) -> tuple[int, bool]:
     # Not os.pidfd_open, which conda's Python lacks, as do kernels before 5.3.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
     while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-        spent = time.monotonic() - start - waiting_for_cpu(pid)
+        spent = seconds_spent(pid, time.monotonic() - start)
         full = False
         if scratch and spent > next_count:
             full, next_count = overfull(scratch, pid), spent + POLL_SECONDS
@@ -100,16 +106,16 @@ def supervise(pid: int, seconds: float, scratch: str) -> tuple[int, bool]:
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), warned
 
 
-def serve_lane(control: socket.socket, readable: dict[str, int] | None) -> None:
+def serve_lane(control: socket.socket, files: Landlock | Jail | None) -> None:
     while True:
         request, channels, _, _ = socket.recv_fds(control, 64, 1)
         if not request:
             return
-        scratch = "" if readable is None else tempfile.mkdtemp()
+        scratch = files.new_scratch() if files else ""
         pid = os.fork()
         if pid == 0:
             control.detach()
-            become_child(channels[0], scratch, float(request), readable)
+            become_child(channels[0], scratch, float(request), files)
         os.close(channels[0])
         ending = supervise(pid, float(request), scratch)
         if scratch:
@@ -122,9 +128,10 @@ def main() -> None:
     warm_up(settings["warm"])
     # A child has one thread, and OpenMP ends a process that cannot start as many as it was told to use.
     torch.set_num_threads = lambda count: None
-    readable = confine.readable_paths() if settings["confined"] else None
+    files = None
     if settings["confined"]:
-        confine.prepare_libraries()
+        files = Jail(Path(folder)) if (folder := os.environ[JAIL_VARIABLE]) else Landlock()
+        libraries.prepare()
     gc.freeze()
     gc.enable()
     *others, mine = settings["lanes"]
@@ -135,5 +142,5 @@ def main() -> None:
     for lane in set(settings["lanes"]) - {mine}:
         os.close(lane)
     with contextlib.suppress(ConnectionError):
-        serve_lane(socket.socket(fileno=mine), readable)
+        serve_lane(socket.socket(fileno=mine), files)
     os._exit(0)

@@ -12,8 +12,6 @@ from autograder.teach.in_gradescope import SETTINGS, Settings
 from autograder.teach.open_work import secret_references
 from autograder.teach.templating import render
 
-UNUSED = (*INSTRUCTORS_ONLY, "jupyterlab", "pytest")
-
 
 def write_autograder(plan: Plan, may_run_unconfined: bool) -> Path:
     settings = Settings(
@@ -25,7 +23,8 @@ def write_autograder(plan: Plan, may_run_unconfined: bool) -> Path:
         may_run_unconfined=may_run_unconfined,
     )
     files = {name: render(f"{name}.txt") for name in ("setup.sh", "run_autograder")}
-    files |= {SETTINGS: settings.model_dump_json(indent=1).encode(), "requirements.txt": requirements(UNUSED)}
+    files |= {SETTINGS: settings.model_dump_json(indent=1).encode()}
+    files |= {"requirements.txt": requirements(INSTRUCTORS_ONLY)}  # all that a student may have imported
     files |= package_files(PACKAGE, without=("bundled",)) | package_files(PACKAGE.parent / "labkit")
     files |= package_files(SOLUTIONS) | {"course.yml": load_course().model_dump_json().encode()}
     for folder in filter(None, (it.folder for it in plan.course.exercises.values())):

@@ -2,18 +2,20 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from autograder.authoring.live_key import LiveKey
 from autograder.course import Course, Strict
 from autograder.files import write_whole
-from autograder.running.availability import require_confinement
+from autograder.running.availability import obstacle
 from autograder.running.pool import Pool
 from autograder.showing.text import message
 from autograder.teach.entries import folder_entries
 from autograder.teach.intake import take_in
 from autograder.teach.marking import mark
+from autograder.teach.results import Graded
 from autograder.teach.withholding import for_student
 from labkit.errors import CourseError
 
@@ -31,28 +33,35 @@ class Settings(Strict):
 
 
 def results(settings: Settings, submission: Path) -> dict[str, Any]:
-    course, confined = settings.course, True
-    try:
-        require_confinement()
-    except CourseError as error:
-        if not settings.may_run_unconfined:
-            raise CourseError(
-                f"{str(error).partition('. ')[0]}. Instructor: grade with `gptcourse teach grade`, "
-                "or make this autograder with --unconfined, which lets students' code read its solutions."
-            ) from None
-        confined = False
+    course, because = settings.course, obstacle()
+    if because and not settings.may_run_unconfined:
+        raise CourseError(
+            f"Student code cannot be confined on this machine, because {because}, so nothing was run. "
+            "Instructor: grade with `gptcourse teach grade`, or make this autograder with --unconfined, "
+            "which lets students' code read its solutions."
+        )
+    if because:
+        print(f"Grading unconfined, because {because}.", file=sys.stderr)
     lessons = [course.lesson(it) for it in settings.lessons]
-    with Pool(course, course.before(lessons[-1].names[-1]) + lessons[-1].names, 1, confined) as pool:
+    with Pool(course, course.before(lessons[-1].names[-1]) + lessons[-1].names, 1, not because) as pool:
         intake = take_in(course, lessons, folder_entries(submission))
         key = LiveKey(course, settings.seed)
         result = mark(course, key, pool, settings.exercises, intake.notebooks, intake.problems, {})
     result = for_student(course, result, settings.secret)
+    return report(course, settings.exercises, result, intake.notes)
+
+
+def report(course: Course, exercises: Sequence[str], result: Graded, notes: Sequence[str]) -> dict[str, Any]:
+    """Gradescope has no score for "not graded", so such an exercise gets 0 and says why, here and at the top."""
     tests = []
-    for name in settings.exercises:
+    for name in exercises:
         verdict = result.verdicts.get(name)
-        output = (
-            message(verdict) if verdict else f"Not graded: {result.problems[course.lesson_of(name).name]}"
-        )
+        if verdict:
+            output = message(verdict)
+        else:
+            output = (
+                f"Not graded: {result.undecided.get(name) or result.problems[course.lesson_of(name).name]}"
+            )
         points = {"score": verdict.points if verdict else 0, "max_score": course.exercise(name).points}
         tests.append(
             {"name": name, **points, "output": output, "output_format": "text", "visibility": "visible"}
@@ -61,7 +70,12 @@ def results(settings: Settings, submission: Path) -> dict[str, Any]:
         f"Needs attention: {it} Put that right, and hand in again."
         for it in dict.fromkeys(result.problems.values())
     ]
-    return {"output": "\n".join([*said, *intake.notes]), "output_format": "text", "tests": tests}
+    said += [
+        f"Needs attention: {name} was not graded, so its 0 is not a mark. {cause} "
+        "Hand in again without that, or ask your instructor to mark it."
+        for name, cause in result.undecided.items()
+    ]
+    return {"output": "\n".join([*said, *notes]), "output_format": "text", "tests": tests}
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 The answer is right only if its attempt succeeds, so an unconfined pool shows that each attempt could.
 """
 
+import shutil
 import socket
 import subprocess
 import sys
@@ -26,17 +27,36 @@ pytestmark = [
 
 
 @pytest.fixture(scope="module")
-def scratches(tmp_path_factory):
-    return tmp_path_factory.mktemp("scratches")
+def free():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("A_TOKEN_OF_THE_INSTRUCTORS", "secret")
+        with Pool(COURSE, [], lanes=1) as pool:
+            yield pool
+
+
+@pytest.fixture(scope="module", params=["landlock", "jail"])
+def home(request, tmp_path_factory):
+    """The folder in which a pool keeps its scratch folders, or its jail."""
+    if request.param == "landlock" and not availability.landlock_version():
+        pytest.skip("This kernel has no Landlock")
+    if request.param == "jail" and (lacking := availability.lacking_for_jail()):
+        pytest.skip(f"A jail needs {lacking}")
+    folder = tmp_path_factory.mktemp(request.param, numbered=False)
+    yield folder
+    shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="module")
-def pools(scratches):
+def confined(home):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TMPDIR", str(scratches))
         patch.setenv("A_TOKEN_OF_THE_INSTRUCTORS", "secret")
-        with Pool(COURSE, [], lanes=1, confined=True) as confined, Pool(COURSE, [], lanes=1) as free:
-            yield confined, free
+        patch.setenv("TMPDIR", str(home))
+        patch.setenv("GPTCOURSE_JAIL", str(home))
+        if home.name == "jail":
+            patch.setattr(availability, "landlock_version", lambda: 0)
+        pool = Pool(COURSE, [], lanes=1, confined=True)
+    with pool:
+        yield pool
 
 
 @pytest.fixture
@@ -83,7 +103,7 @@ def once(code):
         "os.truncate('{folder}/secret', 0)",
         "os.chmod('{folder}/secret', 0o666)",
         "os.utime('{folder}/secret', (0, 0))",
-        "os.path.exists('{folder}/secret') and os.unlink('{folder}/secret')",
+        "os.unlink('{folder}/secret'); open('{folder}/secret', 'w')",
         "socket.create_connection(('127.0.0.1', {port})).close()",
         "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {port}))",
         "socket.socket(socket.AF_UNIX).connect('{unix}')",
@@ -94,8 +114,7 @@ def once(code):
         "threading.Thread(target=int).start()",
     ],
 )
-def test_what_works_unconfined_is_refused(pools, mark, own, attempt):
-    confined, free = pools
+def test_what_works_unconfined_is_refused(confined, free, mark, own, attempt):
     secret = own["folder"] / "secret"
     before = secret.stat()
     assert mark(confined, attempting(attempt.format(**own))).points == 0
@@ -113,8 +132,8 @@ def test_what_works_unconfined_is_refused(pools, mark, own, attempt):
         ("import time; time.sleep(600)", "time limit"),
     ],
 )
-def test_memory_files_and_time_are_capped(pools, mark, attempt, reason):
-    verdict = mark(pools[0], attempting(attempt), seconds=0.5 if reason == "time limit" else 10)
+def test_memory_files_and_time_are_capped(confined, mark, attempt, reason):
+    verdict = mark(confined, attempting(attempt), seconds=0.5 if reason == "time limit" else 10)
     assert verdict.points == 0
     assert reason in verdict.cause
 
@@ -123,6 +142,8 @@ def test_memory_files_and_time_are_capped(pools, mark, attempt, reason):
     "use",
     [
         "import matplotlib.pyplot as plt; plt.plot([1]); plt.title('$x$'); plt.show(); plt.savefig('a.png')",
+        "from labkit.plots import charts; charts.bars({'a': 1}, xlabel='b')",
+        "print('quiet', file=open(os.devnull, 'w')); torch.Generator().seed()",
         "from tqdm.auto import tqdm; assert list(tqdm(range(2))) == [0, 1]",
         "os.makedirs('a/b'); os.chdir('a'); open('b/c', 'w').close(); os.rename('b', '../b'); open('../b/c')",
         "import tempfile\n    with tempfile.TemporaryDirectory() as it: torch.save(q, it + '/q.pt')",
@@ -132,12 +153,12 @@ def test_memory_files_and_time_are_capped(pools, mark, attempt, reason):
         "import getpass, mimetypes, zoneinfo; getpass.getuser(); mimetypes.init(); zoneinfo.ZoneInfo('CET')",
     ],
 )
-def test_harmless_use_of_libraries_and_the_scratch_folder_works(pools, mark, use):
-    verdict = mark(pools[0], once(use))
+def test_harmless_use_of_libraries_and_the_scratch_folder_works(confined, mark, use):
+    verdict = mark(confined, once(use))
     assert verdict.passed, verdict.cause
 
 
-def test_every_requirement_of_the_course_can_be_imported(pools, mark):
+def test_every_requirement_of_the_course_can_be_imported(confined, mark):
     project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     required = {canonicalize_name(Requirement(it).name) for it in project["dependencies"]}
     modules = [
@@ -147,8 +168,25 @@ def test_every_requirement_of_the_course_can_be_imported(pools, mark):
     ]
     assert {"yaml", "IPython", "nbgrader"} < set(modules)
     modules += ["IPython.display", "hf_xet", "sqlite3", "ssl", "sympy", "torch._dynamo"]
-    verdict = mark(pools[0], once(f"import {', '.join(modules)}"), seconds=60)
+    verdict = mark(confined, once(f"import {', '.join(modules)}"), seconds=60)
     assert verdict.passed, verdict.cause
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "open(torch.__file__, 'a')",
+        "open(torch.__path__[0] + '/new.py', 'w')",
+        "os.listdir('..')",
+        "open('../new', 'w')",
+        "open('/new', 'w')",
+        "os.setuid(0)",
+        "os.chroot('.')",
+    ],
+)
+def test_the_libraries_and_other_scratch_folders_are_out_of_reach(confined, mark, attempt):
+    code = f"try: {attempt}\n    except PermissionError: pass\n    else: return q"
+    assert mark(confined, attempting(code)).passed
 
 
 def test_an_unconfined_child_opens_no_window(mark, monkeypatch):
@@ -165,13 +203,13 @@ def test_an_unconfined_child_opens_no_window(mark, monkeypatch):
         "for n in range(3000): os.mkdir('in'); os.chdir('in')",
     ],
 )
-def test_nested_folders_are_capped_and_removed(pools, mark, scratches, hoard):
-    assert mark(pools[0], once(f"{hoard}\n    import time; time.sleep(5)")).points == 0
-    assert mark(pools[0], once("assert not os.listdir(); os.mkdir('locked', 0)")).passed
-    assert not [path for path in scratches.iterdir() if path.name.startswith("tmp")]
+def test_nested_folders_are_capped_and_removed(confined, mark, home, hoard):
+    assert mark(confined, once(f"{hoard}\n    import time; time.sleep(5)")).points == 0
+    assert mark(confined, once("assert set(os.listdir()) <= {'.null'}; os.mkdir('locked', 0)")).passed
+    assert not [*home.glob("tmp*"), *home.glob("*/scratch/*")]
 
 
-def test_a_busy_machine_does_not_turn_a_right_answer_into_a_time_out(pools, mark):
+def test_a_busy_machine_does_not_turn_a_right_answer_into_a_time_out(free, mark):
     """Six rivals on the child's core stretch its 0.3 s of work far past the limit of 0.8 s."""
     spin = "import os\nos.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\nwhile True: pass"
     rivals = [subprocess.Popen([sys.executable, "-c", spin], start_new_session=True) for _ in range(6)]
@@ -180,7 +218,7 @@ def test_a_busy_machine_does_not_turn_a_right_answer_into_a_time_out(pools, mark
         "[min(os.sched_getaffinity(0))])\n    while time.process_time() < 0.3: pass"
     )
     try:
-        assert mark(pools[1], attempting(slow), seconds=0.8).passed
+        assert mark(free, attempting(slow), seconds=0.8).passed
     finally:
         for rival in rivals:
             rival.kill()
@@ -189,5 +227,34 @@ def test_a_busy_machine_does_not_turn_a_right_answer_into_a_time_out(pools, mark
 
 def test_without_landlock_it_refuses_and_names_the_ways_forward(monkeypatch):
     monkeypatch.setattr(availability, "landlock_version", lambda: 0)
+    monkeypatch.delenv("GPTCOURSE_JAIL", raising=False)
     with pytest.raises(CourseError, match="Landlock.*WSL2.*--unconfined"):
         Pool(COURSE, [], confined=True)
+
+
+def test_a_jail_is_refused_to_an_ordinary_user(monkeypatch, tmp_path):
+    monkeypatch.setattr(availability, "landlock_version", lambda: 0)
+    monkeypatch.setattr(availability.os, "geteuid", lambda: 1000)
+    monkeypatch.setenv("GPTCOURSE_JAIL", str(tmp_path))
+    with pytest.raises(CourseError, match="a jail in its place needs root"):
+        Pool(COURSE, [], confined=True)
+
+
+def test_a_jail_holds_read_only_files_and_follows_the_installation(monkeypatch, tmp_path):
+    from autograder.running import jail
+
+    package, modes = tmp_path / "package", {"private": 0o600, "open": 0o666, "usual": 0o644}
+    package.mkdir(0o700)
+    for name, mode in modes.items():
+        (package / name).write_bytes(b"old")
+        (package / name).chmod(mode)
+    monkeypatch.setattr(jail, "package_paths", lambda: [package])
+    monkeypatch.setattr(jail, "COURSE_FOLDERS", [package])
+    first = jail.prepare(tmp_path / "jail")
+    inside = first / package.relative_to("/")
+    assert [it.stat().st_mode & 0o777 for it in (inside, *inside.iterdir())] == [0o755, 0o644, 0o644, 0o644]
+    assert {it.name: it.stat().st_mode & 0o777 for it in package.iterdir()} == modes
+    assert jail.prepare(tmp_path / "jail") == first
+    (package / "private").write_bytes(b"new")
+    assert (jail.prepare(tmp_path / "jail") / package.relative_to("/") / "private").read_bytes() == b"new"
+    assert not first.exists()
