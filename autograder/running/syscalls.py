@@ -29,6 +29,8 @@ ALLOWED: dict[str, tuple[int, int | None]] = {
     "dup": (32, 23),
     "dup2": (33, None),
     "nanosleep": (35, 101),
+    "getitimer": (36, 102),
+    "setitimer": (38, 103),
     "getpid": (39, 172),
     "exit": (60, 93),
     "uname": (63, 160),

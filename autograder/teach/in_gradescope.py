@@ -52,7 +52,7 @@ def results(settings: Settings, submission: Path) -> dict[str, Any]:
 
 
 def report(course: Course, exercises: Sequence[str], result: Graded, notes: Sequence[str]) -> dict[str, Any]:
-    """Gradescope has no score for "not graded", so such an exercise gets 0 and says why, here and at the top."""
+    """Gradescope has no score for "not graded", so such an exercise gets 0, and the student is told why."""
     tests = []
     for name in exercises:
         verdict = result.verdicts.get(name)
