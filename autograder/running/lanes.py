@@ -15,6 +15,8 @@ from labkit.errors import CourseError
 
 Ending = tuple[bytes, int, bool]
 """A child's reply, its exit code, and whether it ran out of time."""
+WALL_CLOCK_ALLOWANCE = 3
+"""Where wall-clock time is all there is, this many limits leave room for a busy machine and a cold start."""
 KEPT_WHEN_CONFINED = ("PATH", "LANG", "LC_", "LD_LIBRARY_PATH", "PYTHON", "OPENBLAS_", "TMPDIR")
 
 
@@ -88,8 +90,7 @@ class SpawnLane:
             late.set()
             child.kill()
 
-        # Wall-clock time is all there is here, so leave room for a busy machine and a cold process.
-        timer = threading.Timer(3 * seconds, stop)
+        timer = threading.Timer(WALL_CLOCK_ALLOWANCE * seconds, stop)
         timer.start()
         try:
             wire.send(child.stdin, request)

@@ -25,6 +25,7 @@ from autograder.running import child, libraries, wire
 from autograder.running.availability import JAIL_VARIABLE
 from autograder.running.confine import Landlock, confine, die_with_parent
 from autograder.running.jail import Jail
+from autograder.running.lanes import WALL_CLOCK_ALLOWANCE
 from autograder.running.observe import observe, undisturbed
 from autograder.running.program import Locator
 from autograder.running.scratch import overfull, remove
@@ -32,8 +33,6 @@ from autograder.running.scratch import overfull, remove
 EXTRA_MEMORY_BYTES = 2 << 30
 GRACE_SECONDS = 0.5
 POLL_SECONDS = 0.1
-BUSIEST = 8
-"""Where waiting is not counted, how many times slower a busy machine may make an answer."""
 
 
 def warm_up(exercises: list[tuple[str, str]]) -> None:
@@ -68,7 +67,7 @@ def become_child(channel: int, scratch: str, seconds: float, files: Landlock | J
         die_with_parent()
         reader, writer = os.fdopen(channel, "rb"), os.fdopen(channel, "wb")
         if files:
-            confine(files, scratch, seconds)
+            confine(files, scratch, WALL_CLOCK_ALLOWANCE * seconds)
         child.serve(reader, writer, once=True)
     finally:
         os._exit(0)
@@ -76,12 +75,10 @@ def become_child(channel: int, scratch: str, seconds: float, files: Landlock | J
 
 def seconds_spent(pid: int, elapsed: float) -> float:
     """The child's time, less that for which it was ready to run but the machine was busy."""
-    with contextlib.suppress(OSError):
+    try:
         return elapsed - int(Path(f"/proc/{pid}/schedstat").read_bytes().split()[1]) / 1e9
-    with contextlib.suppress(OSError):  # a kernel that does not count waiting, such as gVisor
-        user, system = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[11:13]
-        return max((int(user) + int(system)) / os.sysconf("SC_CLK_TCK"), elapsed / BUSIEST)
-    return elapsed
+    except OSError:  # a kernel that does not count waiting, such as gVisor
+        return elapsed / WALL_CLOCK_ALLOWANCE
 
 
 def supervise(pid: int, seconds: float, scratch: str) -> tuple[int, bool]:

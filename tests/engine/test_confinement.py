@@ -3,6 +3,7 @@
 The answer is right only if its attempt succeeds, so an unconfined pool shows that each attempt could.
 """
 
+import os
 import shutil
 import socket
 import subprocess
@@ -209,6 +210,7 @@ def test_nested_folders_are_capped_and_removed(confined, mark, home, hoard):
     assert not [*home.glob("tmp*"), *home.glob("*/scratch/*")]
 
 
+@pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"), reason="This kernel does not count waiting")
 def test_a_busy_machine_does_not_turn_a_right_answer_into_a_time_out(free, mark):
     """Six rivals on the child's core stretch its 0.3 s of work far past the limit of 0.8 s."""
     spin = "import os\nos.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\nwhile True: pass"

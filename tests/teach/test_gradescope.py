@@ -17,7 +17,6 @@ from labkit.errors import CourseError
 from tests.support import COURSE
 from tests.teach.classes import FILE, FULL, NO_SCALE, READS_REFERENCE, filled, teach, write, zip_of
 
-
 HIDE_LANDLOCK = """
 import ctypes, errno, os, struct, sys
 steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (6, 0, 0, 0x50000 | errno.ENOSYS), (6, 0, 0, 0x7FFF0000)]
