@@ -12,6 +12,7 @@ import typer
 from autograder.train.request import Request
 from labkit.errors import CourseError
 from labkit.progress import working
+from labkit.terminal import course_command
 
 
 class Preset(StrEnum):
@@ -19,7 +20,7 @@ class Preset(StrEnum):
     best = "best"
 
 
-Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:N or mps. auto takes a GPU when there is one.")]
+Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:N or mps. auto takes a GPU that works.")]
 MAX_SEED = 2**63 - 1
 
 
@@ -61,7 +62,7 @@ def train(
     else:
         print(f"Held-out loss {run.val_loss:.3f} nats a character, after {run.step:,} steps", end=" ")
         print(f"in {run.train_seconds:.1f} s with {run.parameters:,} parameters.")
-        print(f'The model and loss.png are in {folder}. Next: gptcourse sample "{folder}"')
+        print(f"The model and loss.png are in {folder}. Next: {course_command('sample', folder.absolute())}")
 
 
 def sample(

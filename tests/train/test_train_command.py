@@ -190,12 +190,33 @@ def test_a_newer_format_asks_for_an_update(tmp_path):
         read_checkpoint(tmp_path)
 
 
+def with_gpus(monkeypatch, without_kernels):
+    """Two GPUs, which compute on the CPU or fail as CUDA does."""
+
+    def ones(*shape, device):
+        if device in without_kernels:
+            raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+        return torch.full(shape, 1.0)
+
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch, "ones", ones)
+
+
+@pytest.mark.parametrize(("broken", "chosen"), [([], "cuda:1"), (["cuda:1"], "cpu")])
+def test_a_gpu_without_kernels_is_passed_over(monkeypatch, broken, chosen):
+    with_gpus(monkeypatch, without_kernels=["cuda", "cuda:0", *broken])
+    assert str(choose_device("auto")) == chosen
+    with pytest.raises(CourseError, match="cannot compute on it.*--device cpu"):
+        choose_device("cuda")
+
+
 def test_a_gpu_is_the_default_where_there_is_one(monkeypatch):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert choose_device("auto") == torch.device("cpu")
     with pytest.raises(CourseError, match="no device 'cuda' here. Use one of: auto, cpu"):
         choose_device("cuda")
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    with_gpus(monkeypatch, without_kernels=[])
     assert [str(choose_device(name)) for name in ("auto", "cuda:1", "cpu")] == ["cuda", "cuda:1", "cpu"]
