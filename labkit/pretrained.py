@@ -14,6 +14,7 @@ from labkit.progress import Task, working
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "IProgress not found")  # it asks for widgets, which no lesson uses
     import huggingface_hub.file_download as hub
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
     from huggingface_hub.utils import tqdm as hub_bar
 
 _MEGABYTE = 10**6
@@ -38,22 +39,32 @@ BERT = Published("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a
 
 def fetch(model: Published, filename: str) -> Path:
     """Where the file is on this computer. Raises NotDownloaded if it is not here and cannot be fetched."""
-    cached = hub.try_to_load_from_cache(model.repo, filename, revision=model.revision)
-    if isinstance(cached, str):
-        return Path(cached)
     try:
         with working(f"Downloading {filename} of {model.repo}, once") as task:
-            # One quick question first: with no network, the download itself would retry for half a minute.
-            about = hub.get_hf_file_metadata(hub.hf_hub_url(model.repo, filename, revision=model.revision))
-            if megabytes := (about.size or 0) // _MEGABYTE:
-                task.total, task.detail = megabytes, "MB"
             meter = _meter_for(task)
             return Path(hub.hf_hub_download(model.repo, filename, revision=model.revision, tqdm_class=meter))
     except Exception as error:  # the Hub's client raises its HTTP library's errors, which share no base class
-        raise NotDownloaded(
-            f"Could not download {filename} of {model.repo} ({type(error).__name__}). "
-            "Try again when you are online."
-        ) from error
+        raise NotDownloaded(f"Could not download {filename} of {model.repo}: {_explained(error)}") from error
+
+
+def _explained(error: BaseException) -> str:
+    """The cause in the library's words, and what to do. It has done its own retrying by now."""
+    unreached = isinstance(error, LocalEntryNotFoundError)
+    cause = error.__cause__ or error if unreached else error
+    words = " ".join(str(cause).split()).rstrip(".") or type(cause).__name__
+    if isinstance(cause, HfHubHTTPError):
+        return (
+            f"the Hub answered {cause.response.status_code} {cause.response.reason_phrase}. Try again later."
+        )
+    if isinstance(cause, OfflineModeIsEnabled):
+        return f"{words}."
+    if unreached:
+        return f"{words}. Try again when you are online."
+    if isinstance(cause, OSError) and cause.errno:
+        return (
+            f"{words}. Set HF_HUB_CACHE to a folder that you can write to and that has room, and start again."
+        )
+    return f"{words}. Try again."
 
 
 def _meter_for(task: Task) -> type[hub_bar]:
@@ -62,6 +73,8 @@ def _meter_for(task: Task) -> type[hub_bar]:
     class Meter(hub_bar):
         def __init__(self, **options: Any) -> None:
             super().__init__(**options | {"disable": True})
+            if megabytes := (options.get("total") or 0) // _MEGABYTE:
+                task.total, task.detail = megabytes, "MB"
 
         def update(self, n: float = 1) -> None:
             self.n += n

@@ -1,5 +1,7 @@
 """Published files, through the Hub's real client, from a stand-in for the Hub."""
 
+import re
+import time
 from contextlib import nullcontext
 
 import pytest
@@ -19,6 +21,7 @@ def hub(file_server, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)  # between the client's retries
     return file_server
 
 
@@ -32,7 +35,39 @@ def test_a_file_is_downloaded_once_and_its_megabytes_are_counted(hub, monkeypatc
     assert capsys.readouterr() == ("", "")
 
 
-def test_a_refusal_is_one_line(hub):
-    hub.status = 403
-    with pytest.raises(pretrained.NotDownloaded, match=r"^Could not download vocab.json .* online\.$"):
+def test_a_busy_hub_is_asked_again(hub, monkeypatch):
+    hub.status = 429
+    monkeypatch.setattr(time, "sleep", lambda seconds: setattr(hub, "status", 200))
+    assert pretrained.fetch(pretrained.GPT2, "vocab.json").read_bytes() == hub.body
+
+
+def failure():
+    with pytest.raises(pretrained.NotDownloaded, match=r"^Could not download vocab.json [^\n]*\Z") as raised:
         pretrained.fetch(pretrained.GPT2, "vocab.json")
+    return str(raised.value)
+
+
+@pytest.mark.parametrize("status", [403, 404, 429, 503])
+def test_a_refusal_is_given_as_the_hubs(hub, status):
+    hub.status = status
+    assert re.search(rf"the Hub answered {status} [\w ]+\. Try again later\.$", failure())
+
+
+def test_a_cache_that_cannot_be_written_is_named(hub, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(pretrained.hub.constants, "HF_HUB_CACHE", str(tmp_path / "file" / "hub"))
+    said = failure()
+    assert str(tmp_path / "file") in said and "Set HF_HUB_CACHE" in said and "online" not in said
+
+
+def test_offline_only_what_was_downloaded_is_there(hub):
+    path = pretrained.fetch(pretrained.GPT2, "merges.txt")
+    hub.shutdown()
+    hub.server_close()
+    assert pretrained.fetch(pretrained.GPT2, "merges.txt") == path
+    assert failure().endswith("Try again when you are online.")
+
+
+def test_offline_mode_is_named(hub, monkeypatch):
+    monkeypatch.setattr(pretrained.hub.constants, "HF_HUB_OFFLINE", True)
+    assert "HF_HUB_OFFLINE" in failure()
