@@ -4,37 +4,51 @@ An environment that works is never thrown away: an install that was stopped is c
 fails leaves the course running on what was there.
 """
 
+import errno
 import hashlib
 import os
+import platform
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 CHECKOUT = Path(__file__).absolute().parent
 VENV = CHECKOUT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 LOCK = VENV / "install.lock"
 LOCATION = VENV / "location"
-CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
-FAILED = (
-    "The installation failed, as pip says above. Check the network and the disk, and run this again.\n"
-    "PyTorch needs Linux, Windows on x86-64, or macOS 14 or later on Apple silicon."
+SHORT_LINK = Path(
+    os.path.expanduser("~"), ".gptcourse", hashlib.sha256(os.fsencode(CHECKOUT)).hexdigest()[:8]
 )
+"""Leads to the checkout, where that lies too deep for the paths inside torch."""
+DEEPEST_FOLDER = len("Lib/site-packages/") + 156
+"""The length of the longest path of a folder that is installed, from .venv on. It is one of torch's."""
+CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
+FULL_DISK_BYTES = 10**9
 
 
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def base() -> Path:
+    """The path by which the environment knows the checkout."""
+    return SHORT_LINK if os.path.exists(SHORT_LINK) else CHECKOUT
+
+
+def python() -> Path:
+    return base() / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
 def ask(*arguments: str) -> str | None:
     """What the environment's Python prints, or None if it fails."""
     try:
-        done = subprocess.run([PYTHON, *arguments], capture_output=True, encoding="utf-8", errors="replace")
+        done = subprocess.run([python(), *arguments], capture_output=True, encoding="utf-8", errors="replace")
     except OSError:
         return None
     return None if done.returncode else done.stdout.strip()
@@ -48,7 +62,7 @@ def succeeds(*command: str | Path, env: dict[str, str] | None = None) -> bool:
 def pip_install(*arguments: str, patient: bool) -> bool:
     """Offline, pip's retries take a minute. Unlike the option, the variable reaches its builds too."""
     env = None if patient else os.environ | {"PIP_RETRIES": "1"}
-    return succeeds(PYTHON, "-m", "pip", "install", "-c", "constraints.txt", *arguments, env=env)
+    return succeeds(python(), "-m", "pip", "install", "-c", "constraints.txt", *arguments, env=env)
 
 
 def site_packages() -> Path | None:
@@ -58,7 +72,7 @@ def site_packages() -> Path | None:
         "print(os.path.relpath(sysconfig.get_path('purelib'), sys.prefix))"
     )
     folder = ask("-I", "-c", code, str(VENV))
-    return VENV / folder if folder else None
+    return base() / ".venv" / folder if folder else None
 
 
 def course_runs() -> bool:
@@ -116,7 +130,7 @@ def environment() -> Path:
         forget_half_installed(site)
         if any(site.glob("pip-*.dist-info")) or course_runs():
             return site
-    remains = set(VENV.iterdir()) - {LOCK}
+    remains = [it for it in (base() / ".venv").iterdir() if it.name != LOCK.name]
     if remains and VENV.is_symlink():
         sys.exit(f".venv links to {VENV.resolve()}, where pip does not run. Remove the link, or empty that.")
     for path in remains:
@@ -124,7 +138,7 @@ def environment() -> Path:
             shutil.rmtree(path)
         else:
             path.unlink()
-    if not (succeeds(sys.executable, "-m", "venv", VENV) and (site := site_packages())):
+    if not (succeeds(sys.executable, "-m", "venv", base() / ".venv") and (site := site_packages())):
         sys.exit("Could not make .venv. On Debian or Ubuntu, install the package python3-venv first.")
     return site
 
@@ -147,10 +161,59 @@ def prefer_cpu_torch() -> None:
 def link_checkout(site: Path) -> None:
     """pip's link is an absolute path, which breaks if the folder moves or the locale cannot spell it."""
     for link in site.glob("*gpt_course.pth"):
-        link.write_text(os.path.relpath(CHECKOUT, site) + "\n", encoding="ascii")
+        link.write_text(os.path.relpath(base(), site) + "\n", encoding="ascii")
+
+
+def deep_paths_fit() -> bool:
+    """Windows allows 259 characters unless it has been set otherwise. Trying is the sure way to know."""
+    folder = base() / ".venv" / ("x" * DEEPEST_FOLDER)
+    try:
+        folder.mkdir(exist_ok=True)
+        (folder / "LICENSE.txt").touch()
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG):  # Windows reports the first
+            raise
+        return False
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+    return True
+
+
+def shorten_paths() -> None:
+    """Install through a short link to the checkout. On Windows it is a junction, which anyone may make."""
+    with suppress(OSError):
+        SHORT_LINK.parent.mkdir(exist_ok=True)
+        if sys.platform == "win32":
+            import _winapi
+
+            _winapi.CreateJunction(str(CHECKOUT), str(SHORT_LINK))
+        else:
+            SHORT_LINK.symlink_to(CHECKOUT)
+    if not deep_paths_fit():
+        sys.exit(
+            f"This folder's path has {len(str(CHECKOUT))} characters, which leaves too few for the files of "
+            "PyTorch, so nothing was downloaded. Move the folder to a short path, such as C:\\gpt-course, "
+            "or turn on long paths in Windows, and run this again."
+        )
+    say(f"This folder's path is too long for PyTorch's files, so they are reached through {SHORT_LINK}.")
+
+
+def likely_cause() -> str:
+    """Why pip failed, as far as that can be found out."""
+    system, _, _ = platform.mac_ver()
+    old_mac = system and (platform.machine() != "arm64" or int(system.split(".")[0]) < 14)
+    if old_mac or sysconfig.get_platform() in ("win32", "win-arm64"):
+        return "PyTorch needs Linux, 64-bit Python on x86-64 Windows, or macOS 14 or later on Apple silicon."
+    if (free := shutil.disk_usage(VENV).free) < FULL_DISK_BYTES:
+        return f"The disk has only {free // 10**6:,} MB free. Make room, and run this again."
+    if ask("-m", "pip", "index", "versions", "--retries=0", "pip") is None:
+        return "pip cannot reach its packages. Check the network and pip's settings, and run this again."
+    return "Put that right, and run this again."
 
 
 def install(testing: bool) -> None:
+    if not deep_paths_fit():
+        shorten_paths()
     say("Installing into .venv. The first time, this downloads about 350 MB and takes a few minutes.")
     site = environment()
     if sys.platform == "linux" and not has_pinned_torch(site):
@@ -164,7 +227,7 @@ def install(testing: bool) -> None:
     elif not testing and course_runs():
         say("Could not update the packages, as pip says above. Going on with those that are installed.")
     else:
-        sys.exit(FAILED)
+        sys.exit(f"The installation failed, as pip says above. {likely_cause()}")
 
 
 def mention_a_move() -> None:

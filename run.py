@@ -26,7 +26,7 @@ except KeyboardInterrupt:
 except OSError as error:
     sys.exit("Could not install the course: " + str(error))
 
-command = [str(installer.PYTHON)]
+command = [str(installer.python())]
 if testing:
     os.chdir(installer.CHECKOUT)
     command += ["-m", "pytest", "-n", "auto", "--dist=loadgroup"] + arguments[1:]

@@ -30,17 +30,21 @@ def install(name, *modules):
 if sys.argv[1] == "config":
     print(os.environ["SETTINGS"])
     sys.exit()
+if sys.argv[1] == "index":
+    sys.exit(trouble == "offline")
 wanted = sys.argv[-1]
 with open("asked", "a", encoding="utf-8") as asked:
     print(wanted, file=asked)
 print(f"Collecting {wanted}, retries: {os.environ.get('PIP_RETRIES')}")
-if trouble == "offline" or (trouble == "no CPU build" and wanted == "torch"):
+if trouble in ("offline", "conflict") or (trouble == "no CPU build" and wanted == "torch"):
     sys.exit(1)
 if wanted == "torch":
     install("torch-2.13.0+cpu", "torch.py")
     sys.exit()
 if not (site / "torch.py").exists():
     install("torch-2.13.0", "torch.py")
+(site / ("x" * 156)).mkdir(exist_ok=True)
+(site / ("x" * 156) / "LICENSE.txt").touch()
 install("others-1", "jupyterlab/labapp.py", "matplotlib/pyplot.py")
 if "[test]" in wanted:
     install("pytest-1", "pytest.py")

@@ -42,6 +42,7 @@ class Clone:
 
     def start(self, *arguments, trouble="", settings=MIRROR):
         env = {"PYTHONPATH": str(self.home), "PATH": str(self.home), "TROUBLE": trouble, "SETTINGS": settings}
+        env["HOME"] = str(self.home)
         return subprocess.Popen(
             [sys.executable, self.path / "run.py", *arguments],
             env=os.environ | env,
@@ -85,6 +86,38 @@ def test_a_first_install_that_fails_says_so(clone):
     started, said = clone.run(trouble="offline")
     assert not started
     assert "Check the network" in said
+
+
+def test_the_network_is_not_blamed_when_it_works(clone):
+    started, said = clone.run(trouble="conflict")
+    assert not started
+    assert "The installation failed" in said and "network" not in said
+
+
+def move_deep(clone):
+    """To where the system's limit on a path leaves room for Python, and not for torch's deepest folder."""
+    deep = clone.home
+    while (room := os.pathconf("/", "PC_PATH_MAX") - 150 - len(os.fsencode(deep))) > 1:
+        deep /= "d" * min(room - 1, 200)
+    deep.parent.mkdir(parents=True)
+    clone.path = clone.path.rename(deep)
+
+
+def test_a_folder_too_deep_for_torch_is_installed_through_a_short_link(clone):
+    move_deep(clone)
+    started, said = clone.run()
+    assert started, said
+    assert [it.resolve() for it in clone.home.glob(".gptcourse/*")] == [clone.path]
+    assert clone.run() == (True, "")
+
+
+def test_where_no_link_can_be_made_the_long_path_is_named_before_any_download(clone):
+    move_deep(clone)
+    (clone.home / ".gptcourse").touch()
+    started, said = clone.run()
+    assert not started
+    assert "Move the folder to a short path" in said and "network" not in said
+    assert not (clone.path / "asked").exists()
 
 
 @pytest.mark.parametrize("trouble", ["offline", "SIGKILL"])
