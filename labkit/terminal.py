@@ -38,7 +38,7 @@ def python_command(*arguments: str | Path) -> str:
 @cache
 def launcher() -> tuple[str | Path, ...]:
     if (HOME / "manifest.json").is_file():  # a release, which is not installed
-        return sys.executable, HOME / "autograder" / "launch.py"
+        return sys.executable, HOME / "autograder" / "student" / "launch.py"
     script = Path(sysconfig.get_path("scripts"), "gptcourse.exe" if os.name == "nt" else "gptcourse")
     with suppress(OSError):
         # The script holds its Python's path, so it is of no use once the folder has moved.

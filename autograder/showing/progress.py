@@ -8,7 +8,14 @@ from urllib.parse import quote
 from autograder.course import Lesson
 from autograder.judging.verdict import Verdict
 from autograder.showing.html import COLOURS, mark, panel, paragraph, prose
-from autograder.showing.text import MARKS
+from autograder.showing.text import MARKS, printable
+
+
+def why_stopped(verdict: Verdict) -> str:
+    """A line for an answer that failed before any check could judge it, as an endless loop does."""
+    return (
+        f"`{verdict.exercise}`: {verdict.cause}" if verdict.status == "failed" and not verdict.results else ""
+    )
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,7 @@ class Progress:
     @property
     def summary(self) -> list[str]:
         lines = [f"{self.score([name for it in self.lessons for name in it.names])} points.", *self.remarks]
+        lines += filter(None, map(why_stopped, self.verdicts.values()))
         if self.model_parts:
             own, total = self.own_parts, len(self.model_parts)
             lines[0] += (
@@ -57,7 +65,7 @@ class Progress:
             lines.append(
                 "  " + "  ".join(f"{MARKS[self.verdicts[name].status]} {name}" for name in lesson.names)
             )
-        return "\n".join([*lines, "", *self.summary])
+        return printable("\n".join([*lines, "", *self.summary]))
 
     def html(self) -> str:
         rows = ""

@@ -81,9 +81,10 @@ def show_markdown(text: str) -> None:
 def hint(exercise: str, folder: Folder = None) -> None:
     """Show the next hint for an exercise."""
     from autograder.student.hints import hint_text
+    from autograder.student.state import Request
     from autograder.student.workspace import default_folder
 
-    show_markdown(hint_text(folder or default_folder(), exercise, "the same command"))
+    show_markdown(hint_text(folder or default_folder(), exercise, "the same command", Request()))
 
 
 def solution(exercise: str, folder: Folder = None) -> None:
@@ -104,7 +105,7 @@ def solution(exercise: str, folder: Folder = None) -> None:
 
 @working("Copying")
 def reset(
-    lesson: str,
+    lesson: Annotated[str, typer.Argument(help="Its name or number, or the file name of a copy.")],
     folder: Folder = None,
     keep_answers: Annotated[bool, typer.Option("--keep-answers", help="Carry your own cells over.")] = False,
 ) -> None:

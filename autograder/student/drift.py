@@ -1,47 +1,95 @@
-"""Where the code in a kernel and the code on disk have parted."""
+"""Where the code in a kernel has parted from the code on the page, or on disk."""
 
-import ast
+import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from autograder.course import Lesson
-from autograder.reading.answers import Answer, Work
-from autograder.reading.cells import Cell
-from autograder.reading.files import read_work
-from autograder.student.saved import Saved
-from labkit.errors import CourseError
+from autograder.course import Course
+from autograder.reading.answers import Work
+from autograder.reading.cells import notebook_cells
+from autograder.reading.statements import statements_in
+from autograder.student.page import AUTOSAVE, Cells, Page
+from autograder.student.runs import meaning, names_in
+
+USUAL_AUTOSAVE_SECONDS = 120
 
 
-def meaning(answer: Answer) -> object:
-    """An answer without its comments, spacing and imports."""
-    nodes = [node for _, source in answer.pieces for node in ast.parse(source).body]
-    return answer.broken or {ast.dump(it) for it in nodes if not isinstance(it, ast.Import | ast.ImportFrom)}
+def not_run(page: Page, name: str, exercises: Collection[str]) -> str:
+    """Why the kernel's answer is not the one on the page, if a cell has failed or a helper is gone."""
+    for needed in page.needs(name, exercises):
+        if run := page.failure(needed, is_helper=needed != name):
+            which = "That cell" if needed == name else f"Your code uses `{needed}`. That cell"
+            return f"{which} did not run ({run.error}). Fix it or use Edit > Undo, and run it again."
+        if needed != name and page.has_lost(needed):
+            return (
+                f"Your code uses `{needed}`, which no cell defines any more. "
+                "Bring it back (Edit > Undo Cell Operation) or do without it, and run the cells again."
+            )
+    return ""
 
 
-def differences(saved: Saved, lesson: Lesson, name: str, history: Sequence[str]) -> list[str]:
-    """A note, if the saved notebook holds another answer than the last in the history of cells run."""
-    path, earlier = saved.path(lesson), saved.edition.course.before(name)
-    run = Work([Cell(source) for source in history]).answers(name, earlier, lesson.names, most=5)
-    if not (path and run):
-        return []
-    stored: list[Answer] = []
-    with suppress(CourseError, OSError):
-        stored = read_work(path).answers(name, earlier, lesson.names, most=2)
-    if stored and meaning(stored[0]) == meaning(run[0]):
-        return []
-    if len(stored) > 1:
-        return [
-            f"The saved notebook defines `{name}` more than once. Later lessons use the lowest one, which is "
-            "not what you last ran. Keep only the one that you mean, and save (Ctrl+S)."
-        ]
-    if not stored or stored[0].blank or meaning(stored[0]) in map(meaning, run):
-        return ["This version is not in the saved notebook yet. Later lessons and grading use what is saved."]
-    return [
-        "The saved notebook holds other code than you last ran, and it is what later lessons and grading "
-        "use. Run any cell that you have edited, and save (Ctrl+S)."
-    ]
+class Comparison:
+    """The answer that a kernel last ran, beside the one that its notebook holds or soon will."""
+
+    def __init__(self, page: Page, course: Course, name: str, exercises: Collection[str]) -> None:
+        self.page, self.course, self.name = page, course, name
+        needs = [it for it in page.needs(name, exercises) if it in page.binders]
+        self.live = {meaning(it) for needed in needs for it in page.statements(needed) if not it.is_import}
+        self.unsaved = [run for run in page.unsaved() if any(page.binders[it] is run for it in needs)]
+
+    def held_in(self, cells: Cells) -> set[str] | None:
+        """The statements of the answer that is read from these cells. None if they do not parse."""
+        name, course = self.name, self.course
+        answers = Work(notebook_cells({"cells": cells})).answers(
+            name, course.before(name), course.lesson_of(name).names
+        )
+        if not answers or answers[0].blank:
+            return set()
+        if answers[0].broken:
+            return None
+        return {meaning(it) for it in statements_in(answers[0].source) if not it.is_import}
+
+    def agrees(self, held: set[str] | None) -> bool:
+        return held is not None and self.live <= held <= self.page.done
+
+    def note(self) -> str:
+        """A warning, unless the notebook holds this answer or the next autosave will see to it."""
+        page, saved = self.page, self.page.saved()
+        if not saved or not self.live or all(it.is_blank for it in page.statements(self.name)):
+            return ""
+        ids = {it["id"] for it in saved} - {None}
+        is_placed = all(run.id in ids for run in self.unsaved)
+        if is_placed and not self.agrees(held := self.held_in(page.cells())):
+            if self.definitions() > 1:
+                return (
+                    f"The saved notebook defines `{self.name}` more than once. Later lessons use the lowest "
+                    "one, which is not what you last ran. Keep only the one that you mean, and run it."
+                )
+            if held is not None and held <= page.done:
+                return (
+                    "This version is not in the saved notebook yet, and later lessons and grading use what "
+                    "is saved. See that the cell holds the code that you mean, run it, and save (Ctrl+S)."
+                )
+            return (
+                "The saved notebook holds other code than you last ran, and it is what later lessons and "
+                "grading use. Run any cell that you have edited, and check again."
+            )
+        patience = 30 + float(os.environ.get(AUTOSAVE, USUAL_AUTOSAVE_SECONDS))
+        is_overdue = any(time.monotonic() - run.ended > patience for run in self.unsaved)
+        if is_overdue and not self.agrees(self.held_in(saved)):
+            return "This answer has not been saved, so later lessons and grading lack it. Save (Ctrl+S)."
+        return ""
+
+    def definitions(self) -> int:
+        """How many the page holds, other than blanks."""
+        count = 0
+        for source in (cell["source"] for cell in self.page.code()):
+            parsed = statements_in(source)
+            count += sum(self.name in it.binds and not it.is_blank for it in parsed)
+            count += not parsed and self.name in names_in(source)
+        return count
 
 
 class OwnModules:

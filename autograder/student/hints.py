@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from autograder.edition import open_edition
-from autograder.student.state import count_hint
+from autograder.student.state import Request, count_hint
 
 
-def hint_text(folder: Path, name: str, again: str) -> str:
+def hint_text(folder: Path, name: str, again: str, request: Request) -> str:
     """Markdown for all hints up to the next one. Of a written question, the model answer."""
     edition = open_edition(folder)
     is_question = any(name == it.name for lesson in edition.course.lessons for it in lesson.questions)
@@ -17,7 +17,7 @@ def hint_text(folder: Path, name: str, again: str) -> str:
     hints = edition.key.notes(name).hints
     if not hints:
         return "Hints are switched off for this exercise. The check's message is your best guide."
-    count, trouble = count_hint(folder, name)
+    count, trouble = count_hint(folder, name, request)
     shown = hints[:count]
     parts = [f"**Hint {i} of {len(hints)}.**\n{text}" for i, text in enumerate(shown, 1)]
     if len(shown) < len(hints) and trouble:

@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from autograder.showing.progress import Progress
+from autograder.student.page import AUTOSAVE
 
 AUTOSAVE_SECONDS = 5  # the more often, the likelier JupyterLab is to mistake a Ctrl+S for a change on disk
 SETTINGS = {
@@ -41,6 +42,7 @@ def open_lab(folder: Path, progress: Progress, browser: bool, port: int | None) 
             "JUPYTER_CONFIG_PATH": os.pathsep.join(
                 filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), config])
             ),
+            AUTOSAVE: str(AUTOSAVE_SECONDS),
             "JUPYTER_PREFER_ENV_PATH": "1",
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
             "PYTHONSTARTUP": str(Path(__file__).with_name("startup.py")),

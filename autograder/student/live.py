@@ -16,6 +16,7 @@ from autograder.reading.statements import global_names
 from autograder.running.job import Job
 from autograder.running.observe import observe_student
 from autograder.running.program import Locator, define
+from autograder.student.limit import limited
 
 Namespace = dict[str, Any]
 
@@ -101,7 +102,8 @@ class LiveAnswers:
         live = [it.name for it in job.program if it.live]
         with self.rebound({it: scope[it] for it in earlier}, live):
             checks = load_checks(job.checks_file, name)
-            return observe_student(checks, job.cases, scope, Locator(self.namespace, earlier))
+            with limited(job.seconds, observe_student):
+                return observe_student(checks, job.cases, scope, Locator(self.namespace, earlier))
 
     @contextmanager
     def rebound(self, current: Mapping[str, Any], live: list[str]) -> Iterator[None]:

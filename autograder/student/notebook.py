@@ -9,14 +9,18 @@ from autograder.edition import open_edition
 from autograder.judging.verdict import WAITING, Verdict
 from autograder.showing.html import mark, panel, prose, verdict_html
 from autograder.showing.text import verdict_text
+from autograder.student.asking import ASKING, follow
 from autograder.student.hints import hint_text
 from autograder.student.live import Namespace
+from autograder.student.page import open_file
 from autograder.student.session import Session
 from autograder.student.todo import ToDo
+from labkit.errors import CourseError
 from labkit.progress import shell, working
 from labkit.wording import code_list
 
 SESSION = "_gpt_course_session"
+INTERRUPTED = "interrupted"
 
 
 def show(text: str, rich: str, kind: str = "text/html") -> None:
@@ -46,27 +50,29 @@ class Score(float):
         return {"text/plain": repr(float(self)), "text/html": f"Next: {prose(self.next_step)}"}
 
 
-def open_file(namespace: Namespace) -> Path | None:
-    """The notebook, if its editor says. It may be a renamed copy, or lie outside the kernel's folder."""
-    in_jupyterlab = Path(os.environ.get("JPY_SESSION_NAME", "")).name
-    path = Path(namespace.get("__vsc_ipynb_file__") or in_jupyterlab).absolute()
-    return path if path.is_file() else None
+def folder_of(namespace: Namespace) -> Path:
+    if session := namespace.get(SESSION):
+        return session.folder
+    path = open_file(namespace)
+    return path.parent if path else Path.cwd()
 
 
 def begin(lesson: str) -> None:
     """Put the answers of earlier lessons in scope: the student's where they pass, else the reference."""
     namespace = caller()
-    path = open_file(namespace)
-    folder = path.parent if path else Path.cwd()
-    namespace[SESSION] = session = Session(
-        namespace, folder, open_edition(folder).course.lesson(lesson), path
-    )
+    namespace.pop(SESSION, None)
+    folder = folder_of(namespace)
+    namespace[SESSION] = session = Session(namespace, folder, open_edition(folder).course.lesson(lesson))
+    follow(namespace, session.lesson.name)
     if shell():
         ToDo(shell(), list(session.edition.course.exercises), session.binds, show_todo)
-    with working("Setting up"):
-        session.load_earlier(keep_own=False)
-        session.warm_up()
-    text = greeting(session)
+    try:
+        with working("Setting up"):
+            session.load_earlier(keep_own=False)
+            session.warm_up()
+            text = greeting(session)
+    except KeyboardInterrupt:
+        raise CourseError("Setting up was interrupted, and nothing is lost. Run this cell again.") from None
     show(text, panel("todo", prose(text)))
 
 
@@ -81,13 +87,14 @@ def greeting(session: Session) -> str:
         elif own < len(session.earlier):
             text += " The reference stands in for the rest."
         text += f" Saved but failing: {code_list(failed)}." * bool(failed)
-    return " ".join([text, *session.saved.problems.values(), *session.saved.renamed(session.earlier_lessons)])
+    lessons = session.earlier_lessons
+    return " ".join([text, *session.saved.problems.values(), *session.saved.renamed(lessons)])
 
 
 def session_for(namespace: Namespace, name: str) -> Session:
     """The lesson's session. Without `begin`, or for another lesson's exercise defined here, a new one."""
     session: Session | None = namespace.get(SESSION)
-    folder = session.folder if session else Path.cwd()
+    folder = folder_of(namespace)
     lesson = open_edition(folder).course.lesson_of(name)
     if session and (lesson == session.lesson or not session.is_own(name)):
         return session
@@ -106,8 +113,8 @@ def check(exercise: Any) -> Score:
         with working(f"Checking {name} (if it hangs, interrupt the kernel: nothing is lost)"):
             verdict = session.check(name)
     except KeyboardInterrupt:
-        cause = "You interrupted the check, and nothing is lost. If it hung, look for a loop that never ends."
-        verdict = Verdict(name, "failed", session.edition.course.exercise(name).points, cause)
+        cause = "You interrupted the check before it had a verdict. Nothing is lost."
+        verdict = Verdict(name, "todo", session.edition.course.exercise(name).points, cause, kind=INTERRUPTED)
     notes = session.edition.key.notes(name)
     if verdict.passed:
         names = session.lesson.names
@@ -115,9 +122,16 @@ def check(exercise: Any) -> Score:
         step = f"read on, to `{later[0]}`" if later else "read on"
     elif verdict.kind == WAITING:
         step = "fix and save that lesson, then check again here"
+    elif verdict.kind == INTERRUPTED:
+        step = "check again. It stops an endless loop by itself, and names it"
+    elif not (answers := session.answers(name)) or answers[0].broken:
+        step = "put that right, run the cell, and check again"
     else:
         step = f'`hint("{name}")`' if notes.hints else "edit your code, run its cell, and check again"
     show(verdict_text(verdict, step.replace("`", "")), verdict_html(verdict))
+    if os.environ.get("NBGRADER_VALIDATING") and not verdict.passed and verdict.max_points:
+        # Validate shows only this stream, and otherwise says "Partial credit".
+        print("To do: " * (verdict.status == "todo") + verdict_text(verdict), file=sys.stderr)
     if verdict.passed and notes.debrief:
         show(notes.debrief, f"**Why it works.** {notes.debrief}", "text/markdown")
     score = Score(verdict.points)
@@ -128,15 +142,23 @@ def check(exercise: Any) -> Score:
 def hint(exercise: Any) -> None:
     """Show one more hint than last time."""
     name = getattr(exercise, "__name__", str(exercise))
-    session = caller().get(SESSION)
-    text = hint_text(session.folder if session else Path.cwd(), name, f'`hint("{name}")`')
+    namespace = caller()
+    asking = namespace.get(ASKING) or follow(namespace, "")
+    text = hint_text(folder_of(namespace), name, f'`hint("{name}")`', asking.ask(name))
     show(text, text, "text/markdown")
 
 
 def progress() -> None:
     """Show every lesson's exercises, and how much of the GPT is the student's own."""
     namespace = caller()
-    session = namespace.get(SESSION) or session_for(namespace, open_edition(Path.cwd()).lessons[0].names[0])
-    with working("Adding up"):
-        report = session.progress()
-    show(report.text(), report.html())
+    session = namespace.get(SESSION) or session_for(
+        namespace, open_edition(folder_of(namespace)).lessons[0].names[0]
+    )
+    try:
+        with working("Adding up"):
+            report = session.progress()
+    except KeyboardInterrupt:
+        return show_todo(
+            "You interrupted it, and nothing is lost. Run it again: it stops an endless loop by itself."
+        )
+    return show(report.text(), report.html())

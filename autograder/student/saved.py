@@ -10,6 +10,8 @@ from autograder.edition import Edition
 from autograder.judging.recorded import MANIFEST
 from autograder.reading.answers import Answer, Work
 from autograder.reading.files import read_work
+from autograder.student.copies import best_copy
+from autograder.student.copies import count_answers as count_answers
 from labkit.errors import CourseError
 
 MOST_OTHER_NOTEBOOKS = 30
@@ -26,11 +28,6 @@ def lesson_in(course: Course, work: Work) -> Lesson | None:
     checked = [lesson for lesson in counts if any(work.checked_at.get(name) for name in lesson.names)]
     best = max(reversed([it for it in checked if counts[it]] or list(counts)), key=counts.__getitem__)
     return best if counts[best] or best in checked else None
-
-
-def count_answers(course: Course, lesson: Lesson, work: Work) -> int:
-    answers = (work.answers(name, course.before(name), lesson.names) for name in lesson.names)
-    return sum(bool(it) and not it[0].blank for it in answers)
 
 
 def filled_in(course: Course, answers: Callable[[str], Sequence[Answer]], names: Iterable[str]) -> list[str]:
@@ -55,23 +52,26 @@ class Saved:
     """How many of an exercise's definitions are tried, from the last."""
 
     def path(self, lesson: Lesson) -> Path | None:
-        """The copy here with most answers or, for a lesson of an earlier release, one in a sibling folder."""
+        """The copy of a lesson that counts."""
         if (given := self.paths.get(lesson.name)) and given.is_file():
             return given
-        if here := self.copies(lesson):
-            return max(here, key=lambda path: self.answered(path, lesson)) if len(here) > 1 else here[0]
-        if lesson in self.edition.lessons:
-            return None
-        siblings = (
-            it.with_name(lesson.filename) for it in self.folder.resolve().parent.glob(f"*/{MANIFEST}")
-        )
-        return max(filter(Path.is_file, siblings), key=lambda it: it.stat().st_mtime, default=None)
+        copies = self.copies(lesson)
+        return best_copy(self.edition, lesson, copies, self.answers) if copies else None
 
     def copies(self, lesson: Lesson) -> list[Path]:
+        """Those here or, for a lesson of an earlier release, those in the folders beside this one."""
+        if (here := self.copies_in(self.folder, lesson)) or lesson in self.edition.lessons:
+            return here
+        siblings = sorted(self.folder.resolve().parent.glob(f"*/{MANIFEST}"), reverse=True)
+        return [path for it in siblings for path in self.copies_in(it.parent, lesson)]
+
+    def copies_in(self, folder: Path, lesson: Lesson) -> list[Path]:
         """The lesson under its usual name, then under others. Those must still hold most of its checks."""
         usual = {it.filename for it in self.edition.course.lessons}
-        others = sorted(it for it in self.folder.glob("[!.]*.ipynb") if it.name not in usual)
-        found = [path for path in [self.folder / lesson.filename] if path.is_file()]
+        others = sorted(
+            (it for it in folder.glob("[!.]*.ipynb") if it.name not in usual), key=str, reverse=True
+        )
+        found = [path for path in [folder / lesson.filename] if path.is_file()]
         for path in others if len(others) <= MOST_OTHER_NOTEBOOKS else ():
             with suppress(CourseError, OSError):
                 checked = read_work(path).checked_at
@@ -79,17 +79,15 @@ class Saved:
                     found.append(path)
         return found
 
-    def answered(self, path: Path, lesson: Lesson) -> int:
-        with suppress(CourseError, OSError):
-            return count_answers(self.edition.course, lesson, read_work(path))
-        return 0
-
     def renamed(self, lessons: Iterable[Lesson]) -> list[str]:
-        """A remark for each of these that is read from a file of another name."""
-        paths = ((lesson, self.path(lesson)) for lesson in lessons)
-        return [
-            f"{it.name} is read from {path.name}." for it, path in paths if path and path.name != it.filename
-        ]
+        """A remark for each of these that is read from a file of another name, or from one of several."""
+        remarks = []
+        for lesson in lessons:
+            path, count = self.path(lesson), len(self.copies(lesson))
+            if path and (path.name != lesson.filename or count > 1):
+                why = f" Of your {count} copies, none has more answers, or as many and more points."
+                remarks.append(f"{lesson.name} is read from {path.name}." + why * (count > 1))
+        return remarks
 
     def answers(self, name: str) -> list[Answer]:
         course = self.edition.course

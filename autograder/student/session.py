@@ -4,31 +4,40 @@ import gc
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from autograder.course import Lesson
 from autograder.edition import open_edition
 from autograder.judging.marker import Marker, Support
-from autograder.judging.verdict import Verdict
-from autograder.reading.answers import Answer
+from autograder.judging.verdict import WAITING, Verdict
+from autograder.reading.answers import Answer, Work
+from autograder.reading.cells import notebook_cells, read_notebook
 from autograder.reading.files import read_work
 from autograder.running.observe import undisturbed
 from autograder.running.program import define
-from autograder.showing.progress import Progress
-from autograder.student.drift import OwnModules, differences
+from autograder.showing.progress import Progress, why_stopped
+from autograder.student.copies import contents_of, count_answers
+from autograder.student.drift import Comparison, OwnModules, not_run
 from autograder.student.live import LiveAnswers, Namespace
+from autograder.student.page import page_of
 from autograder.student.saved import Saved
 from autograder.student.standing import marking, progress_of
 from autograder.student.todo import unavailable
+from autograder.student.update import HEADING
 from labkit.errors import CourseError
 from labkit.progress import track
+from labkit.terminal import course_command
 
 
 class Session:
-    def __init__(self, namespace: Namespace, folder: Path, lesson: Lesson, path: Path | None = None) -> None:
+    def __init__(self, namespace: Namespace, folder: Path, lesson: Lesson) -> None:
         self.namespace, self.folder, self.lesson = namespace, folder, lesson
         self.edition = open_edition(folder)
-        self.saved = Saved(self.edition, folder, {lesson.name: path} if path else {})
+        self.saved = Saved(self.edition, folder)
+        self.page = page_of(namespace)
+        if not self.page.inode:  # no editor has said which file is open
+            self.page.path = next(iter(self.saved.copies(lesson)), folder / lesson.filename)
         self.live = LiveAnswers(namespace)
         self.modules = OwnModules(folder)
         self.earlier_lessons = [it for it in self.edition.course.lessons if it.number < lesson.number]
@@ -78,18 +87,59 @@ class Session:
 
     def binds(self, name: str) -> bool:
         """Whether some cell of the saved lesson gives this name a value."""
-        path = self.saved.path(self.lesson)
+        path = self.page.path
         with suppress(CourseError, OSError):
             return bool(path and read_work(path).bindings.get(name))
         return False
 
+    def exercises_before(self, name: str) -> list[str]:
+        """Without those whose names the student has taken for helpers here."""
+        helpers = [it for it in self.earlier if self.is_own(it)]
+        return [it for it in self.edition.course.before(name) if it not in helpers]
+
     def answers(self, name: str) -> Sequence[Answer]:
         if name not in self.lesson.names:
             return self.saved.answers(name)
-        if name not in self.namespace:
+        earlier = self.exercises_before(name)
+        if self.page.has_lost(name) and not self.page.failure(name, is_helper=False):
             return []
-        helpers = [it for it in self.earlier if self.is_own(it)]
-        return [self.live.answer(name, [it for it in self.edition.course.before(name) if it not in helpers])]
+        if fault := not_run(self.page, name, earlier):
+            return [Answer(name, broken=fault)]
+        return [self.live.answer(name, earlier)] if name in self.namespace else []
+
+    def compare(self, name: str) -> Comparison:
+        return Comparison(self.page, self.edition.course, name, self.exercises_before(name))
+
+    def reset_advice(self) -> str:
+        """How to get back an exercise's cell, in the very file that is open."""
+        path = self.page.path
+        is_copy = path and path in (copies := self.saved.copies(self.lesson)) and len(copies) > 1
+        which = path.name if path and is_copy else self.lesson.name
+        command = course_command("--dir", self.folder.resolve(), "reset", which, "--keep-answers")
+        return (
+            "If its cell was emptied, split, merged or deleted, use Edit > Undo or Undo Cell Operation. "
+            f"Or save, run `{command}` in a terminal, and choose File > Reload Notebook from Disk."
+        )
+
+    def other_copy(self, answer: Comparison) -> str:
+        """A warning if this answer, which passes, is in a file that does not count."""
+        path, course, copies = self.page.path, self.edition.course, self.saved.copies(self.lesson)
+        if not path or not self.page.inode or copies in ([], [path]):
+            return ""
+        if answer.unsaved and path in copies:  # the next save may decide it, unless another is far ahead
+            found = contents_of(course, self.lesson, copies)
+            mine = count_answers(course, self.lesson, Work(notebook_cells({"cells": self.page.cells()})))
+            mine += found[path].questions if path in found else 0
+            counts = next((it for it in found if it != path and found[it].count > mine), path)
+        else:
+            counts = self.saved.path(self.lesson) or path
+        with suppress(CourseError, OSError):
+            if counts != path and not answer.agrees(answer.held_in(read_notebook(counts)[1]["cells"])):
+                return (
+                    f"Later lessons and grading read {counts.name}, not this file. The copy with most "
+                    "answers counts, then that with most points. Put this one there too, or move that away."
+                )
+        return ""
 
     def marker(self) -> Marker:
         """Earlier lessons keep the verdicts of their saved notebooks; this lesson is judged live."""
@@ -97,7 +147,7 @@ class Session:
         return Marker(
             self.edition.course,
             self.edition.key,
-            self.answers,
+            cache(self.answers),
             self.live.observe,
             remembered=self.remembered,
             chosen=dict(self.earlier_verdicts),
@@ -113,13 +163,39 @@ class Session:
             return replace(verdict, notes=(f"This is the verdict on the saved {where}.",))
         for mark in [mark for mark, verdict in self.remembered.items() if verdict.exercise == name]:
             del self.remembered[mark]
-        verdict = self.marker().verdict(name)
-        notes = [*self.saved.problems.values(), *self.modules.stale()]
-        notes += differences(self.saved, self.lesson, name, self.namespace.get("In", []))
-        return replace(verdict, notes=tuple(notes))
+        marker = self.marker()
+        verdict = marker.verdict(name)
+        answer = marker.chosen[name][0]
+        if answer is None:
+            cause = f"There is no definition of `{name}`. Run its cell. {self.reset_advice()}"
+            return replace(verdict, cause=cause)
+        if answer.broken:
+            is_merged = (run := self.page.failures.get(name)) and HEADING in run.source
+            return replace(verdict, notes=(self.reset_advice(),) if is_merged else ())
+        notes = [*self.stopped(marker, verdict), *self.saved.problems.values(), *self.modules.stale()]
+        compared = self.compare(name)
+        notes.append(compared.note() or (self.other_copy(compared) if verdict.passed else ""))
+        return replace(verdict, notes=tuple(filter(None, notes)))
+
+    def stopped(self, marker: Marker, verdict: Verdict) -> list[str]:
+        """Why each earlier answer that it needs could not be run to its end."""
+        names = verdict.stand_ins
+        if verdict.kind == WAITING and (answer := marker.chosen[verdict.exercise][0]):
+            names = marker.support([*answer.uses, *marker.needs(answer.name)]).missing
+        return [note for name in names if (note := why_stopped(marker.verdict(name)))]
 
     def progress(self) -> Progress:
+        """The saved answers, and this lesson's live ones where a save is all that they lack."""
         live = self.marker()
         progress = progress_of(self.saved)
-        ran = {name: live.verdict(name) for name in self.lesson.names if name in self.namespace}
-        return replace(progress, verdicts={**progress.verdicts, **ran})
+        verdicts, remarks = dict(progress.verdicts), list(progress.remarks)
+        counts = not self.page.inode or self.saved.path(self.lesson) in (None, self.page.path)
+        for name in self.lesson.names:
+            answers, compared = live.answers(name), self.compare(name)
+            if any(it.blank for it in answers) or not answers and name not in self.namespace:
+                continue
+            if answers and not answers[0].broken and (note := compared.note()):
+                remarks.append(f"`{name}`: {note}")
+            elif counts or compared.unsaved:
+                verdicts[name] = live.verdict(name)
+        return replace(progress, verdicts=verdicts, remarks=remarks)

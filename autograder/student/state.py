@@ -1,8 +1,9 @@
-"""What a workspace keeps besides notebooks: hints seen, and verdicts that need not be worked out again.
+"""What a workspace keeps besides notebooks: hints seen, and results that need not be worked out again.
 
 None of it is work. A file that is damaged or cannot be written is as good as an empty one.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -29,31 +30,72 @@ class Memory:
 
 MEMORY = TypeAdapter(Memory)
 COUNTS = TypeAdapter(dict[str, int])
+POINTS = TypeAdapter(dict[str, float])
+_stopped: dict[tuple[Path, int], dict[str, Verdict]] = {}
+"""Answers that were stopped get another try in another process, but cost a kernel their time only once."""
+_points: dict[str, float] = {}
+
+
+def surroundings(folder: Path) -> int:
+    changes = [it.stat().st_mtime_ns for it in folder.glob("*.py") if it.name != EXPORTED and it.is_file()]
+    return max(changes, default=0)
 
 
 def load_memory(folder: Path) -> Memory:
-    changes = [it.stat().st_mtime_ns for it in folder.glob("*.py") if it.name != EXPORTED and it.is_file()]
-    fresh = Memory(max(changes, default=0))
+    memory = Memory(surroundings(folder))
     with suppress(OSError, ValueError):
-        memory = MEMORY.validate_json((folder / STATE / "verdicts.json").read_bytes())
-        return memory if memory.surroundings == fresh.surroundings else fresh
-    return fresh
+        stored = MEMORY.validate_json((folder / STATE / "verdicts.json").read_bytes())
+        memory = stored if stored.surroundings == memory.surroundings else memory
+    memory.verdicts.update(_stopped.get((folder, memory.surroundings), {}))
+    return memory
 
 
 def save_memory(folder: Path, memory: Memory) -> None:
-    """An answer that was stopped has no results, and gets another try next time."""
+    """An answer that was stopped has no results, and is not stored."""
     latest = list(memory.verdicts.items())[-MOST_VERDICTS:]
+    _stopped[folder, memory.surroundings] = {
+        mark: it for mark, it in latest if it.status == "failed" and not it.results
+    }
     kept = {mark: replace(verdict, evidence=None) for mark, verdict in latest if verdict.results}
     with suppress(OSError, ValueError):
         write_whole(folder / STATE / "verdicts.json", MEMORY.dump_json(replace(memory, verdicts=kept)))
 
 
-def count_hint(folder: Path, name: str) -> tuple[int, str]:
-    """How many times a hint for this exercise has now been asked for, and why that could not be stored."""
+def remembered_points(folder: Path, mark: str, work_out: Callable[[], float]) -> float:
+    """The points of a copy of a lesson, by a digest of all that they depend on."""
+    path, mark, stored = folder / STATE / "copies.json", f"{mark} {surroundings(folder)}", {}
+    if mark not in _points:
+        with suppress(OSError, ValueError):
+            stored = POINTS.validate_json(path.read_bytes())
+        if mark not in stored:
+            stored = dict(list(stored.items())[-MOST_VERDICTS:]) | {mark: work_out()}
+            with suppress(OSError):
+                write_whole(path, POINTS.dump_json(stored))
+        _points[mark] = stored[mark]
+    return _points[mark]
+
+
+@dataclass(frozen=True)
+class Request:
+    """How a hint was asked for. From a terminal, it is always on purpose."""
+
+    call: str = ""
+    """Tells a call of `hint` in a notebook from the others."""
+    is_first: bool = False
+    """Whether that call has not run since the set-up cell did."""
+    is_queued: bool = False
+    """Whether its cell was sent along with others, as by Run All."""
+
+
+def count_hint(folder: Path, name: str, request: Request) -> tuple[int, str]:
+    """How many of this exercise's hints to show, and why that could not be stored."""
     path, counts = folder / STATE / "hints.json", {}
     with suppress(OSError, ValueError):
         counts = COUNTS.validate_json(path.read_bytes())
-    counts[name] = max(counts.get(name, 0), 0) + 1
+    if (request.is_first or request.is_queued) and counts.get(request.call, 0) > 0:
+        return counts[request.call], ""
+    counts[name] = max(counts.get(name, 0) + (not request.is_queued), 1)
+    counts[request.call or name] = counts[name]
     try:
         write_whole(path, COUNTS.dump_json(counts))
     except OSError as error:

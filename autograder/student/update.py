@@ -1,31 +1,137 @@
-"""Carrying a student's own cells over into a newer text of a lesson."""
+"""Carrying a student's own cells over into a fresh text of a lesson."""
 
+import ast
+import re
 import uuid
+import warnings
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from autograder.reading.cells import DEFINITION
+from autograder.reading.cells import FENCED
 from autograder.reading.stamp import Notebook, fingerprint, stamp
+from autograder.reading.statements import statements_in
+from autograder.student.runs import names_in
+
+Cell = dict[str, Any]
+HEADING = "### Exercise: "
+
+
+def compiles(source: str) -> bool:
+    """Whether this is whole code, unlike either half of a definition that has been split."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(source, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    return True
+
+
+def unmerged(cell: Cell, missing: Sequence[Cell]) -> Iterator[Cell]:
+    """A cell in pieces, if the lesson's `missing` cells have been merged into it."""
+    source = cell["source"]
+    for given in missing:
+        if found := re.search(rf"(?m)^{re.escape(given['source'].strip())}[ \t]*$", source):
+            yield from unmerged(cell | {"source": source[: found.start()].rstrip("\n")}, missing)
+            yield given
+            yield from unmerged(cell | {"source": source[found.end() :].lstrip("\n")}, missing)
+            return
+    if source.startswith(HEADING):  # a statement that has since been reworded, by us or by the student
+        name = source.split("`")[1] if "`" in source else ""
+        for start in (it.end() for it in re.finditer(r"\n\n+(?=\S)", source)):
+            rest = source[start:]
+            if name in names_in(rest) and (statements_in(rest) or rest.startswith(("def ", "class "))):
+                yield cell | {"source": source[:start].rstrip(), "cell_type": "markdown"}
+                yield cell | {"source": rest, "cell_type": "code"}
+                return
+    if source.strip():
+        yield cell
+
+
+def rejoined(cells: Sequence[Cell], exercises: set[str], built: set[str]) -> Iterator[Cell]:
+    """The cells, with each answer that was split in the middle of its code whole again."""
+    at = 0
+    while at < len(cells):
+        cell, count, source = cells[at], 1, cells[at]["source"]
+        for more, part in enumerate(cells[at + 1 : at + 8], 2):
+            if {cell["cell_type"], part["cell_type"]} != {"code"} or fingerprint(part["source"]) in built:
+                break
+            if compiles(source) and compiles(part["source"]) and not source.endswith("  "):
+                break
+            ways = [source + glue + part["source"] for glue in ("\n", "")]
+            source = next(filter(compiles, ways[:: -1 if source.endswith(" ") else 1]), ways[0])
+            if compiles(source) and names_in(source) & exercises:
+                cell, count = cell | {"source": source}, more
+        yield cell
+        at += count
+
+
+def owners(cells: Sequence[Cell], fresh: dict[str, Cell]) -> dict[int, str]:
+    """By their places among `cells`, those that take the place of a fresh cell, with its id."""
+
+    def code(cell: Cell) -> str:
+        return "\n".join(FENCED.findall(cell["source"])) or cell["source"]
+
+    found: dict[int, str] = {}
+    for id in fresh:
+        kind, _, name = id.partition("-")
+        free = [at for at in range(len(cells)) if at not in found]
+        same = [at for at in free if cells[at].get("id") == id]
+        if kind == "answer":
+            fits = [at for at in [*same, *free] if name in names_in(cells[at]["source"])]
+            fits = [at for at in fits if cells[at]["source"] == code(cells[at])]  # notes may quote code
+            fits.sort(key=lambda at: (at not in same, cells[at]["cell_type"] != "code"))
+        elif kind == "written":  # a merged one keeps its statement's id
+            fits = same or [at for at in free if cells[at].get("id") == f"statement-{name}"]
+        else:
+            call = {"check": "check(", "set": "begin("}.get(kind)
+            fits = [at for at in same if call and call in cells[at]["source"]]
+        found |= dict.fromkeys(fits[:1], id)
+    return found
 
 
 def merged(old: Notebook, new: Notebook) -> Notebook:
-    """The new lesson, with every cell that the student wrote or changed, each in its old place."""
-    as_built = {*str(stamp(old).get("built", "")).split(), *stamp(new)["built"].split()}
+    """The new lesson, with all that the student wrote or changed in its old place.
+
+    An exercise whose cell no longer defines it gets its blank back.
+    """
+    built = {*str(stamp(old).get("built", "")).split(), *stamp(new)["built"].split()}
     cells = {cell["id"]: cell for cell in new["cells"]}
     by_source = {fingerprint(cell["source"]): id for id, cell in cells.items()}
+    present = {fingerprint(cell["source"]) for cell in old["cells"]}
+    # A blank is not among them: an answer that is under way may still begin with all of it.
+    missing = [cells[id] for mark, id in by_source.items() if mark not in present and "answer-" not in id]
+    pieces = [
+        piece
+        for cell in old["cells"]
+        for piece in ([cell] if fingerprint(cell["source"]) in built else unmerged(cell, missing))
+    ]
+    exercises = {id.removeprefix("answer-") for id in cells if id.startswith("answer-")}
+    pieces = list(rejoined([{"cell_type": "code"} | it for it in pieces], exercises, built))
+    own = [at for at, cell in enumerate(pieces) if fingerprint(cell["source"]) not in built]
+    slots = {own[at]: id for at, id in owners([pieces[at] for at in own], cells).items()}
     after = defaultdict(list)
-    filled = set()
     previous = next(iter(cells))
-    for cell in old["cells"]:
-        mark = fingerprint(cell["source"])
-        if mark in as_built:
-            previous = cell["id"] if cell.get("id") in cells else by_source.get(mark, previous)
-            continue
-        slots = [cell.get("id"), *(f"answer-{name}" for name in DEFINITION.findall(cell["source"]))]
-        slot = next((id for id in slots if id in cells and id not in filled), "")
-        if slot.startswith(("answer-", "written-", "check-", "set-up")):
-            cells[slot] = cells[slot] | {"source": cell["source"]}
-            filled.add(slot)
-            previous = slot
+    for at, cell in enumerate(pieces):
+        if at in slots:
+            previous = slots[at]
+            is_prose = cells[previous]["cell_type"] == "markdown"
+            kept = ("source", "attachments") if is_prose else ("source",)
+            cells[previous] = cells[previous] | {key: cell[key] for key in kept if key in cell}
+        elif at in own:
+            after[previous].append(own_cell(cell))
         else:
-            after[previous].append(cell | {"id": uuid.uuid4().hex[:12], "metadata": {}})
+            known = cell["id"] if cell.get("id") in cells else previous
+            previous = by_source.get(fingerprint(cell["source"]), known)
     return new | {"cells": [it for id, cell in cells.items() for it in (cell, *after[id])]}
+
+
+def own_cell(cell: Cell) -> Cell:
+    """With a new id, no marks of nbgrader's, and the fields that its type must have."""
+    fields = {"execution_count": None, "outputs": []} if cell["cell_type"] == "code" else {}
+    kept = ["cell_type", "source", *(fields or ["attachments"])]
+    return (
+        fields
+        | {key: cell[key] for key in kept if key in cell}
+        | {"id": uuid.uuid4().hex[:12], "metadata": {}}
+    )

@@ -89,12 +89,17 @@ def update(path: Path, new: Notebook) -> Iterator[str]:
 
 def reset(folder: Path, name: str, keep_answers: bool) -> str:
     edition = open_edition(folder)
-    course = edition.course
-    lesson = course.lesson(name)
+    saved = Saved(edition, folder)
+    copies = {path.name: it for it in edition.lessons for path in saved.copies(it)}
+    lesson = copies.get(name) or edition.course.lesson(name)
     if lesson not in edition.lessons:
         raise CourseError(f"{lesson.name} is not part of the assignment in {folder / MANIFEST}.")
-    # The usual name first: a copy may be the student's own backup.
-    path = next(iter(Saved(edition, folder).copies(lesson)), folder / lesson.filename)
+    if name in copies:
+        path = folder / name
+    elif keep_answers:
+        path = saved.path(lesson) or folder / lesson.filename
+    else:  # the usual name first: a copy may be the student's own backup
+        path = next(iter(saved.copies(lesson)), folder / lesson.filename)
     fresh = read(original(folder, lesson))
     if not path.exists():
         write_whole(path, json.dumps(fresh, indent=1))

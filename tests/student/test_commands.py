@@ -219,7 +219,7 @@ def test_a_renamed_lesson_is_found_and_the_copy_with_most_answers_counts(tmp_pat
     said = gptcourse("status", cwd=tmp_path).stdout
     assert "✓ attention_scores" in said and "read from my head é.ipynb" in said
     assert mine in expand([tmp_path]) and usual not in expand([tmp_path])
-    save_lesson(tmp_path, "02", solved=False, attention_scores=UNSCALED)
+    save_lesson(tmp_path, "02", solved=False, attention_scores=RIGHT)
     assert usual in expand([tmp_path]) and mine not in expand([tmp_path])
 
 

@@ -188,7 +188,7 @@ def test_two_lessons_open_at_once_share_answers_and_hints(run, tmp_path):
         run(solved("attention_scores") + "\n" + solved("attention"))
 
         first(OWN_SOFTMAX)
-        assert "The saved notebook holds other code" in first('check("softmax")')
+        assert "✓ softmax" in first('check("softmax")')
         assert "Your `softmax` does not pass yet" in run('check("attention")')
         save_lesson(tmp_path, "01", softmax=OWN_SOFTMAX)
         for said in threads.map(lambda kernel: kernel("progress()"), (first, run)):

@@ -1,0 +1,99 @@
+"""Choosing among a student's copies of a lesson: most answers count, and then most points."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+from autograder.course import Course, Lesson
+from autograder.edition import Edition
+from autograder.judging.marker import Marker
+from autograder.reading.answers import Answer, Work
+from autograder.reading.cells import read_notebook
+from autograder.reading.files import read_work
+from autograder.reading.written import questions_answered
+from autograder.running.pool import Pool
+from autograder.student import state
+from labkit.errors import CourseError
+from labkit.progress import working
+
+Answers = Callable[[str], Sequence[Answer]]
+
+
+def answers_in(course: Course, lesson: Lesson, work: Work) -> dict[str, list[Answer]]:
+    return {name: work.answers(name, course.before(name), lesson.names) for name in lesson.names}
+
+
+def count_answers(course: Course, lesson: Lesson, work: Work) -> int:
+    return sum(bool(it) and not it[0].blank for it in answers_in(course, lesson, work).values())
+
+
+def points_of(
+    edition: Edition, lesson: Lesson, work: Work, earlier: Answers = lambda name: [], confined: bool = False
+) -> float:
+    """What one copy earns on the public cases. `earlier` gives the answers of other lessons."""
+    own = answers_in(edition.course, lesson, work)
+    answers = cache(lambda name: own[name] if name in own else earlier(name))
+    with Pool(edition.course, lesson.names, lanes=1, confined=confined) as pool:
+        marker = Marker(edition.course, edition.key, answers, pool.observe, edition.folder)
+        return sum(marker.verdict(name).points for name in lesson.names)
+
+
+@dataclass(frozen=True)
+class Contents:
+    exercises: int
+    questions: int
+    """How many of each a copy answers."""
+    digest: str
+    """Of its answers' code."""
+
+    @property
+    def count(self) -> int:
+        return self.exercises + self.questions
+
+
+@lru_cache(maxsize=64)
+def read_contents(path: Path, work: Work, names: tuple[str, ...], earlier: tuple[str, ...]) -> Contents:
+    """Each save makes a new `work`."""
+    answers = [
+        it for at, name in enumerate(names) for it in work.answers(name, earlier + names[:at], names)[:1]
+    ]
+    return Contents(
+        sum(not it.blank for it in answers),
+        sum(questions_answered(read_notebook(path)[1]["cells"]).values()),
+        hashlib.sha256(repr([it.digest for it in answers]).encode()).hexdigest(),
+    )
+
+
+def contents_of(course: Course, lesson: Lesson, paths: Sequence[Path]) -> dict[Path, Contents]:
+    """Of the copies that can be read."""
+    found, before = {}, tuple(course.before(lesson.names[0]))
+    for path in paths:
+        with suppress(CourseError, OSError):
+            found[path] = read_contents(path, read_work(path), tuple(lesson.names), before)
+    return found
+
+
+def best_copy(edition: Edition, lesson: Lesson, paths: Sequence[Path], earlier: Answers) -> Path:
+    """Among equals, the first. Copies are run only if they have as many answers, and differ."""
+    found = contents_of(edition.course, lesson, paths) if len(paths) > 1 else {}
+    most = max((it.count for it in found.values()), default=0)
+    tied = {path: it.digest for path, it in found.items() if it.count == most}
+    if len(set(tied.values())) < 2:
+        return next(iter(tied), paths[0])
+    stamps = [edition.key.stamp(name) for name in lesson.names]
+    if edition.manifest:  # with no reference to stand in, an earlier answer can change the points
+        stamps += [it.digest for name in edition.course.before(lesson.names[0]) for it in earlier(name)]
+
+    def points(path: Path) -> float:
+        mark = hashlib.sha256(repr((stamps, tied[path])).encode()).hexdigest()
+        with working(f"Comparing your copies of {lesson.name}"):
+            return state.remembered_points(
+                edition.folder or path.parent,
+                mark,
+                lambda: points_of(edition, lesson, read_work(path), earlier),
+            )
+
+    return max(tied, key=points)

@@ -1,0 +1,68 @@
+"""The cells that a kernel has run, and how far each one got."""
+
+import ast
+import re
+import time
+import traceback
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from autograder.reading.statements import Statement, statements_in
+
+Version = tuple[int, int, int] | None
+"""Tells one save of a file from the next. None where there is no file."""
+BOUND = re.compile(r"^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*(?::[^=\n]+)?=(?!=))", re.MULTILINE)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    id: str | None
+    """The cell's id, if the editor sends it."""
+    source: str
+    saved: Version
+    """The saved notebook, as it was when the cell ended."""
+    done: tuple[Statement, ...]
+    skipped: frozenset[str] = frozenset()
+    """The names that it would have defined or changed, had it not failed."""
+    error: str = ""
+    ended: float = field(default_factory=time.monotonic)
+
+
+@lru_cache(maxsize=4096)
+def meaning(statement: Statement) -> str:
+    """A statement without its comments and spacing."""
+    return ast.dump(statement.node)
+
+
+def names_in(source: str) -> frozenset[str]:
+    """The names that a cell defines. Of one with a syntax error, those that it seems to."""
+    if statements := statements_in(source):
+        return frozenset(name for it in statements for name in it.binds)
+    return frozenset(defined or assigned for defined, assigned in BOUND.findall(source.strip()))
+
+
+def run_of(result: Any, namespace: dict[str, Any], saved: Version) -> Run:
+    """From IPython's account of a cell."""
+    id, source = getattr(result.info, "cell_id", None), result.info.raw_cell
+    code = re.sub(r"\A\s*\n", "", source)  # IPython does not count blank lines at the top
+    statements = statements_in(code)
+    error = result.error_before_exec or result.error_in_exec
+    if error is None:
+        return Run(id, source, saved, statements)
+    lines = [
+        line
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals is namespace and frame.f_code.co_name == "<module>"
+    ]
+    line = lines[-1] if lines else getattr(error, "lineno", None) or 0
+    done = (
+        () if result.error_before_exec else tuple(it for it in statements if (it.node.end_lineno or 0) < line)
+    )
+    rest = statements[len(done) :]
+    skipped = (
+        frozenset(name for it in rest for name in it.binds | it.amends) if statements else names_in(code)
+    )
+    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    said = ": ".join(filter(None, [type(error).__name__, text.partition("\n")[0][:200]]))
+    return Run(id, source, saved, done, skipped, said + f", in line {line}" * bool(line))

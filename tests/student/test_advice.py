@@ -1,0 +1,55 @@
+"""Commands that messages print, pasted into a new shell in some other folder."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from autograder.student.commands import standing
+from labkit.terminal import command_line
+from tests.support import gptcourse, save_lesson
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="pastes into sh")
+
+
+def pasted(command):
+    done = subprocess.run(
+        ["sh", "-c", command], cwd="/", env={"PATH": os.defpath}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_advice_of_check_hint_and_export(tmp_path):
+    folder = tmp_path / "Ann's work $HOME"
+    wrong = "def attention_scores(q, k):\n    return q @ k.mT"
+    path = save_lesson(folder, "02", solved=False, attention_scores=wrong, attention=" ")
+    said = gptcourse("check", cwd=folder).stdout
+    hint = re.search("Next: (.*)", said)[1]
+    pasted(hint), pasted(hint)
+    assert "def attention_scores" in pasted(pasted(hint).splitlines()[-1].strip("`"))
+    message = standing(folder).verdicts["attention"].cause
+    pasted(re.search("`([^`]* reset [^`]*)`", message)[1])
+    assert "def attention(" in path.read_text("utf-8") and "q @ k.mT" in path.read_text("utf-8")
+    run = re.search("Try: (.*)", gptcourse("export", cwd=folder).stdout)[1]
+    assert "Train a GPT" in pasted(f"{run} --help")  # it has imported torch by then
+
+
+def test_a_release_names_its_own_copy(tmp_path):
+    gptcourse("teach", "init", ".", cwd=tmp_path)
+    settings = "format: 1\nname: Class\nassignments: {shapes: {lessons: [1]}}"
+    (tmp_path / "course.yml").write_text(settings, encoding="utf-8")
+    gptcourse("teach", "release", "shapes", cwd=tmp_path)
+    shutil.unpack_archive(tmp_path / "release/shapes.zip", tmp_path / "my class")
+    folder = tmp_path / "my class/shapes"
+    save_lesson(folder, "01", solved=False, softmax="def softmax(x, dim=-1):\n    return x")
+    hint = re.search("Next: (.*)", gptcourse("check", cwd=folder).stdout)[1]
+    assert str(folder / "autograder") in hint
+    assert "Hint 1 of 2" in pasted(hint)
+
+
+def test_on_windows_a_line_never_starts_with_a_quote():
+    line = command_line(r"C:\Ann Lee\.venv\Scripts\python.exe", r"C:\Ann Lee\my_gpt.py", "-h", windows=True)
+    assert line == r'C:\"Ann Lee"\.venv\Scripts\python.exe "C:\Ann Lee\my_gpt.py" -h'
