@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable
 
 from autograder.authoring.library import Library, answer_in
-from autograder.reading.answers import PRELUDE_NAMES
+from autograder.reading.index import PRELUDE_NAMES
 from autograder.reading.statements import statements_in
 
 Fill = Callable[[str], str]

@@ -2,15 +2,15 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterable, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Iterable, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.course import Course
 from autograder.judging.key import Key
 from autograder.judging.verdict import WAITING, Verdict
 from autograder.reading.answers import Answer
+from autograder.reading.needs import Need, missing_packages
 from autograder.running.job import Job
 
 if TYPE_CHECKING:
@@ -33,9 +33,10 @@ class Marker:
     course: Course
     key: Key
     answers: Callable[[str], Sequence[Answer]]
-    """The student's definitions of an exercise, the last first. The best-scoring one counts."""
+    """The readings of the student's answer, the likeliest first. The best-scoring one counts."""
     observe: "Callable[[Job], list[Observation] | Stopped]"
-    folder: Path | None = None
+    packages: Collection[str] | None = None
+    """What can be imported in grading. None where nothing is graded."""
     remembered: MutableMapping[str, Verdict] | None = None
     """Verdicts by all that they depend on, if they are to be reused."""
     chosen: dict[str, tuple[Answer | None, Verdict]] = field(default_factory=dict)
@@ -56,8 +57,9 @@ class Marker:
             points = self.course.exercise(name).points
             lesson = self.course.lesson_of(name).name
             cause = (
-                f"There is no definition of `{name}`. Run its cell. If the cell is gone, "
-                f"`{self.command} reset {lesson} --keep-answers` brings it back."
+                f"There is no definition of `{name}`. Run its cell. If that is empty or gone, choose "
+                "Edit > Undo or Undo Cell Operation, or save and run "
+                f"`{self.command} reset {lesson} --keep-answers`."
             )
             return None, Verdict(name, "todo", points, cause)
         tried: list[Verdict] = []
@@ -66,13 +68,15 @@ class Marker:
             if tried[-1].passed:
                 break
         at = max(range(len(tried)), key=lambda i: (tried[i].passed, tried[i].points))
-        verdict = tried[at]
-        if len(answers) > 1:
-            which = ["last", "second to last", "third to last"][min(at, 2)]
+        answer, verdict = answers[at], tried[at]
+        if not verdict.passed:  # any of the readings might have passed with what it needs
+            verdict = replace(verdict, needs=tuple(dict.fromkeys(need for it in tried for need in it.needs)))
+        if any(it.definition for it in answers):
+            which = ["last", "second to last", "third to last"][min(answer.definition, 2)]
             verdict = replace(
                 verdict, notes=(f"`{name}` is defined more than once. The {which} one counts.",)
             )
-        return answers[at], verdict
+        return answer, verdict
 
     def support(self, names: Iterable[str]) -> Support:
         found: dict[str, Answer] = {}
@@ -130,5 +134,17 @@ class Marker:
 
         name = program[-1].name
         sheet = self.key.sheet(name)
-        job = Job(program, self.course.checks_file(name), sheet.cases, sheet.checks.seconds, self.folder)
-        return judge(sheet, self.observe(job), points)
+        is_graded = self.packages is not None
+        seen = self.observe(
+            Job(program, self.course.checks_file(name), sheet.cases, sheet.checks.seconds, is_graded)
+        )
+        return replace(judge(sheet, seen, points), needs=self.unmet_needs(program[-1], seen))
+
+    def unmet_needs(self, answer: Answer, seen: "list[Observation] | Stopped") -> tuple[Need, ...]:
+        if self.packages is None:
+            return ()
+        outcomes = seen if isinstance(seen, list) else [seen]
+        needs = [need for it in outcomes for need in it.needs]
+        if not needs and any(it.error and "PermissionError" in it.error.kinds for it in outcomes):
+            needs = [Need("system")]
+        return (*missing_packages(answer, self.packages), *needs)

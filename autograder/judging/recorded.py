@@ -32,6 +32,8 @@ class Manifest(Strict):
     deadline: str = ""
     stamp: str = ""
     """A digest of the recorded values."""
+    packages: tuple[str, ...] = ()
+    """What an answer can import in grading."""
 
 
 class RecordedKey:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from autograder.reading.needs import Need
+
 Status = Literal["passed", "failed", "todo"]
 WAITING = "waits for an earlier answer"
 """The kind of a verdict in a release, where no reference can stand in."""
@@ -62,6 +64,8 @@ class Verdict:
     stand_ins: tuple[str, ...] = ()
     """Earlier answers that did not pass, for which the reference was used."""
     notes: tuple[str, ...] = ()
+    needs: tuple[Need, ...] = ()
+    """In an assignment: what the answer asks for that grading cannot give."""
 
     @property
     def passed(self) -> bool:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from autograder.kit.case import Values
+from autograder.reading.needs import Need
 
 PARAMETERS = "parameters"
 """The value that maps each parameter's name (tied ones joined by " = ") to its shape."""
@@ -39,6 +40,8 @@ class Failure:
     """The tensors that the line names."""
     inside: str = ""
     """The earlier exercise in which it was raised, if any."""
+    inside_line: str = ""
+    """The notebook and line there, if that answer is the student's own."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class Observation:
     error: Failure | None = None
     effects: dict[str, str] = field(default_factory=dict)
     """What was noticed on the way: "used", "changed", "grad mode", "device", "nan", "printed", defaults."""
+    needs: list[Need] = field(default_factory=list)
+    """On an answer's first case: what it asked for on any of them that grading cannot give."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,7 @@ class Stopped:
 
     reason: str
     error: Failure | None = None
+    needs: list[Need] = field(default_factory=list)
 
 
 def plain(value: Any, depth: int = 0) -> Any:

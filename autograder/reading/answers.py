@@ -1,21 +1,25 @@
-"""An answer is a definition with the imports, helpers and constants that it uses, and nothing else."""
+"""An answer is a definition with the statements and files that it needs, and nothing else."""
 
 import ast
-import builtins
 import hashlib
 import re
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 
-from autograder.reading.cells import DEFINITION, Cell
-from autograder.reading.statements import Statement, Unparsable, parse_cell
+from autograder.reading.cells import Cell
+from autograder.reading.dependencies import Dependencies, Scope
+from autograder.reading.effects import Influences
+from autograder.reading.index import END, Index, Place, Position
+from autograder.reading.magics import files_written_by
+from autograder.reading.own_files import Readers, module_names, named_files
+from autograder.reading.statements import ANY_NAME, Statement, Unparsable, statements_in
 
 PRELUDE = "import math\n\nimport torch\nimport torch.nn.functional as F\nfrom torch import Tensor, nn"
 """What is in scope for every answer."""
-PRELUDE_NAMES = frozenset({"math", "torch", "F", "Tensor", "nn"})
-BINDING = re.compile(r"^(\w+)[ \t]*(?::[^=\n]+)?=(?!=)", re.MULTILINE)
+NEVER_OWN = sys.stdlib_module_names | {"torch", "numpy", "labkit", "autograder"}
+DEFINITIONS_GRADED, MOST_DEFINITIONS_READ = 3, 20
 
 
 @dataclass(frozen=True)
@@ -30,170 +34,133 @@ class Answer:
     """Why it cannot be run."""
     live: str = ""
     """For an object in a running kernel, which has no pieces: a mark that changes when its code does."""
+    imports: tuple[str, ...] = ()
+    """The modules that its pieces import, other than Python's and those that every lesson uses."""
+    files: tuple[tuple[str, str], ...] = ()
+    """The student's own Python files among those: each one's path and source."""
+    has_scratch: bool = False
+    """Whether scratch work may be among its pieces, so that a slow one is to be cut short."""
+    definition: int = field(default=0, compare=False)
+    """Which of the exercise's definitions it is a reading of, counted back from the last."""
+    origin: str = field(default="", compare=False)
+    """The name of the student's file that it is in."""
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(repr((self.name, self.pieces, self.broken, self.live)).encode()).hexdigest()
+        parts = self.name, self.pieces, self.broken, self.live, self.files, self.has_scratch
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     @property
     def source(self) -> str:
         return "\n\n\n".join(source for _, source in self.pieces)
 
 
-@dataclass(frozen=True)
-class Place:
-    """A statement, or a cell that does not parse, and where it stands."""
+class Work(Index):
+    """The code of one notebook or file. `beside` finds the Python files in its folder, if any are needed."""
 
-    cell: int
-    line: int
-    what: Statement | Unparsable
-
-    @property
-    def order(self) -> tuple[int, int]:
-        return self.cell, self.line
-
-
-class Work:
-    """The code of one notebook or file, indexed by the names that it binds."""
-
-    def __init__(self, cells: Sequence[Cell]) -> None:
-        self.bindings: dict[str, list[Place]] = defaultdict(list)
-        self.amendments: dict[str, list[Place]] = defaultdict(list)
-        self.futures: list[Place] = []
-        self.checked_at: dict[str, list[int]] = defaultdict(list)
-        for number, cell in enumerate(cells):
-            if cell.is_code:
-                self.index(number, cell, known=())
-        in_code = {name for name, places in self.bindings.items() if not all(map(is_blank, places))}
-        for number, cell in enumerate(cells):
-            if not cell.is_code and not isinstance(parse_cell(cell.source), Unparsable):
-                self.index(number, cell, known=in_code | PRELUDE_NAMES)
-
-    def index(self, number: int, cell: Cell, known: Collection[str]) -> None:
-        parsed = parse_cell(cell.source)
-        if isinstance(parsed, Unparsable):
-            for name in {*DEFINITION.findall(cell.source), *BINDING.findall(cell.source)}:
-                self.bindings[name].append(Place(number, 0, parsed))
-            return
-        for name in re.findall(r"^check\(\s*[\"'](\w+)", cell.source, re.MULTILINE):
-            self.checked_at[name].append(number)
-        for position, statement in enumerate(parsed):
-            place = Place(number, position, statement)
-            if cell.is_code and statement.source.startswith("from __future__"):
-                self.futures.append(place)
-            for name in statement.binds:
-                if name not in known:
-                    self.bindings[name].append(place)
-            for name in statement.amends - PRELUDE_NAMES if cell.is_code else ():
-                self.amendments[name].append(place)
+    def __init__(self, cells: Sequence[Cell], beside: Callable[[], Readers] = dict, origin: str = "") -> None:
+        super().__init__(cells)
+        self.beside, self.origin = beside, origin
+        self.written = files_written_by([it.source for it in cells if it.is_code])
+        self.readings = cache(lambda scope, most: list(self.read(scope, most)))
 
     def defined(self, names: Collection[str]) -> list[str]:
         """Which of these exercises a file sets out to answer: those with a `def` or `class`, if any has."""
         bound = [name for name in names if self.bindings.get(name)]
-        return [name for name in bound if any(is_definition(p, name) for p in self.bindings[name])] or bound
+        return [name for name in bound if any(it.defines(name) for it in self.bindings[name])] or bound
 
     def answers(self, name: str, earlier: Sequence[str], own: Collection[str], most: int = 1) -> list[Answer]:
-        """The last `most` distinct definitions of `name`, last first. Blanks count only if nothing else does.
+        """The ways to read the last `most` distinct definitions of `name`, the likeliest first.
 
         Of the `earlier` exercises, those that this work binds but does not `own` are its helpers.
         """
-        places = sorted(self.bindings.get(name, []), key=lambda place: place.order)
-        filled = [place for place in places if not is_blank(place)]
-        chosen = [place for place in filled if is_definition(place, name)] or filled or places
-        found: dict[str, Answer] = {}
-        for place in reversed(chosen[-20:]):
-            answer = self.gather(name, place, earlier, own)
-            found.setdefault(answer.digest, answer)
-            if len(found) == most:
-                break
-        return list(found.values())
+        readings = map(self.with_files, self.readings(Scope(name, tuple(earlier), frozenset(own)), most))
+        return [it for it in readings if not it.has_scratch or names_its_exercise(it)]
 
-    def gather(self, name: str, start: Place, earlier: Sequence[str], own: Collection[str]) -> Answer:
-        # Names in function bodies mean what they meant when the student ran the exercise's check.
-        horizon = (min((n for n in self.checked_at[name] if n >= start.cell), default=start.cell) + 1, 0)
-        needed, uses = {start, *self.futures}, set()
-        waiting = [start, *self.changes(name, start, horizon)]
-        while waiting:
-            place = waiting.pop()
-            needed.add(place)
-            if isinstance(place.what, Unparsable):
-                subject = "Its code" if place is start else "Code that it needs"
-                return Answer(name, broken=f"{subject} has a {place.what.message}.")
-            for used in place.what.uses:
-                if used in earlier and (used in own or not self.bindings.get(used)):
-                    uses.add(used)
-                elif binding := self.binding(used, place, horizon, start if used == name else None):
-                    fresh = {binding, *self.changes(used, binding, horizon)} - needed
-                    needed |= fresh
-                    waiting += fresh
-                    needed.update(it for it in self.bindings[used] if is_submodule(it) and is_import(binding))
-                elif used not in PRELUDE_NAMES and used not in vars(builtins) and used[:2] != "__":
-                    needed.update(self.bindings.get("*", []))
-        # Imports run first, wherever they stand.
-        statements = [
-            place.what for place in sorted(needed, key=lambda place: (not is_import(place), place.order))
-        ]
-        if late := [place.what for place in needed if place.order >= horizon and not is_import(place)]:
-            statements = in_working_order(statements, late)
-        pieces = tuple((it.line, it.source) for it in statements if isinstance(it, Statement))
-        return Answer(name, pieces, tuple(it for it in earlier if it in uses), is_blank(start))
+    def read(self, scope: Scope, most: int) -> Iterator[Answer]:
+        """Each reading once. Blanks count only if nothing else does."""
+        places = sorted(self.bindings.get(scope.name, []), key=lambda it: it.position)
+        filled = [it for it in places if not it.is_blank]
+        starts = ([it for it in filled if it.defines(scope.name)] or filled)[-MOST_DEFINITIONS_READ:]
+        if not starts:
+            yield from self.indirect(scope, END, places)
+            yield from (self.direct(Dependencies(self, scope, it, (it.cell + 1, 0))) for it in places[-1:])
+        seen: set[object] = set()
+        count, end = 0, END
+        for start in reversed(starts):
+            fresh = []
+            for answer in self.readings_of(scope, start, end, lenient=most > 1):
+                if (
+                    code := (answer.broken, answer.has_scratch, *sorted(it for _, it in answer.pieces))
+                ) not in seen:
+                    seen.add(code)
+                    fresh.append(replace(answer, definition=count))
+            yield from fresh
+            if (count := count + bool(fresh)) == most:
+                return
+            end = start.position if isinstance(start.what, Statement) else end
 
-    def binding(self, name: str, user: Place, horizon: tuple[int, int], itself: Place | None) -> Place | None:
-        """The statement that gives `name` the value that `user` sees."""
-        runs_later = isinstance(user.what, Statement) and user.what.is_definition
-        if itself and (runs_later or user is not itself):
-            return itself
-        places = [place for place in self.bindings.get(name, []) if place is not user]
-        if name in PRELUDE_NAMES:
-            places = [p for p in places if is_import(p)]
-        elif runs_later and user in self.bindings.get(name, []):
-            return None
-        # A cell that does not parse never ran, so it matters only if nothing else binds the name.
-        places = [place for place in places if isinstance(place.what, Statement)] or places
-        before = [place for place in places if place.order < (horizon if runs_later else user.order)]
-        return before[-1] if before else next(iter(places), None)
+    def readings_of(self, scope: Scope, start: Place, end: Position, lenient: bool) -> Iterator[Answer]:
+        """A definition at its last check and at `end`. If `lenient`, at its first check too."""
+        checks = [(n + 1, 0) for n in self.checked_at.get(scope.name, []) if n >= start.cell]
+        first = min(checks, default=(start.cell + 1, 0))
+        last = max((it for it in checks if it <= end), default=first)
+        needs = {
+            it: Dependencies(self, scope, start, it) for it in (last, max(end, last), *[first] * lenient)
+        }
+        yield from map(self.direct, needs.values())
+        for horizon in dict.fromkeys([last, max(end, last)]) if start.position in self.statements else ():
+            yield from self.indirect(scope, min(horizon, end), needs[horizon].places)
 
-    def changes(self, name: str, binding: Place, horizon: tuple[int, int]) -> list[Place]:
-        """The statements that amend the object which `binding` made."""
-        end = max(horizon, (binding.cell + 1, 0))
-        end = min([end] + [place.order for place in self.bindings[name] if place.order > binding.order])
-        return [place for place in self.amendments.get(name, []) if binding.order < place.order < end]
+    def direct(self, needs: Dependencies) -> Answer:
+        if (place := needs.unparsable) and isinstance(place.what, Unparsable):
+            subject = "Its code" if place is needs.start else "Code that it needs"
+            return Answer(needs.scope.name, broken=f"{subject} has a {place.what.message}.")
+        return replace(
+            self.answer(needs.scope, needs.statements, needs.exercises), blank=needs.start.is_blank
+        )
 
+    def indirect(self, scope: Scope, horizon: Position, direct: Collection[Place]) -> Iterator[Answer]:
+        """The reading with all that could affect the answer, if that is more than its `direct` needs."""
+        found = self.influences.on(scope, horizon)
+        more = set(found) - {it.what for it in direct}
+        rebinds = any(it.is_import and it.binds & {scope.name, ANY_NAME} for it in more)
+        if rebinds or more and not all(map(is_inert, found)):
+            yield replace(
+                self.answer(scope, found, {name for it in found for name in it.uses}), has_scratch=True
+            )
 
-def is_blank(place: Place) -> bool:
-    return isinstance(place.what, Statement) and place.what.is_blank
+    def answer(self, scope: Scope, statements: Sequence[Statement], exercises: Collection[str]) -> Answer:
+        return Answer(
+            scope.name,
+            pieces=tuple((it.line, it.source) for it in statements),
+            uses=tuple(it for it in scope.earlier if it in exercises),
+            imports=tuple(sorted({name for it in statements for name in it.imports} - NEVER_OWN)),
+            origin=self.origin,
+        )
 
+    def readers(self) -> Readers:
+        return {**self.beside(), **{path: source.encode for path, source in self.written.items()}}
 
-def is_definition(place: Place, name: str) -> bool:
-    if isinstance(place.what, Unparsable):
-        return name in DEFINITION.findall(place.what.source)
-    return place.what.is_definition or isinstance(getattr(place.what.node, "value", None), ast.Lambda)
+    @cached_property
+    def influences(self) -> Influences:
+        imported = {name for it in self.statements.values() for name in it.imports} - NEVER_OWN
+        own = imported and imported & {name for path in self.readers() for name in module_names(path)}
+        return Influences(self, own)
 
-
-def is_submodule(place: Place) -> bool:
-    """`import a.b` and `import a.c` both bind `a`, and an answer may need either."""
-    return isinstance(place.what, Statement) and bool(re.fullmatch(r"import \w+\.[\w.]+", place.what.source))
-
-
-def is_import(place: Place) -> bool:
-    return isinstance(place.what, Statement) and place.what.is_import
+    def with_files(self, answer: Answer) -> Answer:
+        """The files are read afresh, since they may change while the notebook does not."""
+        files = named_files(" ".join(answer.imports), self.readers()) if answer.imports else {}
+        return replace(answer, files=tuple(sorted(files.items()))) if files else answer
 
 
-def in_working_order(
-    statements: list[Statement | Unparsable], late: list[Statement | Unparsable]
-) -> list[Statement | Unparsable]:
-    """Move up what stands below the answer but is needed to define it, such as a base class or a default."""
-    ordered: list[Statement | Unparsable] = []
-    started = set()
+def is_inert(statement: Statement) -> bool:
+    """Whether running it calls none of the student's code."""
+    node = statement.node
+    return statement.is_import or isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.decorator_list
 
-    def add(statement: Statement | Unparsable) -> None:
-        if statement not in started:
-            started.add(statement)
-            for other in statements:
-                if other in late and getattr(other, "binds", set()) & getattr(statement, "uses", set()):
-                    add(other)
-            ordered.append(statement)
 
-    for statement in statements:
-        add(statement)
-    return ordered
+def names_its_exercise(answer: Answer) -> bool:
+    """Beside a blank, only the file shows whether `from helpers import *` answers the exercise."""
+    sources = [it for _, it in (*answer.pieces, *answer.files) if re.search(rf"\b{answer.name}\b", it)]
+    return any(not statement.is_blank for it in sources for statement in statements_in(it))

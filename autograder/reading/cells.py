@@ -21,6 +21,8 @@ class Cell:
     source: str
     is_code: bool = True
     """False for a Markdown or raw cell, which counts only for what no code cell defines."""
+    is_main: bool = True
+    """False for a Python file, which is judged as if imported: `if __name__ == "__main__":` does not hold."""
 
 
 def parse_notebook(data: bytes, name: str) -> Notebook:
@@ -78,6 +80,6 @@ def read_cells(path: Path) -> list[Cell]:
     require_within(MAX_CODE_CHARACTERS, path)
     try:
         with tokenize.open(path) as file:
-            return [Cell(file.read())]
+            return [Cell(file.read(), is_main=False)]
     except (SyntaxError, UnicodeDecodeError):
         raise CourseError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None

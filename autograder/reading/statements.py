@@ -3,33 +3,45 @@
 import ast
 import copy
 import dis
-import re
+import inspect
 import textwrap
-import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import CodeType
 
+from autograder.reading.magics import PARSING, parse_python, parse_without_magics
+
 LOAD_GLOBAL, LOAD_NAME = dis.opmap["LOAD_GLOBAL"], dis.opmap["LOAD_NAME"]
-MAGIC = re.compile(r"^([ \t]*)(?:[%!?]|[\w, ]+=[ \t]*[%!]|[\w.]+\?\??[ \t]*$).*$")
-TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)
-TRANSPARENT_CELL_MAGIC = re.compile(r"\A\s*%%(?:time|capture|prun)\b.*")
+ANY_NAME = "*"
+"""What `from module import *`, `exec` and `globals()` bind."""
+BIND_ANY_NAME = {"exec", "globals", "locals"}
+MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
+IMPORTERS = ("import_module", "__import__", "run_module")
+BRANCHING = (ast.If, ast.For, ast.While, ast.Try, ast.Match)
 MUTATORS = {"append", "extend", "insert", "update", "add", "setdefault", "sort", "reverse"}
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 INNER_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 @lru_cache(maxsize=4096)
-def global_names(code: CodeType) -> frozenset[str]:
+def global_names(code: CodeType, in_functions: bool = True) -> frozenset[str]:
     """The global names that this code, and the code nested in it, looks up."""
     names, high = set(), 0
     for op, low in zip(code.co_code[::2], code.co_code[1::2]):  # `dis.get_instructions` is too slow
         if op in (LOAD_GLOBAL, LOAD_NAME):
             names.add(code.co_names[(high | low) >> (op == LOAD_GLOBAL)])
         high = (high | low) << 8 if op == dis.EXTENDED_ARG else 0
-    nested = [global_names(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
-    return frozenset(names.union(*nested))
+    nested = [
+        it for it in code.co_consts if isinstance(it, CodeType) and (in_functions or not is_function(it))
+    ]
+    return frozenset(names.union(*(global_names(it, in_functions) for it in nested)))
+
+
+def is_function(code: CodeType) -> bool:
+    """Whether it runs only when called, unlike a class's body or a comprehension."""
+    return bool(code.co_flags & inspect.CO_OPTIMIZED) and not code.co_name.endswith(("comp>", "<genexpr>"))
 
 
 def top_level(node: ast.AST) -> Iterator[ast.AST]:
@@ -51,13 +63,19 @@ class Statement:
     source: str
     line: int
     node: ast.stmt
+    guarded: bool = False
+    """Whether it stands under `if __name__ == "__main__":`."""
 
     @cached_property
     def binds(self) -> frozenset[str]:
         names = set()
+        if isinstance(self.node, ast.AnnAssign) and not self.node.value:
+            return frozenset()
         for node in top_level(self.node):
             if isinstance(node, SCOPES):
                 names.add(node.name)
+            elif isinstance(node, ast.Name) and node.id in BIND_ANY_NAME:
+                names.add(ANY_NAME)
             elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 names.add(node.id)
             elif isinstance(node, ast.alias):
@@ -78,11 +96,46 @@ class Statement:
         return frozenset(names)
 
     @cached_property
+    def code(self) -> CodeType:
+        with PARSING:
+            try:
+                return compile(ast.Module([self.node], []), "", "exec", dont_inherit=True)
+            except SyntaxError:  # such as `return` outside a function: reported when the statement is run
+                return compile("", "", "exec")
+
+    @property
     def uses(self) -> frozenset[str]:
-        try:
-            return global_names(compile(ast.Module([self.node], []), "", "exec", dont_inherit=True))
-        except SyntaxError:  # such as `return` outside a function: reported when the statement is run
-            return frozenset()
+        return global_names(self.code)
+
+    @property
+    def uses_now(self) -> frozenset[str]:
+        """The names that it looks up as it runs, without those in the functions that it defines."""
+        return global_names(self.code, False)
+
+    @cached_property
+    def uses_later(self) -> frozenset[str]:
+        """The names that its functions look up when they are called."""
+        return frozenset().union(
+            *(global_names(it) for it in self.code.co_consts if isinstance(it, CodeType))
+        )
+
+    @cached_property
+    def imports(self) -> frozenset[str]:
+        """The packages and modules that it imports, in its functions too."""
+        names = set()
+        for node in ast.walk(self.node) if "import" in self.source else ():
+            if isinstance(node, ast.Import):
+                names |= {it.name for it in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                names.add(node.module)
+            elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(IMPORTERS):
+                names |= {str(it.value) for it in node.args[:1] if isinstance(it, ast.Constant)}
+        return frozenset(it.partition(".")[0] for it in names)
+
+    @property
+    def is_branching(self) -> bool:
+        """Whether it may leave a name that it binds as it was."""
+        return isinstance(self.node, BRANCHING)
 
     @property
     def is_definition(self) -> bool:
@@ -114,22 +167,6 @@ class Unparsable:
     message: str
 
 
-def parse_without_magics(source: str) -> tuple[list[str], ast.Module]:
-    """Parse, turning into `pass` each `%magic` or `!shell` line that the parser stops at."""
-    source = TIMED.sub(r"\1", TRANSPARENT_CELL_MAGIC.sub("", source))
-    lines = [] if source.lstrip().startswith("%%") else textwrap.dedent(source).split("\n")
-    for _ in range(200):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return lines, ast.parse("\n".join(lines))
-        except SyntaxError as error:
-            row = (error.lineno or 0) - 1
-            if not 0 <= row < len(lines) or not MAGIC.match(lines[row]):
-                raise
-            lines[row] = MAGIC.sub(r"\1pass", lines[row])
-    raise SyntaxError("more than 200 magic or shell lines in one cell")
-
-
 @lru_cache(maxsize=2048)
 def parse_cell(source: str) -> tuple[Statement, ...] | Unparsable:
     try:
@@ -139,23 +176,36 @@ def parse_cell(source: str) -> tuple[Statement, ...] | Unparsable:
         return Unparsable(source, f"syntax error ({error.msg}){place}")
     except (ValueError, RecursionError, MemoryError) as error:
         return Unparsable(source, f"syntax error ({error})")
-    statements = []
-    for node in module.body:
-        if isinstance(node, ast.If) and "__main__" in ast.dump(node.test):
-            continue
-        if isinstance(node, ast.Import | ast.ImportFrom) and len(node.names) > 1:
-            # One name each, so that a package which the grader lacks costs only the answers that use it.
-            for alias in node.names:
-                single = copy.copy(node)
-                single.names = [alias]
-                statements.append(Statement(ast.unparse(single), node.lineno, single))
-            continue
+    return tuple(it for node in module.body for it in statements_of(node, lines))
+
+
+def statements_of(node: ast.stmt, lines: list[str], guarded: bool = False) -> Iterator[Statement]:
+    if isinstance(node, ast.If) and ast.unparse(node.test) in MAIN_GUARDS:
+        yield from (it for inner in node.body for it in statements_of(inner, lines, guarded=True))
+    elif isinstance(node, ast.Import | ast.ImportFrom) and len(node.names) > 1:
+        # One name each, so that a package which the grader lacks costs only the answers that use it.
+        for alias in node.names:
+            single = copy.copy(node)
+            single.names = [alias]
+            yield Statement(ast.unparse(single), node.lineno, single, guarded)
+    else:
         first = min([node.lineno] + [it.lineno for it in getattr(node, "decorator_list", [])])
         own = [line.encode(errors="replace") for line in lines[first - 1 : node.end_lineno]]
         own[-1] = own[-1][: node.end_col_offset]  # columns count bytes
         own[0] = own[0][node.col_offset :]
-        statements.append(Statement(b"\n".join(own).decode(), first, node))
-    return tuple(statements)
+        source = b"\n".join(own).decode()
+        yield Statement(
+            unindented(source, node, lines[first - 1]) if guarded else source, first, node, guarded
+        )
+
+
+def unindented(source: str, node: ast.stmt, first_line: str) -> str:
+    """An indented statement as its author wrote it, unless moving its lines would change a string in it."""
+    moved = textwrap.dedent(first_line[: node.col_offset] + source)
+    with suppress(SyntaxError):
+        if [ast.dump(it) for it in parse_python(moved).body] == [ast.dump(node)]:
+            return moved
+    return ast.unparse(node)
 
 
 def statements_in(source: str) -> tuple[Statement, ...]:

@@ -1,5 +1,6 @@
 """The child process's side: read a job, observe the answer, send back plain data."""
 
+import builtins
 import gc
 import os
 import signal
@@ -10,21 +11,30 @@ from typing import IO, Any
 
 from autograder.kit.case import Case
 from autograder.kit.observation import Observation, Stopped
-from autograder.kit.spec import load_checks
+from autograder.kit.spec import Checks, load_checks
 from autograder.reading.answers import Answer
 from autograder.running import wire
+from autograder.running.job import SENT
 from autograder.running.observe import Halt, Printed, observe_student, stopped
-from autograder.running.program import Locator, define, define_all
+from autograder.running.outside import watch_for_needs
+from autograder.running.program import ERRORS, OWN_MODULES, Locator, define, define_all
+
+NOT_DEFINED = "Your code fails as it is being defined."
 
 
 def observe_job(job: dict[str, Any]) -> list[Observation] | Stopped:
-    *earlier, answer = [Answer(name, pieces) for name, pieces in job["program"]]
+    *earlier, answer = [Answer(**dict(zip(SENT, fields))) for fields in job["program"]]
     checks = load_checks(Path(job["checks_file"]), answer.name)
     cases = [(index, Case(**case)) for index, case in wire.loads(job["cases"])]
-    if job["folder"]:
-        sys.path.append(job["folder"])
-    namespace: dict[str, Any] = {}
-    locator = Locator(namespace, [it.name for it in earlier])
+    locator = Locator({}, [it.name for it in earlier])
+    with watch_for_needs(locator, job["is_graded"]) as watch:
+        return watch.added_to(define_and_observe(earlier, answer, checks, cases, locator))
+
+
+def define_and_observe(
+    earlier: list[Answer], answer: Answer, checks: Checks, cases: list[tuple[int, Case]], locator: Locator
+) -> list[Observation] | Stopped:
+    namespace = locator.namespace
     try:
         with redirect_stdout(Printed()), redirect_stderr(Printed()):
             scope = define_all(earlier)
@@ -32,8 +42,21 @@ def observe_job(job: dict[str, Any]) -> list[Observation] | Stopped:
     except (Halt, SystemExit) as error:
         return stopped(error, locator)
     except Exception as error:
-        return Stopped("Your code fails as it is being defined.", locator.failure(error))
-    return observe_student(checks, cases, scope, locator)
+        return Stopped(NOT_DEFINED, locator.failure(error))
+    with namespace[OWN_MODULES].in_use():
+        outcome = observe_student(checks, cases, scope, locator)
+    if namespace[ERRORS] and isinstance(outcome, list):
+        if any(it.error and "NameError" in it.error.kinds for it in outcome):
+            return Stopped(NOT_DEFINED, locator.failure(namespace[ERRORS][0]))
+    return outcome
+
+
+def imitate_a_kernel() -> None:
+    """Provide what every notebook has in scope, and put the solutions out of reach."""
+    sys.modules["solutions"] = None  # type: ignore[assignment]
+    calls = dict.fromkeys(["begin", "check", "hint", "progress"], lambda *args, **kwargs: 0.0)
+    vars(sys.modules["autograder"]).update(calls)
+    vars(builtins).update(calls, display=lambda *shown, **options: print(*shown), get_ipython=lambda: None)
 
 
 def out_of_time(number: int, frame: object) -> None:
@@ -41,7 +64,7 @@ def out_of_time(number: int, frame: object) -> None:
 
 
 def serve(reader: IO[bytes], writer: IO[bytes], once: bool) -> None:
-    sys.modules["solutions"] = None  # type: ignore[assignment]
+    imitate_a_kernel()
     signal.signal(signal.SIGTERM, out_of_time)
     wire.send(writer, b"ready")
     while request := wire.receive(reader):

@@ -9,6 +9,9 @@ from autograder.reading.answers import Answer
 if TYPE_CHECKING:
     from autograder.kit.case import Case
 
+SENT = ("name", "pieces", "files", "has_scratch", "origin")
+"""The fields of an answer that a child is given."""
+
 
 @dataclass(frozen=True)
 class Job:
@@ -17,5 +20,5 @@ class Job:
     checks_file: Path
     cases: "list[tuple[int, Case]]"
     seconds: float
-    folder: Path | None = None
-    """Where the student's own modules may be imported from."""
+    is_graded: bool = False
+    """Whether to note what the answer needs that grading cannot give."""

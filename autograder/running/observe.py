@@ -133,6 +133,9 @@ def observe_student(
 
 
 def stopped(error: BaseException, locator: Locator) -> Stopped:
-    line = locator.failure(error).line
+    failure = locator.failure(error)
     reason = str(error) if isinstance(error, Halt) else "exits Python"
-    return Stopped(f"Your code {reason}" + (f", at {line}." if line else "."))
+    places = [f"at {failure.line}"] * bool(failure.line) + [f"inside `{failure.inside}`"] * bool(
+        failure.inside
+    )
+    return Stopped(", ".join([f"Your code {reason}", *places, *filter(None, [failure.inside_line])]) + ".")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from autograder.course import Course
 from autograder.running.availability import require_confinement
-from autograder.running.job import Job
+from autograder.running.job import SENT, Job
 from autograder.running.lanes import ForkLane, SpawnLane, can_fork, start_python
 
 if TYPE_CHECKING:
@@ -81,10 +81,10 @@ class Pool:
         if id(job.cases) not in self.encoded:
             self.encoded[id(job.cases)] = job.cases, wire.dumps(job.cases)
         request = {
-            "program": [(answer.name, answer.pieces) for answer in job.program],
+            "program": [[getattr(answer, it) for it in SENT] for answer in job.program],
             "checks_file": str(job.checks_file),
             "cases": self.encoded[id(job.cases)][1],
-            "folder": str(job.folder or ""),
+            "is_graded": job.is_graded,
         }
         lane = self.free.get()
         try:

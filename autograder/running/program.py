@@ -8,6 +8,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any
@@ -16,26 +17,43 @@ from torch import Tensor
 
 from autograder.kit.observation import Failure
 from autograder.reading.answers import PRELUDE, Answer
+from autograder.running.own_modules import OwnModules, quotable
+from autograder.running.scratch_work import scratch_guard
 
 BASE: dict[str, Any] = {"__name__": "__main__", "__builtins__": builtins}
 exec(PRELUDE, BASE)
 
 
+ERRORS, OWN_MODULES, ORIGIN = "__definition_errors__", "__own_modules__", "__origin__"
+"""What `define` leaves in a namespace besides the answer's own names."""
+
+
 @lru_cache(maxsize=4096)
-def compiled(line: int, source: str, flags: int) -> CodeType:
+def compiled(line: int, source: str, flags: int, where: str) -> CodeType:
     text = "\n" * (line - 1) + source + "\n"
-    filename = f"<answer {hash(text)}>.py"
-    linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
-    return compile(text, filename, "exec", flags, dont_inherit=True)
+    return compile(text, quotable(where, text), "exec", flags, dont_inherit=True)
 
 
 def define(answer: Answer, earlier: Mapping[str, Any], namespace: dict[str, Any] | None = None) -> Any:
-    """Run an answer's pieces in a namespace of its own, and return what they define."""
+    """Run an answer's pieces in a namespace of its own, and return what they define.
+
+    As in a kernel, a piece that fails stops no other. Its error is raised if the answer stays undefined.
+    """
     namespace = {} if namespace is None else namespace
-    namespace.update(BASE | dict(earlier))
+    errors: list[Exception] = []
+    modules = OwnModules(answer.files)
+    namespace.update(BASE | dict(earlier) | {ERRORS: errors, OWN_MODULES: modules, ORIGIN: answer.origin})
+    namespace.update({"__builtins__": modules.builtins} if answer.files else {})
     lazy = any(source.startswith("from __future__") for _, source in answer.pieces)
-    for line, source in answer.pieces:
-        exec(compiled(line, source, __future__.annotations.compiler_flag * lazy), namespace)
+    where = f"{answer.origin}, your {answer.name}" if answer.origin else f"the course's {answer.name}"
+    with modules.in_use(), scratch_guard() if answer.has_scratch else nullcontext(exec) as run:
+        for line, source in answer.pieces:
+            try:
+                run(compiled(line, source, __future__.annotations.compiler_flag * lazy, where), namespace)
+            except Exception as error:
+                errors.append(error)
+    if answer.name not in namespace:
+        raise errors[0] if errors else NameError(f"name '{answer.name}' is not defined")
     return namespace[answer.name]
 
 
@@ -53,6 +71,11 @@ class Locator:
     def __init__(self, namespace: dict[str, Any], earlier: Iterable[str]) -> None:
         self.namespace, self.earlier = namespace, set(earlier)
 
+    def is_own(self, frame: FrameType) -> bool:
+        """Whether it runs the answer's code, or that of a Python file of its own."""
+        loader = frame.f_globals.get("__loader__")
+        return frame.f_globals is self.namespace or loader is self.namespace.get(OWN_MODULES, self)
+
     def find(self, frames: Iterable[tuple[FrameType, int]]) -> tuple[FrameType | None, str, str]:
         """From frames in call order: the frame, its line as text, and the earlier exercise that it called."""
         found, text, inside = None, "", ""
@@ -60,7 +83,7 @@ class Locator:
             owner = frame.f_code.co_qualname.partition(".")[0]
             if owner in self.earlier and frame.f_globals.get("__name__") == "__main__":
                 inside = inside or owner
-            elif frame.f_globals is self.namespace and (found or frame.f_code.co_name != "<module>"):
+            elif self.is_own(frame) and (found or frame.f_code.co_name != "<module>"):
                 if not inside or not found:
                     found, inside = frame, ""
                     text = quoted(frame, line)
@@ -74,7 +97,7 @@ class Locator:
         frames = list(traceback.walk_tb(error.__traceback__))
         frame, line, inside = self.find(frames)
         for module, number in frames if frame is None else ():
-            if module.f_globals is self.namespace:
+            if self.is_own(module):
                 line = quoted(module, number)
         shapes = {}
         for name in re.findall(r"[A-Za-z_][\w.]*", line.partition("`")[2]) if frame else ():
@@ -82,12 +105,16 @@ class Locator:
             if value is not None:
                 shapes[label] = list(value.shape)
         kinds = [kind.__name__ for kind in type(error).__mro__[:-1]]
-        return Failure(kinds, str(error)[:600], line, shapes, inside)
+        saved = [it for it in frames if inside and it[0].f_globals.get(ORIGIN) and not self.is_own(it[0])]
+        there = f"{saved[-1][0].f_globals[ORIGIN]}, {quoted(*saved[-1])}" if saved else ""
+        return Failure(kinds, str(error)[:600], line, shapes, inside, there)
 
 
 def quoted(frame: FrameType, line: int) -> str:
     text = linecache.getline(frame.f_code.co_filename, line).strip()[:200]
-    return f"line {line}: `{text}`" if text else f"line {line}"
+    is_file = isinstance(frame.f_globals.get("__loader__"), OwnModules)
+    place = f"line {line} of {frame.f_globals.get('__file__')}" if is_file else f"line {line}"
+    return f"{place}: `{text}`" if text else place
 
 
 def named_tensor(dotted: str, variables: Mapping[str, Any]) -> tuple[str, Tensor | None]:

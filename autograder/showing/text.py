@@ -2,11 +2,23 @@
 
 import re
 import textwrap
+from collections.abc import Iterable
 
 from autograder.judging.verdict import Evidence, Verdict
+from autograder.reading.needs import Need
 from labkit.wording import code_list, counted
 
 MARKS = {"passed": "✓", "failed": "✗", "todo": "○"}
+NEEDS = {
+    "package": ("a package that it lacks", "the package `{}`"),
+    "read": ("a file to read", "the file `{}`"),
+    "write": ("a file to write outside its folder", "`{}` to write to"),
+    "network": ("the network",),
+    "process": ("another process",),
+    "thread": ("a thread",),
+    "system": ("a call to the operating system",),
+}
+"""How a need of each kind is told, without its name and with it."""
 MOST_COLUMNS = 98
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -24,19 +36,33 @@ def tally(verdict: Verdict) -> str:
     return f"{passed} of {len(verdict.results)} checks, {points}" if verdict.results else points
 
 
+def needs_text(needs: Iterable[Need]) -> str:
+    """As "the package `einops`, the network"."""
+    phrases = (NEEDS[it.kind][-1 if it.name else 0].format(it.name) for it in needs)
+    return ", ".join(dict.fromkeys(phrases))
+
+
 def remarks(verdict: Verdict) -> list[str]:
-    if not verdict.stand_ins:
-        return list(verdict.notes)
-    names = code_list(verdict.stand_ins)
-    verb = "does" if len(verdict.stand_ins) == 1 else "do"
-    return [
-        f"Your {names} {verb} not pass yet, so the reference stood in. That costs nothing here.",
-        *verdict.notes,
-    ]
+    lines = []
+    if verdict.stand_ins:
+        verb = "does" if len(verdict.stand_ins) == 1 else "do"
+        names = code_list(verdict.stand_ins)
+        lines.append(f"Your {names} {verb} not pass yet, so the reference stood in. That costs nothing here.")
+    if verdict.needs:
+        lines.append(
+            f"Grading cannot give this answer {needs_text(verdict.needs)}. If it fails there, your hand-in "
+            "needs attention, and waits for your instructor. Write it without, to be sure of its points."
+        )
+    return [*lines, *verdict.notes]
 
 
 def wrapped(text: str, width: int) -> str:
-    return "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in text.split("\n"))
+    """Code in backticks stays on one line, so that a command can be pasted."""
+    held = re.sub(r"`[^`\n]+`", lambda code: code[0].replace(" ", "\0"), text)
+    lines = (
+        textwrap.fill(it, width, break_on_hyphens=False, break_long_words=False) for it in held.split("\n")
+    )
+    return "\n".join(lines).replace("\0", " ")
 
 
 def evidence_text(evidence: Evidence) -> str:

@@ -28,9 +28,9 @@ class Target:
         return filled_in(self.edition.course, self.answers, self.names)
 
     def marker(self, pool: Pool) -> Marker:
-        edition, folder = self.edition, self.path.resolve().parent
-        observe = partial(pool.observe, owner=self)
-        return Marker(edition.course, edition.key, self.answers, observe, folder, command=edition.command)
+        edition, observe = self.edition, partial(pool.observe, owner=self)
+        packages = edition.manifest.packages if edition.manifest else None
+        return Marker(edition.course, edition.key, self.answers, observe, packages, command=edition.command)
 
 
 def target(path: Path) -> Target:

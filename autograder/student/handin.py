@@ -1,17 +1,23 @@
-"""`handin`: one zip with an assignment's notebooks and the earlier ones, checked as it will be read."""
+"""`handin`: one zip with an assignment's notebooks and all that they build on, checked as it will be read."""
 
 import io
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import chdir
 from pathlib import Path
 
+from autograder.course import Lesson
 from autograder.edition import Edition, open_edition
 from autograder.files import write_whole
 from autograder.judging.recorded import MANIFEST
+from autograder.judging.verdict import WAITING, Verdict
+from autograder.reading.answers import DEFINITIONS_GRADED
 from autograder.reading.cells import read_notebook
+from autograder.reading.files import read_work
+from autograder.reading.own_files import named_files, python_files
 from autograder.reading.written import questions_answered
-from autograder.showing.text import heading
+from autograder.showing.text import heading, needs_text, printable
 from autograder.student.finding import candidate, choose
 from autograder.student.saved import Saved
 from autograder.student.standing import marking
@@ -20,23 +26,24 @@ from labkit.errors import CourseError
 
 def make_hand_in(folder: Path) -> bool:
     """Write the zip and say what it earns. Returns whether it holds every lesson of the assignment."""
-    edition = open_edition(folder)
+    edition, folder = open_edition(folder), folder.resolve()
     if not edition.manifest:
         raise CourseError(
             "There is no assignment here. Run this in the folder that your instructor gave you."
         )
-    files = gather(edition, folder)
-    missing = [lesson.filename for lesson in edition.lessons if lesson.filename not in files]
+    copies = copies_to_hand_in(edition, folder)
+    missing = [lesson.filename for lesson in edition.lessons if lesson not in copies]
     if len(missing) == len(edition.lessons):
-        raise CourseError(f"There is nothing to hand in: {folder.resolve()} has no {' or '.join(missing)}.")
+        raise CourseError(f"There is nothing to hand in: {folder} has no {' or '.join(missing)}.")
+    files, places = contents(copies, folder)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
     path = folder / f"{edition.manifest.assignment}-handin.zip"
     write_whole(path, buffer.getvalue())
-    verify(edition, path)
-    print(f"\nMade {path.resolve()}, with {', '.join(files)}.")
+    verify(edition, path, places)
+    print(f"\nMade {path}, with {', '.join(files)}.")
     if missing:
         print(f"It lacks {', '.join(missing)}. Put that right and run this again, or hand it in as it is.")
     else:
@@ -46,45 +53,92 @@ def make_hand_in(folder: Path) -> bool:
 
 def places_to_look(edition: Edition, folder: Path) -> Iterator[str]:
     """From `folder`: its own notebooks, and those of earlier lessons in the assignments beside it."""
-    yield from (path.name for path in sorted(folder.glob("*.ipynb")) if not path.name.startswith("."))
-    siblings = {it.parent for it in folder.resolve().parent.glob(f"*/{MANIFEST}")} - {folder.resolve()}
+    yield from (path.name for path in sorted(folder.glob("[!.]*.ipynb")))
+    saved = Saved(edition, folder)
+    siblings = {it.parent for it in folder.parent.glob(f"*/{MANIFEST}")} - {folder}
     for lesson in (it for it in edition.course.lessons if it not in edition.lessons):
-        for sibling in sorted(siblings):
-            yield from (f"../{sibling.name}/{path.name}" for path in sibling.glob(f"{lesson.name}*.ipynb"))
+        paths = {path for sibling in siblings for path in sibling.glob(f"{lesson.name}*.ipynb")}
+        paths |= {path for path in [saved.path(lesson)] if path and path.parent != folder}
+        yield from (f"../{path.parent.name}/{path.name}" for path in sorted(paths))
 
 
-def gather(edition: Edition, folder: Path) -> dict[str, bytes]:
-    """The best copy of each lesson, under its usual name."""
-    found, contents = [], {}
+def copies_to_hand_in(edition: Edition, folder: Path) -> dict[Lesson, Path]:
+    """Of each lesson the copy that `check` reads, unless one that has lost its checks has more answers."""
+    found = {}
     for place in places_to_look(edition, folder):
         try:
-            contents[place] = read_notebook(folder / place)[0]
-            found.append(candidate(edition.course, place, contents[place]))
+            found[(folder / place).resolve()] = candidate(
+                edition.course, place, read_notebook(folder / place)[0]
+            )
         except CourseError as error:
             print(f"Not included: {error}")
-    chosen = choose(found)
-    for lesson, (_, remark) in chosen.items():
-        if remark and lesson in edition.lessons:
-            print(remark)
-    return {it.filename: contents[chosen[it][0].path] for it in edition.course.lessons if it in chosen}
+    saved, chosen, copies = Saved(edition, folder), choose(found.values()), {}
+    for lesson in (it for it in edition.course.lessons if it in chosen):
+        best, read = chosen[lesson][0], saved.path(lesson)
+        checked = found.get(read.resolve()) if read else None
+        best = checked if checked and checked.lesson == lesson and checked.filled >= best.filled else best
+        copies[lesson] = folder / best.path
+        others = [it.path for it in found.values() if it.lesson == lesson and it is not best]
+        if lesson in edition.lessons and (others or best.path != lesson.filename):
+            print(
+                f"{lesson.name} was read from {best.path}" + f", not {', '.join(others)}" * bool(others) + "."
+            )
+    return copies
 
 
-def verify(edition: Edition, path: Path) -> None:
-    """Judge what is in the zip, away from the student's other files, as grading does."""
+def contents(copies: Mapping[Lesson, Path], folder: Path) -> tuple[dict[str, bytes], dict[str, str]]:
+    """The zip's files, and where each lesson is among them, under its usual name.
+
+    The student's Python files lie beside the notebook that names them. Another assignment's get a folder.
+    """
+    files, places = {}, {}
+    for lesson, path in copies.items():
+        readers = python_files(path.parent)
+        own = named_files("\n".join(it.source for it in read_work(path).statements.values()), readers)
+        inside = f"{path.parent.name}/" if own and path.parent != folder else ""
+        places[lesson.name] = inside + lesson.filename
+        files[places[lesson.name]] = read_notebook(path)[0]
+        files |= {inside + name: readers[name]() for name in own}
+    return files, places
+
+
+def doubt(verdict: Verdict) -> str:
+    """Why grading may give an answer other points than these checks do, if it may."""
+    if verdict.needs:
+        lacking = needs_text(verdict.needs)
+        return f"Grading cannot give it {lacking}. If it fails without, your hand-in needs attention."
+    if verdict.kind == WAITING:
+        return f"{verdict.cause} Grading will judge it all the same, with the reference standing in."
+    return ""
+
+
+def verify(edition: Edition, path: Path, places: Mapping[str, str]) -> None:
+    """Judge what is in the zip as grading does: in an empty folder, away from the student's other files."""
     names = [name for lesson in edition.lessons for name in lesson.names]
-    points = most = 0.0
     with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(path) as archive:
         archive.extractall(unpacked := Path(scratch, "hand-in"))
-        with marking(Saved(edition, unpacked), names) as marker:
-            for lesson in edition.lessons:
-                verdicts = [marker.verdict(name) for name in lesson.names]
-                earned, worth = sum(it.points for it in verdicts), sum(it.max_points for it in verdicts)
-                points, most = points + earned, most + worth
-                print(f"{lesson.name}    {earned:g} of {worth:g} points")
-                for verdict in (it for it in verdicts if not it.passed):
+        paths = {lesson: unpacked / place for lesson, place in places.items()}
+        with (
+            chdir(scratch),
+            marking(Saved(edition, unpacked, paths, definitions=DEFINITIONS_GRADED), names) as marker,
+        ):
+            verdicts = {name: marker.verdict(name) for name in names}
+        for lesson in edition.lessons:
+            own = [verdicts[name] for name in lesson.names]
+            print(f"{lesson.name}    {score(own)}")
+            for verdict in own:
+                if cause := doubt(verdict):
+                    print(printable(f"  ? {verdict.exercise}    cannot tell. {cause}"))
+                elif not verdict.passed:
                     print(f"  {heading(verdict)}")
-                if lesson.filename in archive.namelist():
-                    questions = questions_answered(read_notebook(unpacked / lesson.filename)[1]["cells"])
-                    for name in (name for name, answered in questions.items() if not answered):
-                        print(f"  {name}: no written answer in its cell")
-    print(f"The saved answers earn {points:g} of {most:g} points on these checks, before written questions.")
+            cells = read_notebook(paths[lesson.name])[1]["cells"] if lesson.name in paths else []
+            for name in (name for name, answered in questions_answered(cells).items() if not answered):
+                print(f"  {name}: no written answer in its cell")
+    print(f"On these checks, before written questions, the saved answers earn {score([*verdicts.values()])}.")
+
+
+def score(verdicts: list[Verdict]) -> str:
+    sure = sum(it.points for it in verdicts if not doubt(it))
+    unsure = sum(it.max_points for it in verdicts if doubt(it))
+    text = f"{sure:g} of {sum(it.max_points for it in verdicts):g} points"
+    return f"at least {text}: cannot tell for {unsure:g} more" if unsure else text

@@ -28,7 +28,7 @@ class SavedMarker(Marker):
             edition.key,
             cache(saved.answers),
             lambda job: self.started().observe(job),
-            self.home,
+            edition.manifest.packages if edition.manifest else None,
             self.memory.verdicts,
             command=edition.command,
         )

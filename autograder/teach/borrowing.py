@@ -44,7 +44,7 @@ def fixed_cause(marker: Marker, verdict: Verdict) -> str:
 def own_line(answer: Answer, verdict: Verdict) -> str:
     """The line that the verdict points at, taken from the hand-in."""
     said = verdict.cause + (verdict.evidence.detail if verdict.evidence else "")
-    lines = (line.strip() for _, source in answer.pieces for line in source.splitlines())
+    lines = (line.strip() for _, source in (*answer.pieces, *answer.files) for line in source.splitlines())
     return next((f" Look at `{it}`." for it in lines if f": `{it}`" in said), "")
 
 

@@ -18,7 +18,9 @@ from autograder.teach.open_work import secret_references
 from autograder.teach.records import Record, inputs_of, is_accepted
 from autograder.teach.results import Graded, load_result, save_result
 from autograder.teach.submissions import settled
+from autograder.teach.undecided import grader_failure
 from autograder.teach.written_answers import written_answers
+from labkit.errors import CourseError
 from labkit.progress import track
 
 
@@ -30,27 +32,28 @@ def grade_student(plan: Plan, key: LiveKey, pool: Pool, record: Record, before: 
     }
     notebooks = {name: parse_notebook(it.read_bytes(), it.name) for name, it in paths.items() if it.exists()}
     problems, notes = record.problems, list(record.notes)
-    if is_accepted(plan, record):
+    if accepted := is_accepted(plan, record):
         problems, notes = {}, [*notes, *dict.fromkeys(problems.values())]
-    result = mark(plan.course, key, pool, plan.exercises, notebooks, problems, before.remembered)
-    written = {}
+    result = mark(
+        plan.course, key, pool, plan.exercises, notebooks, problems, before.remembered, plan.root, accepted
+    )
+    written: dict[str, str] = {}
     for lesson in (it for it in plan.lessons if it.name not in problems):
         written |= written_answers(plan, lesson, notebooks.get(lesson.name, {}))
         notes += [] if lesson.name in notebooks else [f"{lesson.filename} was not handed in."]
     notes += [note for verdict in result.verdicts.values() for note in verdict.notes]
-    return replace(
-        result, answers=result.answers | written, notes=tuple(notes), inputs=inputs_of(plan, record)
-    )
+    return replace(result, answers=result.answers | written, notes=tuple(notes))
 
 
 def changed_parts(before: Graded, now: Graded) -> set[str]:
     """A mark that was given by hand for one of these was given for something else."""
+
+    def state(result: Graded, name: str) -> object:
+        verdict = result.verdicts.get(name)
+        return result.answers.get(name), verdict and (verdict.status, [it.passed for it in verdict.results])
+
     parts = (before.answers.keys() | now.answers.keys()) if before.inputs else ()
-    return {
-        it
-        for it in parts
-        if (before.answers.get(it), before.auto_score(it)) != (now.answers.get(it), now.auto_score(it))
-    }
+    return {it for it in parts if state(before, it) != state(now, it)}
 
 
 def grade(plan: Plan, students: Sequence[str], confined: bool = True, again: bool = False) -> int:
@@ -61,7 +64,8 @@ def grade(plan: Plan, students: Sequence[str], confined: bool = True, again: boo
     def is_current(record: Record) -> bool:
         result = None if again else load_result(plan, record.student)
         is_shown = plan.folder("autograded", record.student).is_dir()
-        return bool(result and is_shown and (result.inputs, result.key) == (inputs_of(plan, record), stamp))
+        is_whole = result is not None and is_shown and not result.undecided
+        return bool(result and is_whole and (result.inputs, result.key) == (inputs_of(plan, record), stamp))
 
     records = [
         (it, is_current(it)) for it in settled(plan, calendar_of(plan), track(students, "Reading hand-ins"))
@@ -87,7 +91,14 @@ def grade(plan: Plan, students: Sequence[str], confined: bool = True, again: boo
 
         def work(record: Record) -> tuple[Record, Graded, set[str]]:
             before = load_result(plan, record.student) or Graded()
-            result = replace(grade_student(plan, key, pool, record, Graded() if again else before), key=stamp)
+            try:
+                result = grade_student(plan, key, pool, record, Graded() if again else before)
+            except (CourseError, OSError):  # about the machine or the class, so everybody's
+                raise
+            except Exception as error:
+                undecided = dict.fromkeys(plan.exercises, grader_failure(error, "this hand-in"))
+                result = Graded(answers=before.answers, undecided=undecided)
+            result = replace(result, inputs=inputs_of(plan, record), key=stamp)
             return record, result, changed_parts(before, result)
 
         for record, result, changed in track(pool.map(work, waiting), "Grading", len(waiting)):

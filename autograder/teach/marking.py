@@ -1,24 +1,24 @@
 """Judging one student's notebooks."""
 
-import traceback
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from autograder.course import Course
+from autograder.course import ROOT, Course
 from autograder.judging.key import Key
 from autograder.judging.marker import Marker
 from autograder.judging.verdict import Verdict
-from autograder.reading.answers import Answer, Work
+from autograder.reading.answers import DEFINITIONS_GRADED, Answer, Work
 from autograder.reading.cells import notebook_cells
+from autograder.reading.needs import installed_packages
 from autograder.reading.stamp import Notebook
 from autograder.running.pool import Pool
 from autograder.teach.borrowing import borrowed_by
+from autograder.teach.own_files import own_files
 from autograder.teach.results import Graded
+from autograder.teach.undecided import grader_failure, lacks_something, what_it_lacks
 from labkit.errors import CourseError
-
-DEFINITIONS_TRIED = 3
 
 
 class Memory(MutableMapping[str, Verdict]):
@@ -43,10 +43,9 @@ class Memory(MutableMapping[str, Verdict]):
         return len(self.used)
 
 
-def whereabouts(error: Exception) -> str:
-    """Without its message, which the student sees and their answer may have chosen."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
+def work_in(notebook: Notebook, filename: str) -> Work:
+    readers = {path: partial(source.encode, errors="replace") for path, source in own_files(notebook).items()}
+    return Work(notebook_cells(notebook), lambda: readers, filename)
 
 
 def mark(
@@ -57,38 +56,54 @@ def mark(
     notebooks: Mapping[str, Notebook],
     problems: Mapping[str, str],
     earlier: Mapping[str, Verdict],
+    class_folder: Path = ROOT,
+    accepted: bool = False,
 ) -> Graded:
-    """The verdicts on `names`, but for those in a lesson with a problem."""
-    work = cache(lambda lesson: Work(notebook_cells(notebooks[lesson])))
+    """The verdicts on `names`, but for those in a lesson with a problem.
+
+    An answer that fails for want of something that grading cannot give is left undecided, unless `accepted`.
+    """
+    work = cache(lambda lesson: work_in(notebooks[lesson.name], lesson.filename))
 
     def answers(name: str) -> list[Answer]:
         lesson = course.lesson_of(name)
         if lesson.name not in notebooks:
             return []
-        return work(lesson.name).answers(name, course.before(name), lesson.names, DEFINITIONS_TRIED)
+        return work(lesson).answers(name, course.before(name), lesson.names, DEFINITIONS_GRADED)
 
-    memory, problems = Memory(earlier), dict(problems)
-    marker = Marker(course, key, cache(answers), lambda job: pool.observe(job, memory), remembered=memory)
-    verdicts, sources = {}, {}
-    for name in names:
-        lesson = course.lesson_of(name)
-        if lesson.name in problems:
-            continue
+    memory = Memory(earlier)
+    marker = Marker(
+        course, key, cache(answers), lambda job: pool.observe(job, memory), installed_packages(), memory
+    )
+    verdicts, sources, borrowed, undecided = {}, {}, {}, {}
+    for name in (it for it in names if course.lesson_of(it).name not in problems):
         try:
-            verdict = marker.verdict(name)
+            verdict, borrowed[name] = marker.verdict(name), borrowed_by(marker, name)
         except (CourseError, OSError):  # about the machine or the class, so everybody's
             raise
         # One answer that the grader chokes on must not be a zero, or stop the rest.
         except Exception as error:
-            problems[lesson.name] = f"The grader failed on `{name}`: {whereabouts(error)}."
+            undecided[name] = grader_failure(error, f"`{name}`")
             marker.chosen[name] = None, Verdict(name, "failed", 0)
             continue
-        answer = marker.chosen[name][0]
+        answer, lesson = marker.chosen[name][0], course.lesson_of(name)
+        sources[name] = judged_code(answer) if answer else ""
+        if lacks_something(verdict, class_folder) and not accepted:
+            undecided[name] = what_it_lacks(marker.answers(name), verdict)
+            continue
+        verdict = replace(verdict, needs=())  # their remark is a warning for before grading
         if verdict.status == "todo" and lesson.name not in notebooks:
             verdict = replace(verdict, cause=f"{lesson.filename} was not handed in.")
         elif verdict.status == "todo" and (not answer or answer.blank):
             verdict = replace(verdict, cause="It was left blank." if answer else f"`{name}` is not defined.")
-        verdicts[name], sources[name] = verdict, answer.source if answer else ""
-    verdicts = {name: it for name, it in verdicts.items() if course.lesson_of(name).name not in problems}
-    borrowed = {name: borrowed_by(marker, name) for name in verdicts}
-    return Graded(verdicts, sources, problems, remembered=memory.used, borrowed=borrowed)
+        verdicts[name] = verdict
+    # What was lacking may be installed by the next time.
+    remembered = {digest: it for digest, it in memory.used.items() if it.passed or not it.needs}
+    return Graded(
+        verdicts, sources, dict(problems), remembered=remembered, borrowed=borrowed, undecided=undecided
+    )
+
+
+def judged_code(answer: Answer) -> str:
+    """The code that was judged, as a marker reads it."""
+    return "\n\n\n".join([answer.source, *(f"# {path}\n{source.rstrip()}" for path, source in answer.files)])

@@ -54,8 +54,7 @@ def answers(*cells, most=1):
     ],
 )
 def test_the_answer_works_as_it_did_in_the_kernel(cells):
-    (answer,) = answers(*cells)
-    assert define(answer, {})(2) == 3
+    assert define(answers(*cells)[0], {})(2) == 3
 
 
 def test_an_earlier_exercise_is_used_not_copied():

@@ -1,0 +1,140 @@
+"""Every statement that could have a hand in an answer, however indirectly.
+
+`dependencies` follows names. This also follows what statements may do to them: a function that sets a global,
+a table filled through an alias, a method added by a decorator, a wrapper put round the answer.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from autograder.reading.dependencies import Scope
+from autograder.reading.index import Index, Position
+from autograder.reading.statements import ANY_NAME, BIND_ANY_NAME, Statement, root_name, top_level
+
+FUNCTIONS = (ast.FunctionDef, ast.Lambda)
+CONTAINERS = (ast.Call, ast.List, ast.Dict, ast.Set, ast.comprehension, ast.ClassDef)
+
+
+@dataclass(frozen=True)
+class Changes:
+    names: frozenset[str] = frozenset()
+    """The globals that the code rebinds or deletes, or whose attributes or items it sets."""
+    patches: bool = False
+    """Whether it sets attributes of something that it is handed, as a decorator that adds a method does."""
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What one statement may do."""
+
+    now: Changes
+    when_called: Changes
+    """Through the functions that it defines."""
+    hands_on: frozenset[str]
+    """The names that it passes on as they are, without calling them."""
+    is_alias: bool
+    makes_mutable: bool
+    """Whether merely using what it binds could change that."""
+
+
+def changes_in(nodes: Iterable[ast.AST], global_names: Collection[str]) -> Changes:
+    names, patches = set(), False
+    for node in nodes:
+        if isinstance(node, ast.Global):
+            names.update(node.names)
+        elif isinstance(node, ast.Name) and node.id in BIND_ANY_NAME:
+            names.add(ANY_NAME)
+        elif isinstance(node, ast.Name) and node.id == "setattr":
+            patches = True
+        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            root = root_name(node)
+            names.update([root] * (root in global_names))
+            patches |= isinstance(node, ast.Attribute) and root != "self" and root not in global_names
+    return Changes(frozenset(names), patches)
+
+
+@lru_cache(maxsize=4096)
+def effects_of(statement: Statement) -> Effects:
+    node, everything = statement.node, list(ast.walk(statement.node))
+    decorators = getattr(node, "decorator_list", [])
+    outer = [*top_level(node), *(it for decorator in decorators for it in ast.walk(decorator))]
+    now = changes_in(outer, statement.uses - statement.binds)
+    called = {it.func for it in outer if isinstance(it, ast.Call)}
+    names = [it for it in outer if isinstance(it, ast.Name)]
+    deleted = {it.id for it in names if isinstance(it.ctx, ast.Del)}
+    has_functions = any(isinstance(it, FUNCTIONS) for it in everything)
+    is_computed = bool(statement.uses_now) or any(isinstance(it, CONTAINERS) for it in everything)
+    return Effects(
+        now=Changes(now.names | statement.binds | deleted, now.patches),
+        when_called=changes_in(everything, statement.uses_later) if has_functions else Changes(),
+        hands_on=frozenset(it.id for it in names if isinstance(it.ctx, ast.Load) and it not in called),
+        is_alias=isinstance(node, ast.Assign) and bool(root_name(node.value)),
+        makes_mutable=bool(decorators) if isinstance(node, ast.FunctionDef) else is_computed,
+    )
+
+
+class Influences:
+    """A notebook's statements, by the names that they could change."""
+
+    def __init__(self, index: Index, own_modules: Collection[str]) -> None:
+        self.statements, self.futures = index.statements, [it.position for it in index.futures]
+        self.changed_by: dict[str, list[Position]] = defaultdict(list)
+        self.used_by: dict[str, list[Position]] = defaultdict(list)
+        self.changed_by_using: dict[str, set[str]] = defaultdict(set)
+        """For a name, those whose use could change it: itself if it is mutable, and functions that set it."""
+        self.built_on: dict[str, set[str]] = defaultdict(set)
+        """For a name, the functions that use it and the values that were made from it."""
+        patchers: set[str] = set()
+        for position, statement in self.statements.items():
+            effects = effects_of(statement)
+            for name in effects.now.names:
+                self.changed_by[name].append(position)
+            for name in statement.uses_now:
+                self.used_by[name].append(position)
+            for name in statement.uses:
+                self.built_on[name] |= statement.binds
+            for name in effects.when_called.names:
+                self.changed_by_using[name] |= statement.binds
+            if effects.makes_mutable or statement.is_import and not statement.imports.isdisjoint(own_modules):
+                for name in statement.binds:
+                    self.changed_by_using[name].add(name)
+            patchers |= statement.binds if effects.when_called.patches else set()
+        self.add_patching(set(self.with_users(patchers, set())))
+
+    def add_patching(self, patchers: Collection[str]) -> None:
+        """A class can also be changed under another name, or by a function that it is handed to."""
+        classes = {it.node.name for it in self.statements.values() if isinstance(it.node, ast.ClassDef)}
+        for position, statement in self.statements.items():
+            effects = effects_of(statement)
+            if effects.is_alias or effects.now.patches or not statement.uses_now.isdisjoint(patchers):
+                for name in effects.hands_on & classes:
+                    self.changed_by[name].append(position)
+
+    def with_users(self, names: Iterable[str], seen: set[str]) -> Iterator[str]:
+        """These names and all that is built on them, apart from those `seen`, to which they are added."""
+        waiting = list(names)
+        while waiting:
+            if (name := waiting.pop()) not in seen:
+                seen.add(name)
+                waiting += self.built_on.get(name, ())
+                yield name
+
+    def on(self, scope: Scope, horizon: Position) -> list[Statement]:
+        """The statements before `horizon` that could affect an exercise's answer, in order."""
+        found, waiting = set(self.futures), [scope.name, ANY_NAME]
+        needed = set(scope.own.intersection(scope.earlier))
+        followed = set(scope.own)  # what uses an exercise is a demo or a training run
+        while waiting:
+            if (name := waiting.pop()) in needed:
+                continue
+            needed.add(name)
+            users = self.with_users(self.changed_by_using.get(name, ()), followed)
+            for position in [*self.changed_by[name], *(it for user in users for it in self.used_by[user])]:
+                if position not in found and position < horizon:
+                    found.add(position)
+                    statement = self.statements[position]
+                    waiting += statement.uses | (statement.binds if effects_of(statement).is_alias else set())
+        return [self.statements[it] for it in sorted(found)]

@@ -1,0 +1,62 @@
+"""A cell's IPython syntax, turned into Python with the same line numbers."""
+
+import ast
+import re
+import textwrap
+import threading
+import warnings
+
+MAGIC = re.compile(r"^([ \t]*)(?:[%!?]|[\w, ]+=[ \t]*[%!]|[\w.]+\?\??[ \t]*$).*$")
+TIMED = re.compile(r"^([ \t]*(?:[\w, ]+=[ \t]*)?)%time[ \t]+")
+RUN = re.compile(r"^([ \t]*)%run[ \t]+(?:-\w+[ \t]+)*[\"']?(?:[^\s\"']*/)?(\w+)(?:\.py)?(?![\w.]).*")
+RUN_AS_PYTHON = r"\1globals().update(__import__('runpy').run_module('\2', globals(), '__main__'))"
+PROMPT = re.compile(r"^[ \t]*(?:>>>|\.\.\.:?|In \[\d+\]:)(?: |$)", re.MULTILINE)
+TRANSPARENT_CELL_MAGIC = re.compile(r"\A(\s*)%%(?:time|capture|prun)\b.*")
+WRITE_FILE = re.compile(r"\s*%%(?:writefile|file) +(-a +|--append +)?[\"']?(?:\./)?([\w/]+\.py)[\"']? *\n")
+MOST_MAGICS = 200
+PARSING = threading.RLock()
+
+
+def parse_python(source: str) -> ast.Module:
+    """`ast.parse`, one thread at a time: Python 3.11 raises `SystemError` if two build a tree at once."""
+    with PARSING, warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
+
+
+def parse_without_magics(source: str) -> tuple[list[str], ast.Module]:
+    """The lines and their tree. Each `%magic` or `!shell` line that the parser stops at is rewritten."""
+    while TRANSPARENT_CELL_MAGIC.match(source):
+        source = TRANSPARENT_CELL_MAGIC.sub(r"\1", source)
+    if source.lstrip().startswith((">>>", "In [")):
+        source = PROMPT.sub("", source)
+    lines = [] if source.lstrip().startswith("%%") else textwrap.dedent(source).split("\n")
+    for _ in range(MOST_MAGICS):
+        try:
+            return lines, parse_python("\n".join(lines))
+        except SyntaxError as error:
+            row = (error.lineno or 0) - 1
+            if not 0 <= row < len(lines) or not MAGIC.match(lines[row]):
+                raise
+            rewrite(lines, row)
+    raise SyntaxError(f"more than {MOST_MAGICS} magic or shell lines in one cell")
+
+
+def rewrite(lines: list[str], row: int) -> None:
+    """`%time` and `%run` can give names a value. Any other magic becomes `pass`."""
+    line = lines[row]
+    if TIMED.match(line):
+        lines[row] = TIMED.sub(r"\1", line)
+        return
+    lines[row] = RUN.sub(RUN_AS_PYTHON, line) if RUN.match(line) else MAGIC.sub(r"\1pass", line)
+    while line.endswith("\\") and (row := row + 1) < len(lines):
+        line, lines[row] = lines[row], ""
+
+
+def files_written_by(cells: list[str]) -> dict[str, str]:
+    """The Python files that `%%writefile` cells leave behind, by path."""
+    files: dict[str, str] = {}
+    for source in cells:
+        if found := WRITE_FILE.match(source):
+            appends, path = found.groups()
+            files[path] = (files.get(path, "") if appends else "") + source[found.end() :] + "\n"
+    return files

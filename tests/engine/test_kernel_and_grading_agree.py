@@ -1,0 +1,59 @@
+"""What a notebook leaves in a real kernel, run from top to bottom, gets the same verdict in grading."""
+
+import itertools
+import os
+import random
+import sys
+
+import pytest
+
+from autograder.authoring.live_key import LiveKey
+from autograder.running.pool import Pool
+from autograder.teach.entries import folder_entries
+from autograder.teach.intake import take_in
+from autograder.teach.marking import mark
+from tests.engine.arrangements import ANSWERS, arrange, constants, helpers
+from tests.kernel import Kernel
+from tests.support import COURSE, lesson_notebook
+from tests.teach.classes import code, write
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Grading needs Linux")
+LESSON = COURSE.lesson("1")
+SEED, COUNT = int(os.environ.get("ARRANGEMENT_SEED", 0)), int(os.environ.get("ARRANGEMENTS", 60))
+FORGET_OWN_MODULES = """
+import sys
+for name in [it for it in sys.modules if it.partition(".")[0] in ("helpers", "mine", "tools", "written")]:
+    del sys.modules[name]
+sys.path_importer_cache.clear()
+"""
+
+
+def ways(chance):
+    """Every way of each part comes up, in ever other company."""
+    for count in itertools.count():
+        kinds = [chance.sample(list(it), len(it)) for it in (constants(1), helpers(1), ANSWERS)]
+        for way in zip(kinds[0], *map(itertools.cycle, kinds[1:])):
+            yield (2 if count % 3 == 2 else 1), *way
+
+
+def test_every_arrangement_gets_the_kernels_verdict(tmp_path):
+    chance, set_up = random.Random(SEED), lesson_notebook(LESSON.name)["cells"][1]["source"]
+    key, disagreements = LiveKey(COURSE, "secret"), []
+    with Pool(COURSE, ["softmax"], lanes=1, confined=True) as pool, Kernel() as kernel:
+        for number, (value, *way) in enumerate(itertools.islice(ways(chance), COUNT)):
+            cells, files = arrange(chance, value, *way)
+            notebook = {"cells": [code(it) for it in (set_up, *cells)]}
+            folder = write(tmp_path / str(number), {LESSON.filename: notebook} | files)
+            intake = take_in(COURSE, [LESSON], folder_entries(folder))
+            graded = mark(COURSE, key, pool, ["softmax"], intake.notebooks, intake.problems, {})
+
+            kernel(f"import os; os.chdir({str(folder)!r}); get_ipython().reset()\n{FORGET_OWN_MODULES}")
+            for cell in (set_up.replace("begin(", "# begin("), *cells):
+                kernel(cell)
+            passes = "✓ softmax" in kernel('check("softmax")')
+            assert passes == (value == 1), (way, cells)
+            status = graded.verdicts["softmax"].status if graded.verdicts else "undecided"
+            # Only a person can tell whether a wrong answer would be right with the package that it tries.
+            if status != ("passed" if passes else "undecided" if way[0] == "in a try" else "failed"):
+                disagreements.append((way, cells, graded.verdicts, graded.undecided))
+    assert not disagreements
