@@ -5,9 +5,12 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from autograder.course import Course, Strict
 from autograder.judging.key import Known, Notes, Sheet
 from autograder.reading.answers import Answer
+from autograder.reading.needs import installed_packages
 from labkit.errors import CourseError
 
 MANIFEST = "manifest.json"
@@ -32,8 +35,8 @@ class Manifest(Strict):
     deadline: str = ""
     stamp: str = ""
     """A digest of the recorded values."""
-    packages: tuple[str, ...] = ()
-    """What an answer can import in grading."""
+    packages: tuple[str, ...] = Field(default_factory=installed_packages)
+    """What an answer can import in grading: the packages of the machine that made the release."""
 
 
 class RecordedKey:

@@ -26,7 +26,7 @@ EVENTS: dict[str, NeedKind] = {
     **dict.fromkeys(["os.mkdir", "os.remove", "os.rename"], "write"),
     **dict.fromkeys(["socket.__new__", "socket.getaddrinfo", "socket.gethostbyname"], "network"),
     **dict.fromkeys(["subprocess.Popen", "os.system", "os.fork", "os.exec", "os.posix_spawn"], "process"),
-    **dict.fromkeys(["_thread.start_new_thread", "_thread.start_joinable_thread"], "thread"),
+    "threading.Thread.start": "thread",
 }
 TEMPORARY = ("tempfile.mkdtemp", "tempfile.mkstemp")
 MANAGE_WITHOUT = ("importlib", "linecache", "tempfile", "matplotlib", "IPython", "ipykernel", "tqdm")
@@ -35,15 +35,22 @@ MOST_NEEDS = 10
 watching = threading.local()
 
 
-def on_event(event: str, args: tuple[Any, ...]) -> None:
+def on_event(event: str, args: tuple[Any, ...], depth: int = 1) -> None:
     if (event in EVENTS or event in TEMPORARY) and (watch := getattr(watching, "watch", None)):
-        watch.note(event, args, sys._getframe(1))
+        watch.note(event, args, sys._getframe(depth))
 
 
 @cache
 def install_hook() -> None:
     """An audit hook cannot be removed, so there is one for the life of the process."""
     sys.addaudithook(on_event)
+    start = threading.Thread.start
+
+    def audited_start(self: threading.Thread) -> None:
+        on_event("threading.Thread.start", (), depth=2)  # Python 3.11 has no event for it
+        start(self)
+
+    threading.Thread.start = audited_start  # type: ignore[method-assign]
 
 
 @cache

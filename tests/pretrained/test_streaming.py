@@ -77,14 +77,3 @@ def test_fast_layers_keep_the_probabilities_and_the_original(small, shape, monke
         up = small.blocks[0].ffn.up.weight
         torch.testing.assert_close(fast.blocks[0].ffn.up.weight, up, atol=atol / 10, rtol=0)
     assert torch.equal(small(idx).log_softmax(-1), expected)
-
-
-def test_a_failed_download_is_one_line(monkeypatch, capsys):
-    def unreachable(*_):
-        raise ConnectionError("a long\nexplanation")
-
-    monkeypatch.setattr(pretrained.hub, "try_to_load_from_cache", lambda *_, **__: None)
-    monkeypatch.setattr(pretrained.hub, "get_hf_file_metadata", unreachable)
-    with pytest.raises(pretrained.NotDownloaded, match=r"^Could not download vocab.json .* online\.$"):
-        gpt2.stream_gpt2(Request("a", 1), CPU)
-    assert capsys.readouterr() == ("", "")

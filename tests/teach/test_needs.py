@@ -77,7 +77,7 @@ def test_check_and_handin_say_what_grading_cannot_give(room, tmp_path):
     files = {FILE: filled(room, attention_scores=doing(lines)), "table.txt": ""}
     said = hand_in(room, tmp_path, files, PYTHONPATH=str(libraries))
     checked = gptcourse("check", "--json", cwd=tmp_path / "head", env={"PYTHONPATH": str(libraries)})
-    assert checked.returncode == 0 and "at least 7 of 9 points: cannot tell for 2 more" in said
+    assert checked.returncode == 0 and "at least 1 of 9 points: cannot tell for 8 more" in said
     for name in ("package", "thread", "process", "network", "data"):
         assert HARMLESS[name][1] in said and HARMLESS[name][1] in checked.stdout
 
