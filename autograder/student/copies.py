@@ -37,7 +37,7 @@ def points_of(
     own = answers_in(edition.course, lesson, work)
     answers = cache(lambda name: own[name] if name in own else earlier(name))
     with Pool(edition.course, lesson.names, lanes=1, confined=confined) as pool:
-        marker = Marker(edition.course, edition.key, answers, pool.observe, edition.folder)
+        marker = Marker(edition.course, edition.key, answers, pool.observe)
         return sum(marker.verdict(name).points for name in lesson.names)
 
 

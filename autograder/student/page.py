@@ -11,8 +11,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from autograder.reading.answers import PRELUDE_NAMES, Work
+from autograder.reading.answers import Work
 from autograder.reading.cells import notebook_cells, read_notebook
+from autograder.reading.index import PRELUDE_NAMES
 from autograder.reading.statements import Statement, statements_in
 from autograder.student.runs import Run, Version, meaning, run_of
 from labkit.errors import CourseError
