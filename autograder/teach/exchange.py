@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from autograder.files import write_whole
 from autograder.teach.classroom import Plan
 from autograder.teach.downloads import Delivery
-from autograder.teach.entries import folder_entries
+from autograder.teach.entries import Entry, folder_entries, read_file
 from autograder.teach.folders import Files, replacing, write_files
 from autograder.teach.intake import is_released
 from autograder.teach.moments import parse_moment
@@ -42,10 +43,10 @@ def publish(plan: Plan, files: Files) -> None:
         root=str(plan.root), course_id=plan.classroom.settings.name, assignment_id=plan.name
     )
     try:
-        if not root.exists():
-            root.mkdir(parents=True)
-            # nbgrader needs it writable by all. The sticky bit stops students from replacing a course.
-            root.chmod(0o1777)
+        for folder in (it for it in (*reversed(root.parents), root) if not it.exists()):
+            folder.mkdir()
+            # nbgrader needs the last writable by all. The sticky bit stops students from replacing a course.
+            folder.chmod(0o1777 if folder == root else 0o755)
         Publish(coursedir=course, root=str(root)).start()
     except (ExchangeError, PermissionError) as error:
         raise CourseError(
@@ -98,6 +99,15 @@ def is_impostor(folder: Path, student: str) -> bool:
     return False
 
 
+def submitted_entries(folder: Path) -> list[Entry]:
+    """The release's own megabytes come back with every submission, and stay in the exchange."""
+    try:
+        os.listdir(folder)
+        return [it for it in folder_entries(folder) if not is_released(it)]
+    except OSError:  # Submit was cut short before it let others in: reading this entry says so
+        return [Entry(folder.name, 0, partial(read_file, folder))]
+
+
 def inbound(plan: Plan, refuse: Callable[[str], None]) -> Iterator[Delivery]:
     """Every submission, not only each student's last: STUDENT+ASSIGNMENT+TIME+RANDOM."""
     folder = course_folder(plan) / "inbound"
@@ -115,6 +125,4 @@ def inbound(plan: Plan, refuse: Callable[[str], None]) -> Iterator[Delivery]:
         if path.is_symlink() or is_impostor(path, student):
             refuse(f"{path.name}: it is a link, or was not made by {student}")
         else:
-            # The release's own megabytes come back with every submission, and stay in the exchange.
-            entries = [it for it in folder_entries(path) if not is_released(it)]
-            yield Delivery(safe_id(student), student, entries, time)
+            yield Delivery(safe_id(student), student, submitted_entries(path), time)
