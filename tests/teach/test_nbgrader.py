@@ -1,7 +1,10 @@
 """A class is a normal nbgrader course, with our configuration and without it."""
 
+import csv
 import getpass
 import json
+import zipfile
+from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -22,12 +25,14 @@ from tests.teach.classes import (
     filled,
     gradebook,
     grades,
+    mark_by_hand,
     nbgrader,
     points,
     teach,
     without_demos,
     write,
 )
+from tests.teach.marking import LATE, PIXEL
 
 
 def scores(folder, student):
@@ -78,19 +83,73 @@ def test_the_cycle_through_the_exchange(room, tmp_path):
     )
     nbgrader(home, "fetch_assignment", "head")
     assert (home / "head/manifest.json").exists()
-    write(home / "head", {FILE: filled(room)})
+    (home / "head" / FILE).unlink()
+    write(
+        home / "head",
+        {"mine.ipynb": filled(room), "Untitled.ipynb": filled(room) | {"cells": [], "metadata": {}}},
+    )
     nbgrader(home, "submit", "head")
     assert "Collected 1 student" in nbgrader(room, "collect", "head")
+    write(room / "submitted/emailed/head", {FILE: filled(room)})
     assert points(grades(room)[getpass.getuser()]) == FULL
-    teach(room, "feedback", "head", "--publish")
+    nbgrader(room, "release_feedback", "head", "--student=emailed")
+    assert not list(exchange.glob("test/feedback/*"))
+    assert "yourself: emailed." in nbgrader(room, "release_feedback", "head")
+    assert "feedback ready to be fetched" in nbgrader(home, "list", "--cached")
     nbgrader(home, "fetch_feedback", "head")
-    (page,) = home.glob("head/feedback/*/*.html")
-    assert "9 of 11 points" in page.read_text(encoding="utf-8")
+    pages = [it.read_text(encoding="utf-8") for it in home.glob("head/feedback/*/*.html")]
+    assert len(pages) == 2 and all("9 of 11 points" in it for it in pages)
+
+
+def test_nbgraders_feedback_and_export_have_our_totals_in_an_older_class_too(graded):
+    with zipfile.ZipFile(Path(__file__).with_name("class-format-1.zip")) as older:
+        config = older.read("nbgrader_config.py") + b"c.Execute.timeout = 7  # mine"
+    write(graded, {"nbgrader_config.py": config, f"feedback/ann/head/{LESSON}.html": "stale"})
+    configure(graded, **LATE, extensions={"bo": "2020-03-04 12:00 UTC"})
+    mark_by_hand(graded, "ann", 1.5)
+    nbgrader(graded, "generate_feedback", "head")
+    for student, text in {"ann": "9.45 of 11 points", "bo": "7 of 11 points", "cy": "No grade yet"}.items():
+        assert text in (graded / f"feedback/{student}/head/{LESSON}.html").read_text(encoding="utf-8")
+    upgraded = (graded / "nbgrader_config.py").read_bytes()
+    assert upgraded.startswith(config)
+
+    mark_by_hand(graded, "ann", 2)
+    nbgrader(graded, "export")
+    with (graded / "grades.csv").open(encoding="utf-8") as file:
+        assert {it["last_name"]: it["score"] for it in csv.DictReader(file)} == {
+            "ann": "9.9",
+            "bo": "7.0",
+            "cy": "",
+        }
+    teach(graded, "feedback", "head")
+    assert "9.9 of 11" in (graded / f"feedback/ann/head/{LESSON}.html").read_text(encoding="utf-8")
+    assert (graded / "nbgrader_config.py").read_bytes() == upgraded
+
+
+def test_validate_calls_a_blank_to_do(room):
+    folder = write(room / "release/head", {FILE: without_demos(filled(room, solved=False))})
+    said = nbgrader(folder, "validate", FILE, "--Execute.timeout=300")
+    assert said.count("To do") == len(NAMES) and "Partial credit" not in said
+
+
+def shows_the_answer(place, script):
+    expect(place.locator("em")).to_have_text("small")
+    expect(place.locator("svg[aria-label=x]")).to_be_visible()
+    expect(place.locator("img")).to_have_js_property("naturalWidth", 1)
+    expect(place).to_contain_text(script)
+    expect(place).not_to_contain_text("&#")
 
 
 def test_a_written_answer_marked_in_formgrader_reaches_the_export(room):
-    words = "It keeps $x$ *small*.\n\n</pre><script>document.title=1</script>"
-    collect(room, {f"ann/{FILE}": filled(room, written=words, attention_scores=NO_SCALE)})
+    script = "</div><script>document.title=1</script>"
+    notebook = filled(
+        room,
+        written=f"It keeps $x$ *small*. ![plot](attachment:a.png)\n\n{script}",
+        attention_scores=NO_SCALE,
+    )
+    for cell in (it for it in notebook["cells"] if script in it["source"]):
+        cell["attachments"] = {"a.png": {"image/png": PIXEL}}
+    collect(room, {f"ann/{FILE}": notebook})
     with plain_lab(room) as url, sync_playwright() as playwright:
         page = launch_chromium(playwright).new_page()
         page.set_default_timeout(60_000)
@@ -107,11 +166,30 @@ def test_a_written_answer_marked_in_formgrader_reaches_the_export(room):
         page.get_by_text("Submission #1").click()
         expect(page.locator(".gpt-course.failed")).to_contain_text("no scale", timeout=60_000)
         page.wait_for_function("window.formgrader && formgrader.grades.loaded && formgrader.comments.loaded")
-        assert words in page.locator(".nbgrader_cell pre").all_text_contents() and page.title() != "1"
-        for field, text in (("#written-why_scale", "1.5"), ("#written-why_scale-comment", "Say why.")):
+        shows_the_answer(page.locator(".nbgrader_cell").first, script)
+        assert page.title() != "1"
+        for field, text in (("#written-why_scale", "1.5"), ("#written-why_scale-comment", "Say **why**.")):
             with page.expect_response(lambda it: it.request.method == "PUT"):
                 page.fill(field, text)
                 page.locator(field).blur()
         page.screenshot(path=room.parent / "formgrader.png", full_page=True)
+
+        page.goto(f"{base}/formgrader/manage_submissions/head")
+        expect(page.locator("td.student-name")).to_have_text("ann,")
+        with page.expect_response(lambda it: it.url.endswith("/generate_feedback")) as pressed:
+            page.locator("td.generate-feedback a").click()
+        assert pressed.value.json()["success"], pressed.value.json()
+        assert "8.5 of 11" in (room / f"feedback/ann/head/{LESSON}.html").read_text(encoding="utf-8")
+
+        teach(room, "report", "head")
+        page.goto(f"{base}/lab/tree/reports/head.html")
+        report = page.frame_locator(".jp-HTMLViewer iframe")
+        report.get_by_role("link", name="ann").first.click()
+        expect(report.get_by_text("8.5 of 11 points")).to_be_visible()
+        report.get_by_role("link", name="why_scale").click()
+        shows_the_answer(report.locator(".words"), script)
+        expect(report.locator(".comment strong")).to_have_text("why")
+        report.get_by_role("link", name="The class").click()
+        expect(report.get_by_text("Every student")).to_be_visible()
     row = exported(room)["ann"]
     assert (row["why_scale"], row["total"], row["status"]) == ("1.5", "8.5", "final")
