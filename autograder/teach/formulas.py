@@ -10,7 +10,7 @@ import numpy as np
 from markupsafe import escape
 
 EM = 100
-MOST_CHARACTERS, MOST_DEPTH = 1000, 8
+MOST_CHARACTERS, MOST_DEPTH, MOST_COLUMNS = 1000, 8, 20
 COMMANDS = {1: "M", 2: "L", 3: "Q", 4: "C"}
 """SVG's, for matplotlib's codes. The remaining one closes a stroke."""
 SPELLINGS = {
@@ -67,6 +67,8 @@ def grid(environment: str, body: str) -> str:
     """A matrix, or lines of equations."""
     rows = [row.split("&") for row in body.split("\\\\") if row.strip()]
     columns = max(map(len, rows))
+    if columns > MOST_COLUMNS:
+        raise ValueError("too wide")
     cells = "".join(f"<span>{pieces(it)}</span>" for row in rows for it in row + [""] * (columns - len(row)))
     style = (
         f"display:inline-grid;grid-template-columns:repeat({columns},auto);gap:.2em .6em;padding:.2em .4em;"

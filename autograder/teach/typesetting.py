@@ -10,8 +10,9 @@ from autograder.showing.text import printable
 from autograder.teach.formulas import formula
 from autograder.teach.pictures import LEFT_OUT, PICTURE
 
-MOST_FORMULAS = 200
-"""In one text. Drawing takes time, so any more are shown as they were typed."""
+MOST_LATEX = 4000
+"""Characters in one text. Drawing takes time, so any more are shown as they were typed."""
+LONGEST_ADDRESS = 400
 IMAGE_TAG = re.compile(r"""<img\s[^<>]{0,200}?\bsrc=["']?([^\s"'<>]+)[^<>]{0,200}>""", re.IGNORECASE)
 LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 BARE_ENVIRONMENT = re.compile(
@@ -24,11 +25,11 @@ class Renderer(mistune.HTMLRenderer):
 
     def __init__(self, pictures: dict[str, str]) -> None:
         super().__init__(escape=True)
-        self.pictures, self.formulas = pictures, 0
+        self.pictures, self.latex = pictures, 0
 
     def inline_math(self, text: str) -> str:
-        self.formulas += 1
-        return formula(text) if self.formulas <= MOST_FORMULAS else f"<code>{escape(text)}</code>"
+        self.latex += len(text) + 5
+        return formula(text) if self.latex <= MOST_LATEX else f"<code>{escape(text)}</code>"
 
     def block_math(self, text: str) -> str:
         return f'<span style="display:block;margin:.6em 0;overflow-x:auto">{self.inline_math(text)}</span>'
@@ -40,7 +41,7 @@ class Renderer(mistune.HTMLRenderer):
         return f"<i>[A picture that {why}: {escape(Markup(text).striptags() or url[:100])}]</i>"
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
-        if not url.startswith(("https://", "http://", "mailto:")):
+        if len(url) > LONGEST_ADDRESS or not url.startswith(("https://", "http://", "mailto:")):
             return text
         return f'<a href="{escape(url)}" target="_blank" rel="noopener noreferrer">{text}</a>'
 

@@ -35,7 +35,7 @@ def test_the_latex_of_a_notebook_is_drawn(latex):
 
 def test_nothing_in_a_text_runs_or_is_fetched():
     html = typeset(
-        '![a" onload="x](http://example.org/a.png) ![b](../../api/contents) [c](javascript:x) [d](/logout)\n\n'
+        '![a" onload="x](http://example.org/a.png) ![b](../../api) [c](javascript:x) [d](/logout)\n\n'
         '<img src=x onerror=y> <style>p{}</style> ![e](data:image/svg+xml;base64,AAAA) $"><i>$\n\n'
         f'```"><script>\nx\n```\n\n<img width=9 src="data:image/png;base64,{PIXEL}">'
     )
