@@ -47,7 +47,7 @@ class Progress:
     @property
     def summary(self) -> list[str]:
         lines = [f"{self.score([name for it in self.lessons for name in it.names])} points.", *self.remarks]
-        lines += filter(None, map(why_stopped, self.verdicts.values()))
+        lines += filter(None, (why_stopped(it) for it in self.verdicts.values() if it.cause not in lines))
         if self.model_parts:
             own, total = self.own_parts, len(self.model_parts)
             lines[0] += (

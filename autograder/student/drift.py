@@ -77,7 +77,7 @@ class Comparison:
                 "grading use. Run any cell that you have edited, and check again."
             )
         patience = 30 + float(os.environ.get(AUTOSAVE, USUAL_AUTOSAVE_SECONDS))
-        is_overdue = any(time.monotonic() - run.ended > patience for run in self.unsaved)
+        is_overdue = any(time.time() - run.ended > patience for run in self.unsaved)
         if is_overdue and not self.agrees(self.held_in(saved)):
             return "This answer has not been saved, so later lessons and grading lack it. Save (Ctrl+S)."
         return ""

@@ -8,6 +8,7 @@ from typing import Any
 from autograder.edition import open_edition
 from autograder.judging.verdict import WAITING, Verdict
 from autograder.showing.html import mark, panel, prose, verdict_html
+from autograder.showing.progress import why_stopped
 from autograder.showing.text import verdict_text
 from autograder.student.asking import ASKING, follow
 from autograder.student.hints import hint_text
@@ -87,8 +88,10 @@ def greeting(session: Session) -> str:
         elif own < len(session.earlier):
             text += " The reference stands in for the rest."
         text += f" Saved but failing: {code_list(failed)}." * bool(failed)
-    lessons = session.earlier_lessons
-    return " ".join([text, *session.saved.problems.values(), *session.saved.renamed(lessons)])
+    problems = session.saved.problems.values()
+    verdicts = (verdict for _, verdict in session.earlier_verdicts.values() if verdict.cause not in problems)
+    remarks = [*filter(None, map(why_stopped, verdicts)), *session.saved.renamed(session.earlier_lessons)]
+    return " ".join([text, *problems, *remarks])
 
 
 def session_for(namespace: Namespace, name: str) -> Session:

@@ -3,6 +3,7 @@
 A kernel never sees the page. It has the saved file, and hears of the cells that were run or deleted since.
 """
 
+import math
 import os
 import time
 from collections.abc import Collection
@@ -22,6 +23,7 @@ from labkit.progress import shell, working
 AUTOSAVE = "GPTCOURSE_AUTOSAVE_SECONDS"
 """Set for the kernels of a JupyterLab that we have started."""
 PAGE = "_gpt_course_page"
+SLOWEST_SAVE_SECONDS = 5
 Cells = list[dict[str, Any]]
 
 
@@ -29,7 +31,9 @@ Cells = list[dict[str, Any]]
 def cells_of(path: Path, version: Version) -> Cells:
     with suppress(CourseError, OSError):
         cells = read_notebook(path)[1]["cells"]
-        return [{key: it.get(key) for key in ("id", "cell_type", "source")} for it in cells]
+        return [
+            {key: it.get(key) for key in ("id", "cell_type", "source", "execution_count")} for it in cells
+        ]
     return []
 
 
@@ -57,6 +61,7 @@ class Page:
         """The run that has since failed to give it another."""
         self.done: set[str] = set()
         """The meaning of each statement that has ever run."""
+        self.counts: set[tuple[str | None, int]] = set()
         self.deleted: dict[str, Version] = {}
         self.waited_for: set[Run] = set()
         for source in namespace.get("In", [])[:-1]:
@@ -77,6 +82,7 @@ class Page:
         key = run.id or run.source
         before = self.runs.pop(key, None)
         self.runs[key] = run
+        self.counts.add((run.id, run.count))
         self.deleted.pop(key, None)
         self.done.update(map(meaning, run.done))
         mine = {name for name, it in self.failures.items() if it is before}
@@ -96,9 +102,16 @@ class Page:
         return cells_of(self.path, version) if self.path and version else []
 
     def unsaved(self) -> list[Run]:
-        """The cells that have run since the last save."""
-        version, is_read = self.version(), bool(self.saved())
-        return [it for it in self.runs.values() if it.saved == version or not is_read]
+        """The cells that have run since the last save, or while it was on its way."""
+        version, saved = self.version(), self.saved()
+        if not version or not saved:
+            return list(self.runs.values())
+        counts = ((it["id"], it["execution_count"]) for it in saved if isinstance(it["execution_count"], int))
+        latest = max((count for id, count in counts if (id, count) in self.counts), default=math.inf)
+        begun = version[0] / 1e9 - SLOWEST_SAVE_SECONDS
+        return [
+            it for it in self.runs.values() if it.saved == version or it.count > latest and it.ended > begun
+        ]
 
     def cells(self) -> Cells:
         """The saved cells, with what has happened since. Those whose place is unknown come last."""

@@ -23,10 +23,12 @@ class Run:
     saved: Version
     """The saved notebook, as it was when the cell ended."""
     done: tuple[Statement, ...]
+    count: int = 0
+    """Its execution count."""
     skipped: frozenset[str] = frozenset()
     """The names that it would have defined or changed, had it not failed."""
     error: str = ""
-    ended: float = field(default_factory=time.monotonic)
+    ended: float = field(default_factory=time.time)
 
 
 @lru_cache(maxsize=4096)
@@ -47,9 +49,9 @@ def run_of(result: Any, namespace: dict[str, Any], saved: Version) -> Run:
     id, source = getattr(result.info, "cell_id", None), result.info.raw_cell
     code = re.sub(r"\A\s*\n", "", source)  # IPython does not count blank lines at the top
     statements = statements_in(code)
-    error = result.error_before_exec or result.error_in_exec
+    count, error = result.execution_count or 0, result.error_before_exec or result.error_in_exec
     if error is None:
-        return Run(id, source, saved, statements)
+        return Run(id, source, saved, statements, count)
     lines = [
         line
         for frame, line in traceback.walk_tb(error.__traceback__)
@@ -65,4 +67,4 @@ def run_of(result: Any, namespace: dict[str, Any], saved: Version) -> Run:
     )
     text = error.msg if isinstance(error, SyntaxError) else str(error)
     said = ": ".join(filter(None, [type(error).__name__, text.partition("\n")[0][:200]]))
-    return Run(id, source, saved, done, skipped, said + f", in line {line}" * bool(line))
+    return Run(id, source, saved, done, count, skipped, said + f", in line {line}" * bool(line))

@@ -50,6 +50,8 @@ class Saved:
     """The lessons that could not be read, and why."""
     definitions: int = 1
     """How many of an exercise's definitions are tried, from the last."""
+    stopped: Mapping[str, str] = field(default_factory=dict)
+    """Answers that are already known not to run to their end, and why."""
 
     def path(self, lesson: Lesson) -> Path | None:
         """The copy of a lesson that counts."""
@@ -90,6 +92,8 @@ class Saved:
         return remarks
 
     def answers(self, name: str) -> list[Answer]:
+        if name in self.stopped:
+            return [Answer(name, broken=self.stopped[name])]
         course = self.edition.course
         lesson = course.lesson_of(name)
         path = self.path(lesson)

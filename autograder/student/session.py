@@ -182,13 +182,12 @@ class Session:
         names = verdict.stand_ins
         if verdict.kind == WAITING and (answer := marker.chosen[verdict.exercise][0]):
             names = marker.support([*answer.uses, *marker.needs(answer.name)]).missing
-        return [note for name in names if (note := why_stopped(marker.verdict(name)))]
+        verdicts, problems = map(marker.verdict, names), self.saved.problems.values()
+        return [note for it in verdicts if (note := why_stopped(it)) and it.cause not in problems]
 
     def progress(self) -> Progress:
         """The saved answers, and this lesson's live ones where a save is all that they lack."""
-        live = self.marker()
-        progress = progress_of(self.saved)
-        verdicts, remarks = dict(progress.verdicts), list(progress.remarks)
+        live, verdicts, remarks = self.marker(), {}, []
         counts = not self.page.inode or self.saved.path(self.lesson) in (None, self.page.path)
         for name in self.lesson.names:
             answers, compared = live.answers(name), self.compare(name)
@@ -198,4 +197,6 @@ class Session:
                 remarks.append(f"`{name}`: {note}")
             elif counts or compared.unsaved:
                 verdicts[name] = live.verdict(name)
-        return replace(progress, verdicts=verdicts, remarks=remarks)
+        stopped = {name: it.cause for name, it in verdicts.items() if why_stopped(it)}  # no second wait
+        saved = progress_of(replace(self.saved, stopped=stopped))
+        return replace(saved, verdicts={**saved.verdicts, **verdicts}, remarks=[*saved.remarks, *remarks])

@@ -34,7 +34,8 @@ def unmerged(cell: Cell, missing: Sequence[Cell]) -> Iterator[Cell]:
         if found := re.search(rf"(?m)^{re.escape(given['source'].strip())}[ \t]*$", source):
             yield from unmerged(cell | {"source": source[: found.start()].rstrip("\n")}, missing)
             yield given
-            yield from unmerged(cell | {"source": source[found.end() :].lstrip("\n")}, missing)
+            below = {"source": source[found.end() :].lstrip("\n"), "id": given["id"]}
+            yield from unmerged(cell | below, missing)
             return
     if source.startswith(HEADING):  # a statement that has since been reworded, by us or by the student
         name = source.split("`")[1] if "`" in source else ""
@@ -81,7 +82,7 @@ def owners(cells: Sequence[Cell], fresh: dict[str, Cell]) -> dict[int, str]:
             fits = [at for at in [*same, *free] if name in names_in(cells[at]["source"])]
             fits = [at for at in fits if cells[at]["source"] == code(cells[at])]  # notes may quote code
             fits.sort(key=lambda at: (at not in same, cells[at]["cell_type"] != "code"))
-        elif kind == "written":  # a merged one keeps its statement's id
+        elif kind == "written":  # a merged one has its statement's id
             fits = same or [at for at in free if cells[at].get("id") == f"statement-{name}"]
         else:
             call = {"check": "check(", "set": "begin("}.get(kind)
@@ -97,7 +98,7 @@ def merged(old: Notebook, new: Notebook) -> Notebook:
     """
     built = {*str(stamp(old).get("built", "")).split(), *stamp(new)["built"].split()}
     cells = {cell["id"]: cell for cell in new["cells"]}
-    by_source = {fingerprint(cell["source"]): id for id, cell in cells.items()}
+    by_source = {fingerprint(cell["source"]): id for id, cell in cells.items() if "written-" not in id}
     present = {fingerprint(cell["source"]) for cell in old["cells"]}
     # A blank is not among them: an answer that is under way may still begin with all of it.
     missing = [cells[id] for mark, id in by_source.items() if mark not in present and "answer-" not in id]

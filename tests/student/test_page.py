@@ -186,6 +186,16 @@ def test_a_warning_comes_only_when_no_autosave_will_put_it_right(page):
     page.kernel("del os.environ['GPTCOURSE_AUTOSAVE_SECONDS']")
 
 
+def test_a_save_that_began_before_a_cell_ran_does_not_hide_it(page):
+    page.kernel.cells(("count", "pass"))
+    page.cell("count")["execution_count"] = int(page.kernel("_gpt_course_page.runs['count'].count"))
+    on_its_way = json.dumps(page.content)
+    page.run("helper", ROOT)
+    page.run(ANSWER, SCORES)
+    page.path.write_text(on_its_way, encoding="utf-8")
+    assert is_a_plain_pass(page.check())
+
+
 def test_a_renamed_notebook_is_still_followed(page):
     page.run(ANSWER, RIGHT)
     page.path = page.path.rename(page.path.with_name("mine.ipynb"))

@@ -106,7 +106,7 @@ def test_a_written_answer_keeps_its_picture_and_survives_a_merge():
     edit(notebook, f"written-{name}", source="Mine: ![](attachment:a.png)")
     before = cells(notebook)
     merge(notebook, f"statement-{name}", 2, "markdown")
-    edit(notebook, f"statement-{name}", attachments=picture)
+    edit(notebook, f"statement-{name}", attachments=picture, id="as JupyterLab renames it")
     result = merged(notebook, lesson_notebook("02", solved=False))
     assert cells(result) == before
     assert result["cells"][index(result, f"written-{name}")]["attachments"] == picture
