@@ -146,7 +146,7 @@ class Export(CsvExportPlugin):
         try:
             totals = self.totals(gradebook)
         except CourseError as error:
-            self.parent.fail("%s", error)  # type: ignore[union-attr]
+            self.parent.fail("%s", error)
         super().export(gradebook)
         path, lines = Path(self.to or "grades.csv"), []
         # It quotes nothing, so only the fields on either side of the student's name can be told apart.
@@ -158,17 +158,20 @@ class Export(CsvExportPlugin):
 
     def totals(self, gradebook: Any) -> dict[tuple[str, str], list[str]]:
         """The score, the penalty and the total, by assignment and student."""
-        classroom, found = open_classroom(Path(self.parent.coursedir.root)), {}  # type: ignore[union-attr]
+        classroom = open_classroom(Path(self.parent.coursedir.root))
+        found: dict[tuple[str, str], list[str]] = {}
         graded = {it.name for it in gradebook.assignments if it.num_submissions}
-        asked = set(map(str, self.assignment)) or graded
+        assignments = classroom.settings.assignments
         with classroom.locked():
-            for name in sorted(graded & asked & classroom.settings.assignments.keys()):
+            for name in sorted(assignments.keys() & map(str, self.assignment or assignments)):
                 plan = classroom.plan(name)
-                totals = [it.total for it in class_marks(plan)]
-                for it in totals:
-                    figures = [it.earned, it.penalty, it.points]
-                    found[name, it.record.student] = ["" if it.attention else str(float(x)) for x in figures]
-                for warning in warnings_for(plan, totals):
+                found |= {(name, it): ["", "", ""] for it in students(plan)}
+                totals = [it.total for it in class_marks(plan)] if name in graded else []
+                for it in (it for it in totals if it.points is not None):
+                    found[name, it.record.student] = [
+                        str(float(x)) for x in (it.earned, it.penalty, it.points or 0)
+                    ]
+                for warning in warnings_for(plan, totals, whole_class=False):
                     self.log.warning("%s", printable(warning))
         gradebook.db.expire_all()
         return found

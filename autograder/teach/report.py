@@ -82,7 +82,7 @@ def write_report(plan: Plan) -> Iterator[str]:
             struggling.append((total, next(name for name, it in theirs.items() if it != "passed")))
         room -= sum(len(marks.result.answers.get(it, "")) for it in questions)
         shown = marks if room >= 0 else without_pictures(marks)
-        pages[student] = feedback(plan, shown, questions, {}, f"{student}/")
+        pages[student] = feedback(plan, shown, questions, {}, alone=False)
     most = plan.max_points
     scores = [it.points for it in totals if it.points is not None]
     bins = Counter(min(max(int(BINS * it / (most or 1)), 0), BINS - 1) for it in scores)

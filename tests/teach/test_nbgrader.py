@@ -186,7 +186,6 @@ def test_a_written_answer_marked_in_formgrader_reaches_the_export(room):
         report = page.frame_locator(".jp-HTMLViewer iframe")
         report.get_by_role("link", name="ann").first.click()
         expect(report.get_by_text("8.5 of 11 points")).to_be_visible()
-        report.get_by_role("link", name="why_scale").click()
         shows_the_answer(report.locator(".words"), script)
         expect(report.locator(".comment strong")).to_have_text("why")
         report.get_by_role("link", name="The class").click()
