@@ -113,6 +113,7 @@ def clinic(
         judge=partial(mark, noun, {PLAIN: USUAL} | sound, broken),
         needs=["top_p_filter"] * (part == "top_p"),
         warm=first_optimizer if part == "fit" else None,
+        is_test=True,
     )
     for number, (claim, habits) in enumerate(claims.items()):
         add = checks.edge if number else checks.idea

@@ -201,7 +201,14 @@ READINGS = [
 
 def retell(error: Failure, axes: Axes | None) -> Finding:
     own = re.search(r"`(?:if .*: *)?(?:raise (\w+)|assert )", error.line)
-    if own and error.kinds[:1] == [own[1] or "AssertionError"] and not error.inside:
+    is_own = own and error.kinds[:1] == [own[1] or "AssertionError"]
+    if axes and axes.checks.is_test and (is_own or "AssertionError" in error.kinds) and not error.inside:
+        text = (
+            "Return False, do not raise. Here a test gives its verdict as its result: `False` for a broken "
+            "part and `True` for a sound one, where a test under pytest would use `assert`."
+        )
+        return "raises its verdict", text
+    if is_own and not error.inside:
         text = "Your own check refuses this case, which the statement allows. Look at its condition."
         return "refuses a valid case", text
     return reading(error, axes)

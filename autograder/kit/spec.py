@@ -68,6 +68,8 @@ class Checks:
     judge: Judge = close
     warm: Callable[[], None] | None = None
     """Pays once for something slow, such as the imports behind torch's first optimizer."""
+    is_test: bool = False
+    """The answer is itself a test, which reports a failure by returning False."""
     seconds: float = 10
     written: list[Check] = field(default_factory=list)
 

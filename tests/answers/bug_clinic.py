@@ -358,3 +358,37 @@ EQUIVALENT = {
         **{f"write(model, torch.tensor([[{i}]]), {n})": EXAMPLE for i, n in [(0, 2), (0, 4), (1, 3)]},
     },
 }
+
+WRONG["never_peeks"] += [
+    (
+        "raises its verdict",
+        f"""
+def never_peeks(model, vocab_size, block_size):
+    idx = torch.randint(vocab_size, (8, block_size))
+    whole = model.eval()(idx)
+    for n in range(1, block_size):
+        part = model(idx[:, :n])
+        {test}
+    {end}
+""",
+    )
+    for test, end in [
+        ("assert torch.allclose(part, whole[:, :n], atol=1e-3)", "return True"),
+        ("assert torch.allclose(part, whole[:, :n], atol=1e-3), 'it peeks'", ""),
+        ("torch.testing.assert_close(part, whole[:, :n], atol=1e-3, rtol=0)", "return True"),
+        ("if (part - whole[:, :n]).abs().max() > 1e-3: raise ValueError('it peeks')", "return True"),
+    ]
+]
+WRONG["same_vocabulary"].append(
+    (
+        "raises its verdict",
+        """
+def same_vocabulary(trained, loaded):
+    assert trained.vocab_size == loaded.vocab_size
+    for i in range(trained.vocab_size):
+        assert trained.decode([i]) == loaded.decode([i])
+        assert loaded.encode(trained.decode([i])) == [i]
+    return True
+""",
+    )
+)
