@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from labkit.errors import CourseError
+from labkit.inputs import check_characters, check_seed, require
 from labkit.progress import Task, track, working
 
 WINDOW = 64
@@ -169,8 +170,8 @@ class Track:
         return Laps({name: lap for name, lap in self._laps.items() if lap})
 
     def encode(self, text: str) -> Tensor:
-        if unknown := set(text) - set(self.chars):
-            raise CourseError(f"The track's corpus has no {min(unknown)!r}. Leave it out of the text.")
+        check_characters(text, self.chars)
+        require(text, "The text is empty. Give the model at least one character to go on from.")
         return torch.tensor([self.chars.index(char) for char in text])
 
     def decode(self, ids: Tensor) -> str:
@@ -180,6 +181,7 @@ class Track:
         """Time `entry(data, vocab_size)`, which returns a trained model. Then probe it and print its loss."""
         data = self._split.train.long()
         self._laps[name] = None
+        check_seed(seed)
         torch.manual_seed(seed)
         with working(f'Training "{name}"') as self._training:
             start = time.perf_counter()

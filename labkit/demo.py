@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from labkit.errors import CourseError
+from labkit.inputs import check_characters, check_seed, whole_number
 from labkit.progress import track
 
 CHECKPOINT = Path(__file__).parent / "data" / "demo.safetensors"
@@ -77,11 +78,8 @@ class DemoModel(nn.Module):
         return x, nn.Transformer.generate_square_subsequent_mask(T, x.device, x.dtype)
 
     def encode(self, text: str) -> list[int]:
-        ids = [self.chars.find(char) for char in text]
-        if -1 in ids:
-            unknown = text[ids.index(-1)]
-            raise CourseError(f"The demo model has never seen {unknown!r}. Use only these: {self.chars!r}")
-        return ids
+        check_characters(text, self.chars)
+        return [self.chars.index(char) for char in text]
 
     def decode(self, ids: list[int]) -> str:
         return "".join(map(self.chars.__getitem__, ids))
@@ -89,6 +87,9 @@ class DemoModel(nn.Module):
     @torch.no_grad()
     def write(self, prompt: str, tokens: int, seed: int = 0) -> str:
         """The prompt and `tokens` more characters. An empty prompt starts a new tale."""
+        check_characters(prompt, self.chars)
+        whole_number("tokens", tokens, 0)
+        check_seed(seed)
         generator = torch.Generator().manual_seed(seed)
         text = prompt
         for _ in track(range(tokens), "Writing"):

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from labkit.terminal import python_command
+
 
 class CourseError(Exception):
     """Says what is wrong and what to do. Shown as a message, without a traceback."""
@@ -15,8 +17,9 @@ class OtherVersion(CourseError):
     """A release's recorded values fit only the checks that it carries, and other ones are running."""
 
     def __init__(self, release: Path) -> None:
+        command = python_command("-m", "autograder", "start", release.absolute())
         super().__init__(
             f"{release} was released with another version of gpt-course, and carries that version. "
-            "Start JupyterLab or `python -m autograder` in that folder."
+            f"To work in that folder, run `{command}`."
         )
         self.release = release

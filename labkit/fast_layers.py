@@ -114,7 +114,7 @@ def with_int8_layers(model: Model, quantize: Quantize) -> Model:
 def _with_layers(model: Model, make: Callable[[Tensor, Tensor], nn.Module], head: nn.Module) -> Model:
     # Layers are found by the names that the lessons fix, since their classes are the student's choice.
     swaps = {id(model.get_submodule("lm_head")): head}
-    for name, layer in model.named_modules():
+    for name, layer in model.named_modules(remove_duplicate=False):
         if name.endswith(_BLOCK_LAYERS):
             swaps[id(layer)] = make(_weight(model, name), layer.get_parameter("bias").detach())
     shared = {id(parameter): parameter for parameter in model.parameters()}

@@ -30,25 +30,22 @@ class Example:
 class _Header:
     """The row that names a file's columns. `wanted` is the text's name and the label's."""
 
-    path: Path
     line: int
     delimiter: str
     names: list[str]
     wanted: list[str]
 
-    def example(self, cells: list[str], line: int) -> Example:
+    def example(self, cells: list[str], place: str) -> Example:
         last_named = max(at for at, name in enumerate(self.names) if name)
         if any(cells[last_named + 1 :]):
             raise CourseError(
-                f"Line {line} of {self.path} has more cells than the header. "
+                f"{place} has more cells than the header. "
                 f"A text with {self.delimiter!r} in it must be in double quotes."
             )
         row = dict(zip(self.names, cells))
         for name in self.wanted:
             if not row.get(name):
-                raise CourseError(
-                    f"Line {line} of {self.path} has nothing under {name!r}. Fill it in, or delete the row."
-                )
+                raise CourseError(f"{place} has nothing under {name!r}. Fill it in, or delete the row.")
         text, label = (row[name] for name in self.wanted)
         return Example(text, _label(label))
 
@@ -69,10 +66,10 @@ def read_csv(path: str | Path, text: str = "text", label: str = "label") -> list
     header = _find_header(path, content, [_tidy(text).lower(), _tidy(label).lower()])
     with working(f"Reading the lines of {path.name}", content.count("\n")) as task:
         examples = []
-        for line, cells in _rows(path, content, header.delimiter):
+        for line, place, cells in _rows(path, content, header.delimiter):
             task.done = line
             if line > header.line and any(cells) and [cell.lower() for cell in cells] != header.names:
-                examples.append(header.example(cells, line))
+                examples.append(header.example(cells, place))
     if not examples:
         raise CourseError(f"{path} has a header, but no examples under it.")
     return examples
@@ -87,17 +84,22 @@ def _label(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).lower().rstrip(".") or cell
 
 
-def _rows(path: Path, content: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row's cells, with the line on which it starts."""
+def _rows(path: Path, content: str, delimiter: str) -> Iterator[tuple[int, str, list[str]]]:
+    """For each row, the line on which it starts, where a message should say that it is, and its cells."""
     reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
+    name = str(path)
+    line, row = 1, 0 if content.startswith("sep=") else 1  # a spreadsheet does not show that line
+
+    def place() -> str:
+        return f"Row {row} of {name}" + f" (line {line} in a text editor)" * (line != row)
+
     try:
         for cells in reader:
-            yield line, [_tidy(cell) for cell in cells]
-            line = reader.line_num + 1
+            yield line, place(), [_tidy(cell) for cell in cells]
+            line, row = reader.line_num + 1, row + 1
     except csv.Error as error:
         raise CourseError(
-            f"The row at line {line} of {path} cannot be read ({error}). "
+            f"{place()} cannot be read ({error}). "
             'A cell that starts with " must end with ", and any " inside it must be doubled. '
             f"No cell may be over {csv.field_size_limit():,} characters."
         ) from None
@@ -113,7 +115,7 @@ def _find_header(path: Path, content: str, wanted: list[str]) -> _Header:
             if all(name in header for name in wanted):
                 if twice := [name for name in wanted if header.count(name) > 1]:
                     raise CourseError(f"{path} has two columns headed {twice[0]!r}. Rename one of them.")
-                return _Header(path, line, delimiter, header, wanted)
+                return _Header(line, delimiter, header, wanted)
     raise CourseError(
         f"{path} has no header row with the columns {wanted[0]!r} and {wanted[1]!r}. "
         f"It starts with {content.lstrip()[:200].partition(chr(10))[0][:60]!r}. "

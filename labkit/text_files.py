@@ -19,7 +19,8 @@ def read_text(path: Path, max_bytes: int, *, wanted: str, how_to_save: str) -> s
         with working(f"Reading {path.name}"):
             text = path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
-        raise CourseError(f"There is no file {path}. Give {wanted}.") from None
+        start = f" A path starts from {Path.cwd()}." * (not path.is_absolute())
+        raise CourseError(f"There is no file {path}. Give {wanted}.{start}") from None
     except UnicodeDecodeError:
         raise CourseError(not_utf8) from None
     except OSError as error:

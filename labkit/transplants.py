@@ -1,10 +1,12 @@
-"""Put a student's layers into the demo model, with its trained weights."""
+"""Moving parts between models, whichever way a student's modules hold them."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Self
 
 from torch import Tensor, nn
 
+from labkit.checkpoints import weights_of
 from labkit.demo import DemoModel
 from labkit.errors import CourseError
 
@@ -20,7 +22,7 @@ def load_weights(module: nn.Module, weights: Mapping[str, Tensor], prefix: str =
     """Copy `weights[prefix + name]` into each of the module's parameters, and return it in eval mode."""
     given = {name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)}
     wanted = {name: tuple(value.shape) for name, value in given.items()}
-    found = {name: tuple(parameter.shape) for name, parameter in module.named_parameters()}
+    found = {name: tuple(value.shape) for name, value in weights_of(module).items()}
     if found != wanted:
         name = type(module).__name__
         raise CourseError(f'{name} has the parameters {found}, but needs {wanted}. Run check("{name}").')
@@ -42,3 +44,37 @@ def with_blocks(demo: DemoModel, blocks: Sequence[nn.Module]) -> DemoModel:
     assert model.encoder.norm is not None
     model.add_module("encoder", Encoder(*blocks, model.encoder.norm))
     return model
+
+
+def replace_parts(module: nn.Module, parts: Mapping[str, nn.Module]) -> None:
+    """Replace these named parts, also where the module lists them again, as in an nn.Sequential."""
+    _relink(module, {id(module.get_submodule(name)): part for name, part in parts.items()})
+
+
+def use_lora_everywhere(model: nn.Module) -> None:
+    """After `attach_lora`, for a model that also lists its named layers elsewhere, as in an nn.Sequential."""
+    wrappers = [it for it in model.modules() if hasattr(it, "lora_a")]
+    _relink(model, {id(old): it for it in wrappers for old in (it, it.base)})
+
+
+def _relink(module: nn.Module, swaps: Mapping[int, nn.Module]) -> None:
+    # deepcopy takes whatever its memo holds for an object to be that object's copy.
+    kept = {id(it): it for it in (module, *module.parameters())}
+    vars(module).update(copy.deepcopy(vars(module), {**kept, **swaps}))
+
+
+class TrainablePart(nn.Module):
+    """Computes what the model does, but shows none of its frozen parameters, as `train_step` was promised."""
+
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.trainable = nn.ParameterList(it for it in model.parameters() if it.requires_grad)
+        self._call: Callable[[Tensor], Tensor] = model.__call__
+        self._train = model.train
+
+    def forward(self, idx: Tensor) -> Tensor:
+        return self._call(idx)
+
+    def train(self, mode: bool = True) -> Self:
+        self._train(mode)
+        return super().train(mode)

@@ -1,4 +1,4 @@
-"""Screenshots of a solved lesson: `python -m tests.preview LESSON FOLDER [--dark] [--blank]`."""
+"""Screenshots of a solved lesson: `python -m tests.preview LESSON FOLDER [--dark] [--blank] [--small]`."""
 
 import json
 import sys
@@ -35,7 +35,8 @@ def main(lesson, out, *flags):
         serving([sys.executable, "-m", "jupyterlab", *options], path.parent) as url,
         sync_playwright() as playwright,
     ):
-        page = launch_chromium(playwright).new_page(viewport={"width": 1350, "height": HEIGHT})
+        width = 1024 if "--small" in flags else 1350
+        page = launch_chromium(playwright).new_page(viewport={"width": width, "height": HEIGHT})
         page.set_default_timeout(180_000)
         page.goto(url.replace("/lab?", f"/lab/tree/{path.name}?"))
         page.wait_for_selector(".jp-Notebook .jp-OutputArea-output")

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from labkit.terminal import course_command
+
 
 def build(
     lessons: Annotated[list[str] | None, typer.Argument(help="Default: all.")] = None,
@@ -21,6 +23,6 @@ def build(
     for path, text in stale.items():
         if not check:
             write_whole(path, text)
-        print(f"{path.name} is stale: run `gptcourse build`." if check else f"Built {path.name}")
+        print(f"{path.name} is stale: run `{course_command('build')}`." if check else f"Built {path.name}")
     if check and stale:
         raise typer.Exit(1)

@@ -16,6 +16,7 @@ from autograder.checks.driving.writing import (
     see_tokens_and_margins,
     see_tokens_twice,
 )
+from autograder.checks.keywords import takes_temperature_by_name
 from autograder.checks.models.generation import drawn_fairly
 from autograder.checks.worded import demands
 from autograder.kit.case import Case, Cases, Draw, Values, call
@@ -234,6 +235,9 @@ def _(draw: Draw) -> Cases:
 def _(draw: Draw) -> Cases:
     yield sampling(draw, temperature=1.0, top_k=3)
     yield sampling(draw, temperature=1.0, top_k=None, top_p=0.6)
+
+
+takes_temperature_by_name(generate)
 
 
 @generate.housekeeping("strided", "float64", "device", **GREEDY)

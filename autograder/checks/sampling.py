@@ -5,6 +5,7 @@ import math
 import torch
 from torch import Tensor
 
+from autograder.checks.keywords import takes_temperature_by_name
 from autograder.checks.models import generation
 from autograder.checks.models.filters import (
     all_on_largest,
@@ -212,6 +213,9 @@ def _(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1), top_k=9, top_p=1.0)
 
 
+takes_temperature_by_name(probs)
+
+
 @probs.housekeeping("gradients")
 def _(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, GENTLE), temperature=0.5, top_k=4, top_p=0.85)
@@ -319,6 +323,9 @@ def _(draw: Draw) -> Cases:
     yield sure(draw, rows=2, length=3, new=1, block_size=9).in_training_mode()
     yield sure(draw, rows=2, length=3, new=1, block_size=9).under_no_grad()
     yield sure(draw, rows=2, length=3, new=0, block_size=9).in_training_mode()
+
+
+takes_temperature_by_name(generate)
 
 
 @generate.housekeeping("strided", "float64", "device")

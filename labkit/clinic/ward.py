@@ -12,6 +12,7 @@ from torch.nn.utils import get_total_norm, parametrize
 
 from labkit import demo
 from labkit.clinic import parts
+from labkit.inputs import check_controls, check_seed, encode_prompt, require
 from labkit.progress import working
 from labkit.tales import tales_text
 
@@ -93,7 +94,11 @@ class Patient:
         def choose(logits: Tensor) -> Tensor:
             return torch.multinomial(self.top_p(logits, p).softmax(1), 1)[:, 0]
 
-        idx = torch.tensor([self.tokenizer.encode(prompt) for prompt in prompts])
+        check_seed(seed)
+        check_controls(top_p=p)
+        rows = [encode_prompt(self.tokenizer, prompt) for prompt in prompts]
+        require(len({len(prompt) for prompt in prompts}) == 1, "Give prompts that are all of one length.")
+        idx = torch.cat(rows)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             return [
@@ -124,6 +129,7 @@ def _admit(
     top_p: parts.TopP,
     seed: int,
 ) -> dict[str, Patient]:
+    check_seed(seed)
     drawn = random.Random(seed).sample(bugs, len(bugs))
     with torch.random.fork_rng(devices=[]):
         return {

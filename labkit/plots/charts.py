@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 import torch
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
-from matplotlib.patches import Rectangle
 from torch import Tensor
 
-from labkit.plots.style import BLUE, INK, MONOSPACE, ORANGE, PALE, Picture, figure, label_tokens, visible
+from labkit.plots.shading import shaded_text as shaded_text  # the lessons import it from here
+from labkit.plots.style import BLUE, PALE, Picture, figure, label_tokens
 
 Numbers = Sequence[float] | Tensor
 
@@ -62,27 +60,6 @@ def likeliest(distributions: Mapping[str, Tensor], tokens: Sequence[str], top: i
         ax.set_title(title, fontsize=10, parse_math=False)
     axes[0, 0].set(ylim=(0, 1), ylabel="probability")
     return fig
-
-
-def shaded_text(rows: Mapping[str, tuple[str, Tensor]]) -> Picture:
-    """Under each title, a line of text with a weight from 0 to 1 behind each character."""
-    longest = max(len(text) for text, _ in rows.values())
-    width = min(8.8, max(5.0, 0.17 * longest))
-    fig, axes = figure(len(rows), 1, width=width, height=0.62 * len(rows) + 0.1, squeeze=False)
-    for ax, (title, (text, weights)) in zip(axes.flat, rows.items()):
-        _shade(ax, text, weights, size=min(12, 100 * width / longest))
-        ax.set(xlim=(0, longest), ylim=(0, 1))
-        ax.set_title(title, loc="left", fontsize=9.5, pad=3, parse_math=False)
-        ax.set_axis_off()
-    return fig
-
-
-def _shade(ax: Axes, text: str, weights: Tensor, size: float) -> None:
-    for t, (char, weight) in enumerate(zip(text, _floats(weights.clamp(0, 1)), strict=True)):
-        ax.add_patch(
-            Rectangle((t, 0), 1, 1, facecolor=to_rgba(ORANGE, weight), edgecolor=PALE, linewidth=0.5)
-        )
-        ax.text(t + 0.5, 0.5, visible(char), ha="center", va="center", family=MONOSPACE, size=size, color=INK)
 
 
 def _floats(numbers: Numbers) -> list[float]:

@@ -71,13 +71,15 @@ def ink_on(amount: float) -> str:
     return PAPER if amount > _DARK_FROM else INK
 
 
+def can_draw(text: str) -> bool:
+    """Whether the figures' font has every character of the text. It has no Chinese, for one."""
+    font = font_manager.get_font(font_manager.findfont(MONOSPACE))
+    return text.isprintable() and all(font.get_char_index(ord(char)) for char in text)
+
+
 def visible(token: str) -> str:
     """A token as a label: a space is ␣, a newline ↵, and what the font cannot draw is its code point."""
-    font = font_manager.get_font(font_manager.findfont(MONOSPACE))
-    return "".join(
-        char if char.isprintable() and font.get_char_index(ord(char)) else f"U+{ord(char):04X}"
-        for char in token.translate(BLANKS)
-    )
+    return "".join(char if can_draw(char) else f"U+{ord(char):04X}" for char in token.translate(BLANKS))
 
 
 def label_tokens(axis: Axis, tokens: Sequence[str], size: float = 9) -> None:

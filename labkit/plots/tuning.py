@@ -4,26 +4,31 @@ from collections.abc import Mapping
 
 from torch import Tensor
 
-from labkit.plots.style import BLUE, DIVERGING, GREY, INK, Picture, figure
+from labkit.plots.style import BLUE, DIVERGING, GREY, INK, RED, Picture, figure
 
 
 def before_and_after(
-    scores: Mapping[str, tuple[float, float]], measure: str, percent: bool = False
+    scores: Mapping[str, tuple[float, float]],
+    measure: str,
+    percent: bool = False,
+    baselines: Mapping[str, float] | None = None,
 ) -> Picture:
-    """A pair of bars for each named (before, after)."""
+    """A pair of bars for each named (before, after), and a line at each of the `baselines`."""
     fig, ax = figure(height=1.2 + 0.55 * len(scores))
     for side, (when, colour) in enumerate([("before", "#bbbbbb"), ("after", BLUE)]):
         places = [row + 0.38 * (side - 0.5) for row in range(len(scores))]
         bars = ax.barh(places, [pair[side] for pair in scores.values()], 0.36, color=colour, label=when)
         ax.bar_label(bars, fmt="{:.0%}" if percent else "{:.2f}", padding=3, size=9, color=INK)
+    for name, level in (baselines or {}).items():
+        ax.axvline(level, color=RED, ls="--", lw=1.2, label=name)
     ax.set_yticks(range(len(scores)), list(scores), parse_math=False)
     ax.invert_yaxis()
-    ax.set_xlabel(measure)
+    ax.set_xlabel(measure, parse_math=False)
     ax.margins(x=0.1)
     if percent:
         ax.set(xlim=(0, 1.08), xticks=[0, 0.25, 0.5, 0.75, 1])
         ax.xaxis.set_major_formatter("{x:.0%}")
-    fig.legend(loc="outside upper right", ncols=2, frameon=False, fontsize=9)
+    fig.legend(loc="outside upper right", ncols=3, frameon=False, fontsize=9)
     return fig
 
 

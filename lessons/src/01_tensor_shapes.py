@@ -18,12 +18,15 @@
 # ## Where we are going
 #
 # This small GPT comes with the course. It has the design that you are about to build, and it learned mostly
-# from short tales, one character at a time. Change the prompt or the seed, and run it again.
+# from short tales, one character at a time. The first cell loads it, and the second makes it write. Change
+# the prompt or the seed, and run that one again.
 
 # %%
 import labkit.demo
 
 demo = labkit.demo.load()
+
+# %%
 print(demo.write("One sunny morning, ", tokens=300, seed=0))
 
 # %% [markdown]
@@ -51,6 +54,7 @@ print(demo.write("One sunny morning, ", tokens=300, seed=0))
 #
 # - **Only behaviour counts.** `@`, `einsum`, loops, helper functions and extra optional arguments are all
 #   fine. You can use `torch`, `nn`, `F`, `math`, `Tensor` and every earlier exercise.
+# - **Keep the blank's `def` line.** Later cells call your function in the way that it shows.
 # - **"Without" names the built-ins that would do the exercise for you**, under any spelling: function, method
 #   or module. Any other built-in is fine.
 # - **Leave things as you found them.** Do not change your inputs (`x -= 1` does, `x = x - 1` does not), or
@@ -201,8 +205,10 @@ for left_shape, right_shape in [((5, 3), (3, 4)), ((2, 5, 3), (3, 4)), ((2, 6, 5
 # As in PyTorch, the weight has **one row for each output**.
 #
 # ```
-# x = [1., 2., 3.]     weight = [[1., 0., 0.],     bias = [10., 20.]     out = [11., 25.]
-#                                [0., 1., 1.]]
+# x = [1., 2., 3.]        weight = [[1., 0., 0.],
+# bias = [10., 20.]                 [0., 1., 1.]]
+#
+# out = [11., 25.]
 # ```
 #
 # There may be any number of leading axes, or none. Without `F.linear`, or the `nn.Linear` that calls it.
@@ -250,10 +256,15 @@ for exponent in [3.0, 88.0, 103.0, -110.0, -math.inf]:
 # $$\text{out}[\ldots, i, \ldots] = \frac{e^{x[\ldots, i, \ldots]}}{\sum_j e^{x[\ldots, j, \ldots]}}$$
 #
 # ```
-# x = [[    0.,     0.,      0.],      softmax(x) = [[0.333, 0.333, 0.333],
-#      [ 1000.,  1001.,    -inf],                    [0.269, 0.731, 0.   ],
-#      [-5000., -5000.,  -5001.],                    [0.422, 0.422, 0.155],
-#      [    1.,     2.,      3.]]                    [0.090, 0.245, 0.665]]
+# x = [[    0.,     0.,      0.],
+#      [ 1000.,  1001.,    -inf],
+#      [-5000., -5000.,  -5001.],
+#      [    1.,     2.,      3.]]
+#
+# softmax(x) = [[0.333, 0.333, 0.333],
+#               [0.269, 0.731, 0.   ],
+#               [0.422, 0.422, 0.155],
+#               [0.090, 0.245, 0.665]]
 # ```
 #
 # - `dim` may be any axis, counted from either end.
@@ -329,8 +340,10 @@ except RuntimeError as error:
 # $$\text{out}[b, p, r] = \text{deck}[b, \; r \cdot P + p]$$
 #
 # ```
-# deck = [[0, 1, 2, 3, 4, 5]]      out = [[[0, 2, 4],      player 0
-# n_player = 2                             [1, 3, 5]]]     player 1
+# deck = [[0, 1, 2, 3, 4, 5]]      n_player = 2
+#
+# out = [[[0, 2, 4],      player 0
+#         [1, 3, 5]]]     player 1
 # ```
 #
 # `deck` may be non-contiguous, like any input.
@@ -413,7 +426,11 @@ tiles(
 
 
 # %%
+from labkit.inputs import encode_prompt
+
+
 def write_with_bigram(text, tokens):
+    encode_prompt(demo, text)  # refuses what the model cannot read
     torch.manual_seed(0)
     weight = bigram.log().T  # a row for each output
     for _ in range(tokens):

@@ -64,9 +64,12 @@ for word, vector in toy_keys.items():
 # $$\text{scores}[\ldots, i, j] = \frac{1}{\sqrt{D}} \sum_d q[\ldots, i, d] \; k[\ldots, j, d]$$
 #
 # ```
-# q = [[1., 1., 1., 1.],      k = [[1., 1., 1., 1.],      scores = [[2., 1., -1.],
-#      [2., 0., 0., 0.]]           [0., 0., 0., 2.],                [1., 0., -2.]]
+# q = [[1., 1., 1., 1.],      k = [[ 1., 1., 1., 1.],
+#      [2., 0., 0., 0.]]           [ 0., 0., 0., 2.],
 #                                  [-2., 0., 0., 0.]]
+#
+# scores = [[2., 1., -1.],
+#           [1., 0., -2.]]
 # ```
 #
 # `Tq` and `Tk` may differ. There may be any number of leading axes, or none: lesson 4 will bring two.
@@ -81,13 +84,16 @@ for word, vector in toy_keys.items():
 # each key, with any number of channels. Return the pair `(out, weights)`, of shapes `(..., Tq, Dv)` and
 # `(..., Tq, Tk)`. With the scores of the last exercise:
 #
-# $$\text{weights}[\ldots, i, j] = \frac{e^{\text{scores}[\ldots, i, j]}}{\sum_{m} e^{\text{scores}[\ldots, i, m]}}
-# \qquad\qquad
-# \text{out}[\ldots, i, d] = \sum_j \text{weights}[\ldots, i, j] \; v[\ldots, j, d]$$
+# $$\text{weights}[\ldots, i, j] = \frac{e^{\text{scores}[\ldots, i, j]}}{\sum_{m} e^{\text{scores}[\ldots, i, m]}}$$
+#
+# $$\text{out}[\ldots, i, d] = \sum_j \text{weights}[\ldots, i, j] \; v[\ldots, j, d]$$
 #
 # ```
-# q = [[1.]]      k = [[0.],      v = [[100., 0., 4.],      weights = [[0.25, 0.75]]
-#                      [1.0986]]       [  0., 8., 4.]]      out     = [[25., 6., 4.]]
+# q = [[1.]]    k = [[0.],        v = [[100., 0., 4.],
+#                    [1.0986]]         [  0., 8., 4.]]
+#
+# weights = [[0.25, 0.75]]
+# out     = [[25., 6., 4.]]
 # ```
 #
 # (The exponential of 1.0986 is 3.) Scores may be huge, and there may be any number of leading axes, or none.
@@ -307,9 +313,16 @@ print("token 3, moved first: ", fresh_head(five_tokens[:, new_order])[0, 0].deta
 
 
 # %%
+from labkit.inputs import require, whole_number
+
+
 def rewire(text, source):
     """What a Head reads when it is wired to make position t look at position source(t)."""
     n = len(text)
+    require(0 < n <= 1000, "Give a text of 1 to 1,000 characters.")
+    sources = [source(t) for t in range(n)]
+    for t in range(n):
+        whole_number(f"source({t})", sources[t], 0, n - 1)
     eye, zeros = torch.eye(n), torch.zeros(n, n)
     what = eye[[text.index(char) for char in text]]  # a character's id is where it first appears
     x = torch.cat([what, eye], dim=-1)[None]  # (1, n, 2n): what, then where
@@ -317,7 +330,7 @@ def rewire(text, source):
     head = Head(2 * n, n)
     with torch.no_grad():
         head.key.weight.copy_(torch.cat([zeros, eye], dim=-1))
-        head.query.weight.copy_(torch.cat([zeros, 100 * eye[[source(t) for t in range(n)]].T], dim=-1))
+        head.query.weight.copy_(torch.cat([zeros, 100 * eye[sources].T], dim=-1))
         head.value.weight.copy_(torch.cat([eye, zeros], dim=-1))
     return "".join(text[i] for i in head(x)[0].argmax(dim=-1))
 

@@ -92,8 +92,10 @@ head_maps(causal_mask(len(phrase))[None], phrase, titles=["causal_mask(9)"])
 # $$\text{mask}[b, 0, j] = (j < \text{lengths}[b])$$
 #
 # ```
-# lengths = [3, 1]      mask = [[[True,  True,  True, False]],
-# n = 4                         [[True, False, False, False]]]
+# lengths = [3, 1]      n = 4
+#
+# mask = [[[True,  True,  True, False]],
+#         [[True, False, False, False]]]
 # ```
 #
 # This shape fits one head's `(B, Tq, Tk)` scores. Lesson 4 shows what changes with several heads.
@@ -169,7 +171,10 @@ for attempt_name, attempt in attempts.items():
 # \end{cases}$$
 #
 # ```
-# scores = [[0., 1.0986, 50.]]     mask = [[True, True, False]]     weights = [[0.25, 0.75, 0.]]
+# scores  = [[0.,   1.0986, 50.  ]]
+# mask    = [[True, True,   False]]
+#
+# weights = [[0.25, 0.75,   0.   ]]
 # ```
 #
 # A hidden key gets weight **exactly 0**, and each row sums to 1, for *any* finite scores, even far beyond

@@ -19,11 +19,15 @@
 
 # %%
 import labkit.demo
+from labkit.inputs import whole_number
 from labkit.plots.attention import head_maps
 
 demo = labkit.demo.load()
 story = labkit.demo.NAME_TEXT
+
+# %%
 shown_layer = 0
+whole_number("shown_layer", shown_layer, 0, demo.n_layer - 1)
 head_maps(demo.trace(story)[shown_layer].weights[0], story, title=f"layer {shown_layer}")
 
 # %% [markdown]
@@ -202,7 +206,10 @@ print("eval:    ", drop_most.eval()(torch.ones(8)))
 # to `(h+1)*D - 1` of each of q, k and v, where `D = C / H`. It attends causally, with its scores divided by
 # $\sqrt{D}$. With `weights` of shape `(B, H, T, T)`:
 #
-# $$\text{joined}[b, \; t, \; h \cdot D + d] = \sum_{j \le t} \text{dropout}(\text{weights})[b, h, t, j] \;\; v[b, \; j, \; h \cdot D + d]$$
+# $$\begin{aligned}
+# &\text{joined}[b, \; t, \; h \cdot D + d] \\
+# &\qquad = \sum_{j \le t} \text{dropout}(\text{weights})[b, h, t, j] \;\; v[b, \; j, \; h \cdot D + d]
+# \end{aligned}$$
 #
 # $$\text{out} = \text{dropout}(\text{proj}(\text{joined}))$$
 #
@@ -222,7 +229,7 @@ print("eval:    ", drop_most.eval()(torch.ones(8)))
 torch.manual_seed(0)
 one_by_one, all_at_once = MultiHeadAttention(12, 3, 8), CausalSelfAttention(12, 3, 8)
 with torch.no_grad():
-    all_at_once.qkv.weight.copy_(fuse_qkv(one_by_one.heads))
+    all_at_once.qkv.weight.copy_(fuse_qkv(list(one_by_one.heads.children())))
     all_at_once.qkv.bias.zero_()
 all_at_once.proj.load_state_dict(one_by_one.proj.state_dict())
 

@@ -57,7 +57,9 @@ print("parameters:", list(dict(holder.named_parameters())))
 # $$\text{out}[c] = \frac{x[c] - \text{mean}}{\sqrt{\text{variance} + \text{eps}}} \cdot \text{weight}[c] + \text{bias}[c]$$
 #
 # ```
-# x = [[ 1.,  2.,  3.],      out = [[-1.225, 0., 1.225],      with the starting weight and bias
+# With the starting weight and bias:
+#
+# x = [[ 1.,  2.,  3.],      out = [[-1.225, 0., 1.225],
 #      [50., 50., 50.]]             [ 0.,    0., 0.   ]]
 # ```
 #
@@ -94,7 +96,8 @@ for normed_token in LayerNorm(5)(four_tokens).tolist():
 # $$\text{gelu}(x) = \frac{x}{2} \left(1 + \tanh\!\left(\sqrt{\frac{2}{\pi}} \, \big(x + 0.044715 \, x^3\big)\right)\right)$$
 #
 # ```
-# x = [-10., -1., 0., 1., 10.]      gelu(x) = [0., -0.1588, 0., 0.8412, 10.]
+# x       = [-10., -1.,     0., 1.,     10.]
+# gelu(x) = [  0., -0.1588, 0., 0.8412, 10.]
 # ```
 #
 # Entries may be huge. Other sources define GELU with `erf`, which is very close, but is not the function that

@@ -13,6 +13,7 @@
 # %%
 import labkit.corpora
 import labkit.demo
+from labkit.inputs import encode_prompt
 from labkit.plots.charts import curves, likeliest
 from labkit.plots.diagrams import gpt_diagram
 from labkit.plots.model import parameter_shares, token_map
@@ -42,10 +43,12 @@ gpt_diagram()
 # | `decode(ids)` | the string that a list of ids stands for |
 #
 # ```
-# tokenizer = CharTokenizer("banana!")      # "!" is 0, "a" is 1, "b" is 2, "n" is 3
-# tokenizer.vocab_size                      # 4
-# tokenizer.encode("nab")                   # [3, 1, 2]
-# tokenizer.decode([2, 1, 1, 0])            # "baa!"
+# tokenizer = CharTokenizer("banana!")
+# # "!" is 0, "a" is 1, "b" is 2, "n" is 3
+#
+# tokenizer.vocab_size              # 4
+# tokenizer.encode("nab")           # [3, 1, 2]
+# tokenizer.decode([2, 1, 1, 0])    # "baa!"
 # ```
 #
 # A character is one code point, as in a Python string: `"猫"` is one, and so are a space and a newline.
@@ -109,7 +112,7 @@ token_map(demo.weights()["token_emb.weight"], demo.chars)
 def difference_at_the_end(positions):
     """How far apart a Block leaves the last tokens of two sentences, when `positions` (T, 24) is added to both."""
     torch.manual_seed(0)
-    embedding, block = nn.Embedding(tokenizer.vocab_size, 24), Block(24, n_head=3, block_size=14)
+    embedding, block = nn.Embedding(tokenizer.vocab_size, 24), Block(24, 3, 14)
     ids = torch.tensor([tokenizer.encode("fox bites owl."), tokenizer.encode("owl bites fox.")])
     out = block(embedding(ids) + positions)  # (2, 14, 24)
     return (out[0, -1] - out[1, -1]).norm().item()
@@ -133,12 +136,15 @@ print(f"difference: {difference_at_the_end(torch.zeros(14, 24)):.4f}")
 # Return a float32 table of shape `(n, n_embd)`, with a row for each position `t` from 0 to `n - 1`. `n_embd`
 # is even. For each pair of channels $i = 0, 1, \ldots, C/2 - 1$, where $C$ is `n_embd`:
 #
-# $$\text{table}[t, 2i] = \sin\frac{t}{10000^{2i/C}} \qquad\qquad \text{table}[t, 2i + 1] = \cos\frac{t}{10000^{2i/C}}$$
+# $$\text{table}[t, 2i] = \sin\frac{t}{10000^{2i/C}}$$
+#
+# $$\text{table}[t, 2i + 1] = \cos\frac{t}{10000^{2i/C}}$$
 #
 # ```
-# sinusoidal_positions(3, 4) = [[0.0000,  1.0000, 0.0000, 1.0000],
-#                               [0.8415,  0.5403, 0.0100, 1.0000],
-#                               [0.9093, -0.4161, 0.0200, 0.9998]]
+# sinusoidal_positions(3, 4) =
+#     [[0.0000,  1.0000, 0.0000, 1.0000],
+#      [0.8415,  0.5403, 0.0100, 1.0000],
+#      [0.9093, -0.4161, 0.0200, 0.9998]]
 # ```
 #
 # Sines and cosines alternate, and the two in a pair share one angle. (Some libraries put all the sines first.
@@ -179,9 +185,11 @@ position_tables({"sinusoidal_positions(100, 64)": sinusoidal_positions(100, 64)}
 #
 # It also keeps `block_size` as an attribute. `forward(idx)` maps ids `(B, T)` to logits `(B, T, V)`:
 #
-# $$x_0[b, t] = \text{token\_emb}\big(\text{idx}[b, t]\big) + \text{pos\_emb}(t) \qquad
-# x_{l+1} = \text{blocks}[l](x_l) \qquad
-# \text{logits} = \text{lm\_head}\big(\text{ln\_f}(x_{\text{n\_layer}})\big)$$
+# $$\begin{aligned}
+# x_0[b, t] &= \text{token\_emb}\big(\text{idx}[b, t]\big) + \text{pos\_emb}(t) \\
+# x_{l+1} &= \text{blocks}[l](x_l) \\
+# \text{logits} &= \text{lm\_head}\big(\text{ln\_f}(x_{\text{n\_layer}})\big)
+# \end{aligned}$$
 #
 # For example, `GPT(11, 8, 12, 3, 2)` maps ids `(4, 5)` to logits `(4, 5, 11)`: logits, not probabilities, for
 # every position.
@@ -206,7 +214,7 @@ def trained_gpt():
 
 
 prompt = "Mira the fox lost a red "
-prompt_ids = torch.tensor([tokenizer.encode(prompt)])
+prompt_ids = encode_prompt(tokenizer, prompt, longest=demo.block_size)
 your_logits, demo_logits = trained_gpt()(prompt_ids), demo(prompt_ids)
 print(f"largest difference in a logit: {(your_logits - demo_logits).abs().max():.6f}")
 print(f"after {prompt!r}:")
@@ -236,7 +244,7 @@ def report_first_loss(model):
 
 
 torch.manual_seed(0)
-default_gpt = GPT(tokenizer.vocab_size, block_size=64, n_embd=96, n_head=4, n_layer=2)
+default_gpt = GPT(tokenizer.vocab_size, 64, 96, 4, 2)  # block_size, n_embd, n_head, n_layer
 default_gpt.token_emb.reset_parameters()  # the embedding's default, whichever way round you tied the two
 report_first_loss(default_gpt)
 
@@ -270,7 +278,7 @@ print(nn.init.constant_(toy_tree[0].bias, 7))
 
 # %%
 torch.manual_seed(0)
-fresh_gpt = GPT(tokenizer.vocab_size, block_size=64, n_embd=96, n_head=4, n_layer=2)
+fresh_gpt = GPT(tokenizer.vocab_size, 64, 96, 4, 2)  # block_size, n_embd, n_head, n_layer
 init_weights(fresh_gpt)
 report_first_loss(fresh_gpt)
 
@@ -295,7 +303,7 @@ letters = CharTokenizer(":abcdefghijklmnopqrstuvwxyz")  # the colon sorts first,
 
 def learn_to_reverse(frozen_table):
     torch.manual_seed(0)
-    model = GPT(letters.vocab_size, block_size=16, n_embd=48, n_head=2, n_layer=1)
+    model = GPT(letters.vocab_size, 16, 48, 2, 1)  # block_size, n_embd, n_head, n_layer
     init_weights(model)
     if frozen_table is not None:
         model.pos_emb.weight.requires_grad_(False).copy_(frozen_table)
@@ -317,7 +325,8 @@ def learn_to_reverse(frozen_table):
 def most_likely(model, vocabulary, text, count):
     """The text, and then the model's first choice `count` times over."""
     for _ in range(count):
-        text += vocabulary.decode([model(torch.tensor([vocabulary.encode(text)]))[0, -1].argmax().item()])
+        ids = encode_prompt(vocabulary, text)[:, -model.block_size :]
+        text += vocabulary.decode([model(ids)[0, -1].argmax().item()])
     return text
 
 
@@ -361,7 +370,7 @@ position_tables({name: race[name][0].pos_emb.weight for name in ["sinusoidal", "
 
 # %%
 def parameters_by_part(vocab_size, block_size, n_embd, n_head, n_layer):
-    block = Block(n_embd, n_head, block_size=1)  # a block's parameters do not depend on block_size
+    block = Block(n_embd, n_head, 1)  # a block's parameters do not depend on block_size
     return {
         "tokens": vocab_size * n_embd,
         "positions": block_size * n_embd,

@@ -13,6 +13,7 @@
 # %%
 import labkit.corpora
 import labkit.demo
+from labkit.inputs import check_controls, check_seed, encode_prompt, whole_number
 from labkit.plots.charts import curves, likeliest
 from labkit.plots.sampling import along_text, reshaped
 from labkit.progress import track, working
@@ -22,7 +23,7 @@ demo = labkit.demo.load()
 
 def logits_after(text):
     """The trained model's logits (1, V) for the character that follows the text."""
-    return demo(torch.tensor([demo.encode(text)]))[:, -1].detach()
+    return demo(encode_prompt(demo, text))[:, -1].detach()
 
 
 openings = ["Mira the fox lost a red ki", "Mira the fox lost a ", "A giant called "]
@@ -68,8 +69,11 @@ toy_scores.topk(3, dim=-1)
 # $$\text{out}[b, v] = \begin{cases} \text{logits}[b, v] & \text{if it is among the } k \text{ largest of row } b \\ -\infty & \text{otherwise} \end{cases}$$
 #
 # ```
-# logits = [[ 1.,  4.,  2.,  3.],      k = 2      [[-inf,  4., -inf,   3.],
-#           [-1., -5., -2., -7.]]                  [ -1., -inf, -2., -inf]]
+# logits = [[ 1.,  4.,  2.,  3.],      k = 2
+#           [-1., -5., -2., -7.]]
+#
+# out = [[-inf,   4., -inf,   3.],
+#        [ -1., -inf,  -2., -inf]]
 # ```
 #
 # `k` is at least 1, and may exceed `V`, in which case everything stays. Logits may be huge, or already
@@ -221,8 +225,8 @@ reshaped(
 # %%
 sure_logits = logits_after(openings[0])
 for heat in [1, 3, 5, 8]:
-    by_p = next_token_probs(sure_logits, heat, top_p=0.9).count_nonzero()
-    by_k = next_token_probs(sure_logits, heat, top_k=5).count_nonzero()
+    by_p = next_token_probs(sure_logits, temperature=heat, top_p=0.9).count_nonzero()
+    by_k = next_token_probs(sure_logits, temperature=heat, top_k=5).count_nonzero()
     print(f"temperature {heat}: top-p keeps {by_p:>2}, top-k keeps {by_k}")
 
 # %% [markdown]
@@ -259,10 +263,12 @@ torch.multinomial(torch.tensor([[0.1, 0.6, 0.3], [0.5, 0.0, 0.5]]), num_samples=
 # while there are fewer). For example, with a `block_size` of 3:
 #
 # ```
-# the row so far        the model sees      say that we draw
-# [7, 2]                [7, 2]              5
-# [7, 2, 5]             [7, 2, 5]           1
-# [7, 2, 5, 1]          [2, 5, 1]           4        the result is [7, 2, 5, 1, 4]
+# the row so far     the model sees     say that we draw
+# [7, 2]             [7, 2]             5
+# [7, 2, 5]          [7, 2, 5]          1
+# [7, 2, 5, 1]       [2, 5, 1]          4
+#
+# the result is [7, 2, 5, 1, 4]
 # ```
 #
 # - Each row is sampled independently, and so is each call. Any way of drawing that has the right distribution
@@ -288,8 +294,12 @@ storyteller.load_state_dict(demo.weights(), strict=False)
 @working("Writing")
 def tell(prompt, tokens, rows=1, seed=0, **arguments):
     """`rows` continuations of the prompt, written side by side in one batch."""
+    whole_number("tokens", tokens, 0)
+    whole_number("rows", rows, 1, 1000)
+    check_seed(seed)
+    check_controls(**arguments)
     torch.manual_seed(seed)
-    ids = generate(storyteller, torch.tensor([tokenizer.encode(prompt)] * rows), tokens, **arguments)
+    ids = generate(storyteller, encode_prompt(tokenizer, prompt).repeat(rows, 1), tokens, **arguments)
     return [tokenizer.decode(row) for row in ids.tolist()]
 
 
@@ -351,8 +361,9 @@ curves(heats, {"Words that are real": real, "Word pairs that are distinct": vari
 # name comes back, attention copied it.
 
 # %%
-for tale in tell("One rainy day, Juniper the otter ", 200, rows=3, temperature=0.8, top_p=0.95):
-    print(tale.split("\n")[0], end="\n\n")  # up to the end of the first tale
+my_prompt = "One rainy day, Juniper the otter "
+for tale in tell(my_prompt, 200, rows=3, temperature=0.8, top_p=0.95):
+    print(my_prompt + tale[len(my_prompt) :].split("\n")[0], end="\n\n")  # up to the end of the first tale
 
 # %% [markdown]
 # So small a model may bend a strange name towards the ones that it knows, or lose the thread of a plot. No

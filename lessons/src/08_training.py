@@ -22,17 +22,24 @@
 # %%
 import labkit.corpora
 import labkit.demo
+from labkit.inputs import characters_of, require, whole_number
 from labkit.plots.charts import curves, shaded_text
 from labkit.plots.live import LiveLoss
 from labkit.progress import track, working
 
 # Later, try "python", "shakespeare" (a download), "chinese" (tiny) or the path of a UTF-8 text file.
 corpus = labkit.corpora.load("tales")
+require(len(corpus) >= 500, f"The corpus has {len(corpus)} characters. This lesson needs at least 500.")
+require(len(set(corpus)) <= 10_000, "The corpus has over 10,000 different characters. Use a part of it.")
+if len(corpus) > 20_000_000:
+    corpus = corpus[:20_000_000]
+    print("To save memory, we keep only the first 20 million characters.")
 with working("Encoding"):
     tokenizer = CharTokenizer(corpus)
     corpus_ids = torch.tensor(tokenizer.encode(corpus))
 train_ids, val_ids = corpus_ids.tensor_split([int(0.9 * len(corpus_ids))])
 print(f"{len(train_ids):,} characters to train on, and {len(val_ids):,} held back")
+print(f"It starts {corpus[:50]!r}")
 
 # %% [markdown]
 # ## Batches
@@ -50,8 +57,11 @@ print(f"{len(train_ids):,} characters to train on, and {len(val_ids):,} held bac
 # $$x[b, t] = \text{data}[s_b + t] \qquad\qquad y[b, t] = \text{data}[s_b + t + 1]$$
 #
 # ```
-# data = [10, 11, 12, 13, 14]      x = [[11, 12, 13],      y = [[12, 13, 14],      these rows start
-# batch_size = 2, block_size = 3        [10, 11, 12]]           [11, 12, 13]]      at 1 and at 0
+# data = [10, 11, 12, 13, 14]
+# batch_size = 2, block_size = 3
+#
+# x = [[11, 12, 13],    y = [[12, 13, 14],    starts at 1
+#      [10, 11, 12]]         [11, 12, 13]]    starts at 0
 # ```
 #
 # The starts are random, independent of each other (so two may be equal), and new on every call. Every start
@@ -60,7 +70,7 @@ print(f"{len(train_ids):,} characters to train on, and {len(val_ids):,} held bac
 
 # %%
 torch.manual_seed(2)
-sample_x, sample_y = get_batch(train_ids, batch_size=2, block_size=9)
+sample_x, sample_y = get_batch(train_ids, 2, 9)
 for seen in range(1, 10):
     question, answer = sample_x[0, :seen].tolist(), sample_y[0, seen - 1].item()
     print(f"after {tokenizer.decode(question)!r:<13} comes {tokenizer.decode([answer])!r}")
@@ -190,17 +200,22 @@ for param_group in two_speeds.param_groups:  # a list of plain dictionaries, rea
 
 
 # %%
-def new_gpt(n_embd=64, n_layer=2):
+def new_gpt(n_embd=64, n_layer=2, n_head=4, block_size=48):
     """Your GPT, untrained. The same arguments give the same weights."""
+    for name, size in {"n_embd": n_embd, "n_layer": n_layer, "n_head": n_head}.items():
+        whole_number(name, size, 1)
+    whole_number("block_size", block_size, 48)  # the length of the validation windows
+    require(n_embd % n_head == 0, f"`n_embd` is {n_embd}. Make it a multiple of `n_head`, which is {n_head}.")
     torch.manual_seed(0)
-    model = GPT(tokenizer.vocab_size, block_size=48, n_embd=n_embd, n_head=4, n_layer=n_layer)
+    model = GPT(tokenizer.vocab_size, block_size, n_embd, n_head, n_layer)
     init_weights(model)
+    model.tokenizer = tokenizer  # its ids mean nothing to any other
     return model
 
 
 def left_after_idling(steps):
     before, after = new_gpt(), new_gpt()
-    optimizer = make_optimizer(after, lr=0.01, weight_decay=0.5)
+    optimizer = make_optimizer(after, 0.01, 0.5)  # the rate, then the decay
     for parameter in after.parameters():
         parameter.grad = torch.zeros_like(parameter)
     for _ in range(steps):
@@ -258,7 +273,7 @@ for _ in range(3):
 # %%
 def overfit(batch):
     model = new_gpt()
-    optimizer = make_optimizer(model, lr=0.003, weight_decay=0.0)
+    optimizer = make_optimizer(model, 0.003, 0.0)
     return model, [train_step(model, optimizer, *batch) for _ in track(range(150), "Training")]
 
 
@@ -306,9 +321,11 @@ for contestant, level in {"on validation": estimate_loss(parrot, val_batches), *
 #
 # $$\text{lr} = \begin{cases}
 # \text{max\_lr} \cdot \dfrac{s + 1}{W} & s < W \\[2ex]
-# \text{min\_lr} + (\text{max\_lr} - \text{min\_lr}) \cdot \dfrac{1}{2}\left(1 + \cos\left(\pi \, \dfrac{s - W}{N - W}\right)\right) & W \le s \le N \\[2ex]
+# \text{min\_lr} + (\text{max\_lr} - \text{min\_lr}) \cdot \text{wave} & W \le s \le N \\[2ex]
 # \text{min\_lr} & s > N
 # \end{cases}$$
+#
+# $$\text{wave} = \frac{1}{2}\left(1 + \cos\left(\pi \, \frac{s - W}{N - W}\right)\right)$$
 #
 # For `max_lr=1.0`, `min_lr=0.1`, `warmup_steps=4` and `total_steps=10`:
 #
@@ -355,7 +372,7 @@ def short_run(max_lr, steps=200):
     model = new_gpt(n_embd=32, n_layer=1)
     losses = train_loop(
         model,
-        make_optimizer(model, max_lr, weight_decay=0.1),
+        make_optimizer(model, max_lr, 0.1),
         lambda: get_batch(train_ids, 8, 48),
         lambda step: lr_at(step, max_lr, max_lr / 20, 20, steps),
         steps,
@@ -384,33 +401,42 @@ curves(range(200), {"Training loss": short_runs}, xlabel="step")
 # %%
 from contextlib import suppress
 
+from labkit.writing import writer
+
+write = writer(generate)  # write(model, tokens, prompt=None, temperature=0.7), with the model's own tokenizer
+
+
+def validation_loss(model):
+    same_ids = characters_of(model.tokenizer) == characters_of(tokenizer)
+    require(same_ids, "This model has another corpus's vocabulary. Load that corpus, or train a new model.")
+    return estimate_loss(model, val_batches)
+
 
 def train_and_watch(model, ids, steps, max_lr=0.006):
     """Train on ids with a live plot. Returns what the model wrote at a few steps along the way."""
+    whole_number("steps", steps, 1)
+    require(len(ids) > model.block_size, f"A `block_size` of {model.block_size} needs more text than this.")
+    model.tokenizer = getattr(model, "tokenizer", tokenizer)
+    validation_loss(model)  # refuses another corpus's model, before training changes it
     diary = {}
     with LiveLoss(steps, baselines) as live, suppress(KeyboardInterrupt):
 
         def on_step(step, loss):
+            require(math.isfinite(loss), f"The loss is {loss} at step {step}. Try a lower `max_lr`.")
             measure = step == 0 or (step + 1) % max(1, steps // 20) == 0
-            live.update(step, loss, estimate_loss(model, val_batches) if measure else None)
+            live.update(step, loss, validation_loss(model) if measure else None)
             if step + 1 in (1, steps // 50, steps // 10, steps // 3, steps):
                 diary[step + 1] = write(model, 80)
 
         train_loop(
             model,
-            make_optimizer(model, max_lr, weight_decay=0.1),
+            make_optimizer(model, max_lr, 0.1),
             lambda: get_batch(ids, 12, model.block_size),
             lambda step: lr_at(step, max_lr, max_lr / 20, steps // 50, steps),
             steps,
             on_step,
         )
     return diary
-
-
-@working("Writing")
-def write(model, tokens, prompt=corpus[-1], temperature=0.7):
-    ids = generate(model, torch.tensor([tokenizer.encode(prompt)]), tokens, temperature, top_p=0.95)
-    return tokenizer.decode(ids[0].tolist()).strip()
 
 
 rehearsal_diary = train_and_watch(new_gpt(), train_ids[:1000], steps=300)
@@ -426,7 +452,8 @@ print("It writes:", repr(rehearsal_diary[max(rehearsal_diary)]))
 #
 # Now the same model gets all of the training text. Your tokenizer, attention, blocks, loss, optimiser and
 # loop: there is nothing else in it. It takes about a minute on two cores. If you interrupt it, the model keeps
-# what it has learned so far, and the cells below still work.
+# what it has learned so far, and the cells below still work. If you saved a model on an earlier day, you
+# need not train it again: go on to "Coming back to it", below.
 #
 # **Predict.** Will the two curves part this time? And in what order will it learn spaces, words and
 # sentences?
@@ -441,8 +468,8 @@ for steps_made, writing in diary.items():
     print(f"step {steps_made:>5,}  {writing!r}")
 
 # %% [markdown]
-# The curves stay together, because the model is small and has seen each character only once or twice. It
-# learns the cheapest things first: which characters are common, then which follow which. That brings it to
+# On the tales the curves stay together, because the model is small and has seen each character only once or
+# twice. It learns the cheapest things first: which characters are common, then which follow which. That brings it to
 # the bigram's line. All the way down from there is earned by looking further back, which only attention can
 # do.
 #
@@ -450,7 +477,7 @@ for steps_made, writing in diary.items():
 
 # %%
 torch.manual_seed(0)
-final_loss = estimate_loss(my_gpt, val_batches)
+final_loss = validation_loss(my_gpt)
 print(f"validation loss {final_loss:.2f}, against the bigram's {baselines['bigram']:.2f}\n")
 print(write(my_gpt, 700))
 
@@ -472,52 +499,62 @@ print(write(my_gpt, 700))
 # computer. Each run of this cell makes a new file, so no earlier model is lost.
 
 # %%
-import itertools
 import json
-from pathlib import Path
 
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
+
+from labkit.checkpoints import next_path, sizes_of, weights_of
+from labkit.writing import tokenizer_of
 
 
-def save_gpt(model, n_head):
-    Path("checkpoints").mkdir(exist_ok=True)
-    paths = (Path("checkpoints", f"gpt-{number}.safetensors") for number in itertools.count(1))
-    path = next(path for path in paths if not path.exists())
-    block_size, n_embd = model.pos_emb.weight.shape
-    sizes = {"block_size": block_size, "n_embd": n_embd, "n_head": n_head, "n_layer": len(model.blocks)}
+def save_gpt(model):
     metadata = {
         "format_version": "1",
-        "sizes": json.dumps(sizes),
-        "vocabulary": tokenizer.decode(list(range(tokenizer.vocab_size))),
+        "sizes": json.dumps(sizes_of(model, GPT)),
+        "vocabulary": characters_of(tokenizer_of(model)),
     }
-    # named_parameters lists the tied table once, as safetensors requires.
-    save_file({name: p.detach().contiguous() for name, p in model.named_parameters()}, path, metadata)
+    path = next_path()
+    save_file(weights_of(model), path, metadata)
+    print(f"saved {path}, {path.stat().st_size / 1000:,.0f} kB, {metadata['sizes']}")
     return path
 
 
-checkpoint = save_gpt(my_gpt, n_head=4)
-print(f"saved {checkpoint}, {checkpoint.stat().st_size / 1000:,.0f} kB")
+checkpoint = save_gpt(my_gpt)
 
 # %% [markdown]
-# Never trust a save that you have not loaded. We rebuild the model and the tokenizer from the file alone, and
-# give them the same exam.
-
+# ## Coming back to it
+#
+# The next cell rebuilds the model and its tokenizer from the file alone. **After a restart, run the set-up
+# cell at the top of the page, and then only this cell.** Run All Above would train a new model first.
+#
+# It takes the latest file. For another, give its path, as in `"checkpoints/gpt-1.safetensors"`.
 
 # %%
+# After a restart, run the set-up cell and then this one. It needs no other.
+from labkit.checkpoints import latest_path, read_checkpoint
+from labkit.writing import writer
+
+
 def load_gpt(path):
-    with safe_open(path, "pt") as file, torch.no_grad():
-        vocabulary = CharTokenizer(file.metadata()["vocabulary"])
-        model = GPT(vocabulary.vocab_size, **json.loads(file.metadata()["sizes"]))
-        for name, weight in load_file(path).items():
-            model.get_parameter(name).copy_(weight)
-    return model.eval(), vocabulary
+    saved = read_checkpoint(path)
+    model = GPT(len(saved.vocabulary), *saved.sizes.values())
+    model.load_state_dict(saved.weights, strict=False)  # not strict: the tied table is there only once
+    model.tokenizer = CharTokenizer(saved.vocabulary)
+    print("loaded", path)
+    return model.eval(), model.tokenizer
 
 
-restored_gpt, restored_tokenizer = load_gpt(checkpoint)
-print(f"validation loss before saving: {estimate_loss(my_gpt, val_batches):.4f}")
-print(f"validation loss after loading: {estimate_loss(restored_gpt, val_batches):.4f}")
-print("the same ids:", restored_tokenizer.encode(corpus[:1000]) == tokenizer.encode(corpus[:1000]))
+write = writer(generate)
+restored_gpt, restored_tokenizer = load_gpt(latest_path())
+print(write(restored_gpt, 200, prompt=""))
+
+# %% [markdown]
+# Never trust a save that you have not loaded. While the trained model is still in memory, we give the two
+# the same exam.
+
+# %%
+print(f"validation loss before saving: {validation_loss(my_gpt):.4f}")
+print(f"validation loss after loading: {validation_loss(load_gpt(checkpoint)[0]):.4f}")
 
 # %% [markdown]
 # That is enough to write with. To *resume training* exactly, you would also save the optimiser's running
@@ -525,15 +562,17 @@ print("the same ids:", restored_tokenizer.encode(corpus[:1000]) == tokenizer.enc
 #
 # ## Take it with you
 #
-# Save this notebook, and run this in a terminal, from the course's folder:
-#
-# ```
-# python3 run.py export
-# ```
-#
-# That is `gptcourse export`. It gathers your answers into one file, `my_gpt.py`, which trains and samples
-# with nothing but PyTorch.
-#
+# Save this notebook, and paste what the next cell prints into a terminal. That is `gptcourse export`. It
+# gathers your answers into one file, `my_gpt.py`, which trains and samples with nothing but PyTorch.
+
+# %%
+from pathlib import Path
+
+from labkit.terminal import course_command
+
+print(course_command("--dir", Path.cwd(), "export"))
+
+# %% [markdown]
 # Or stay and experiment. Change the corpus at the top of the lesson to a file of your own (the longer the
 # better), and run the lesson again. Give the real run three times the steps, or `new_gpt(n_embd=128,
 # n_layer=4)`. Change one thing at a time, and let the validation loss judge. But compare losses only on the

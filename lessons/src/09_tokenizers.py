@@ -56,10 +56,14 @@ print("and sort like text:  ", sorted([b"th", b"t", b" t", b"a"]))
 # `pair[0] + pair[1]`. Where occurrences overlap, the one on the left wins. Leave `tokens` as it is.
 #
 # ```
-# tokens                             pair            result
-# [b"b", b"a", b"n", b"a", b"n"]     (b"a", b"n")    [b"b", b"an", b"an"]
-# [b"z", b"z", b"z"]                 (b"z", b"z")    [b"zz", b"z"]
-# [b"ba", b"n"]                      (b"a", b"n")    [b"ba", b"n"]    whole tokens only
+# tokens = [b"b", b"a", b"n", b"a", b"n"]
+# pair = (b"a", b"n")   ->  [b"b", b"an", b"an"]
+#
+# tokens = [b"z", b"z", b"z"]
+# pair = (b"z", b"z")   ->  [b"zz", b"z"]
+#
+# tokens = [b"ba", b"n"]
+# pair = (b"a", b"n")   ->  [b"ba", b"n"]  whole tokens only
 # ```
 
 # %%
@@ -97,10 +101,14 @@ token_chips({"gpt2_words": gpt2_words("The dog's bowl cost 12 coins... Good dog!
 # ```
 # words = ["low", "low", "slow", "so"]
 #
-# the words so far                counts                        merge
-# l·o·w  l·o·w  s·l·o·w  s·o      l·o 3, o·w 3, s·l 1, s·o 1    (b"l", b"o")
-# lo·w   lo·w   s·lo·w   s·o      lo·w 3, s·lo 1, s·o 1         (b"lo", b"w")
-# low    low    s·low    s·o      s·low 1, s·o 1                (b"s", b"low")
+# so far  l·o·w  l·o·w  s·l·o·w  s·o
+# counts  l·o 3, o·w 3, s·l 1, s·o 1    merge (b"l", b"o")
+#
+# so far  lo·w   lo·w   s·lo·w   s·o
+# counts  lo·w 3, s·lo 1, s·o 1         merge (b"lo", b"w")
+#
+# so far  low    low    s·low    s·o
+# counts  s·low 1, s·o 1                merge (b"s", b"low")
 # ```
 #
 # The first and last are ties, settled by `b"l" < b"o"` and by `b"low" < b"o"`.
@@ -142,9 +150,12 @@ print("tokens, from an id to its token:              ", tale_bpe.tokens[256:258]
 # `vocab[token]` is the id of every byte and every merged token. Ids follow no pattern: in GPT-2, `b"a"` is not 97.
 #
 # ```
-# ranks = {(b"b", b"c"): 0, (b"a", b"b"): 1, (b"bc", b"d"): 2}
+# ranks = {(b"b", b"c"): 0,
+#          (b"a", b"b"): 1,
+#          (b"bc", b"d"): 2}
 #
-# "abcd":  a b c d  ->  a bc d  ->  a bcd        so  [vocab[b"a"], vocab[b"bcd"]]
+# "abcd":  a b c d  ->  a bc d  ->  a bcd
+#          so  [vocab[b"a"], vocab[b"bcd"]]
 # ```
 #
 # `ab` is in the vocabulary and is further left, but it loses, because `bc` was learnt first.
@@ -192,7 +203,7 @@ curves(merge_counts, {"Bytes a token, on unseen text": bytes_a_token}, xlabel="m
 # Python's `errors="replace"`.
 #
 # ```
-# tokens = [b" caf", b"\xc3", b"\xa9"]          é is b"\xc3\xa9"
+# tokens = [b" caf", b"\xc3", b"\xa9"]    é is b"\xc3\xa9"
 #
 # ids = [0, 1, 2]  ->  " café"
 # ids = [0, 1]     ->  " caf�"
@@ -259,10 +270,11 @@ token_chips({"bert_words": bert_words("The Café's   tokenizers say 你好 🦊!
 # ```
 # vocab holds:  [UNK]  un  undo  do  ##do  ##ing  ##s  ##one
 #
-# "undoing"  ->  undo ##ing       and not un ##do ##ing
+# "undoing"  ->  undo ##ing   and not un ##do ##ing
 # "dos"      ->  do ##s
-# "sing"     ->  [UNK]            ##s cannot start a word
-# "undone"   ->  [UNK]            undo leaves "ne", and there is no going back to try un
+# "sing"     ->  [UNK]        ##s cannot start a word
+# "undone"   ->  [UNK]        undo leaves "ne", and there
+#                             is no going back to try un
 # ```
 
 # %%
@@ -302,9 +314,11 @@ token_chips(
 # $$x[b, t],\; y[b, t] = \begin{cases} s_b[t],\; s_b[t + 1] & \text{if } t < n_b - 1 \\ \texttt{pad\_id},\; \texttt{ignore\_index} & \text{otherwise} \end{cases}$$
 #
 # ```
-# sequences = [[5, 6, 7],                x = [[5, 6, 0, 0],      y = [[6, 7, -100, -100],
-#              [1, 2, 3, 4, 8, 9]]            [1, 2, 3, 4]]           [2, 3,    4,    8]]
-# block_size = 4, pad_id = 0
+# sequences = [[5, 6, 7],               block_size = 4
+#              [1, 2, 3, 4, 8, 9]]      pad_id = 0
+#
+# x = [[5, 6, 0, 0],      y = [[6, 7, -100, -100],
+#      [1, 2, 3, 4]]           [2, 3,    4,    8]]
 # ```
 #
 # `pad_id` may also occur as a real token, and is then a real target. GPT-2 has no padding token, so people pad with its
@@ -357,12 +371,12 @@ from labkit.plots.live import LiveLoss
 def train_on_tales(steps):
     torch.manual_seed(0)
     picker = random.Random(0)
-    model = GPT(len(tale_pieces), block_size=64, n_embd=48, n_head=3, n_layer=2)
+    model = GPT(len(tale_pieces), 64, 48, 3, 2)  # block_size, n_embd, n_head, n_layer
     init_weights(model)
     with LiveLoss(steps, baselines={"guessing evenly": math.log(len(tale_pieces))}) as live:
         train_loop(
             model,
-            make_optimizer(model, lr=1e-2, weight_decay=0.1),
+            make_optimizer(model, 1e-2, 0.1),
             lambda: pad_and_shift(picker.sample(tale_ids, 12), model.block_size, tale_vocab["[PAD]"]),
             lambda step: lr_at(step, 1e-2, 1e-3, 20, steps),
             steps,

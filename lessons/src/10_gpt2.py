@@ -21,6 +21,7 @@
 # %%
 import re
 
+from labkit.inputs import require
 from labkit.pretrained import gpt2_checkpoint
 from labkit.progress import working
 
@@ -73,13 +74,14 @@ for entry in sorted(gpt2_file):
 # - It is in eval mode, its parameters are trainable, and `lm_head` still shares its weight with `token_emb`.
 #
 # ```
-# wte.weight (50257, 768), wpe.weight (1024, 768), blocks h.0 to h.11
-#     ->  vocab_size 50257, block_size 1024, n_embd 768, n_layer 12
+# wte.weight (50257, 768)  ->  vocab_size 50257, n_embd 768
+# wpe.weight (1024, 768)   ->  block_size 1024
+# blocks h.0 to h.11       ->  n_layer 12
 # ```
 
 # %%
 with working("Building GPT-2"):
-    gpt2 = gpt_from_checkpoint(gpt2_file, n_head=12)
+    gpt2 = gpt_from_checkpoint(gpt2_file, 12)  # 12 heads
 print(f"{count_parameters(gpt2):,} parameters")
 
 # %% [markdown]
@@ -138,8 +140,10 @@ print(
 # $$\exp\Big(\frac{1}{N - 1} \sum_{t=1}^{N-1} -\log p\big(\text{ids}[t] \mid \text{the inputs before it in its window}\big)\Big)$$
 #
 # ```
-# ids = a b c d e f g h      inputs    a b c    d e f    g
-# window = 3                 targets   b c d    e f g    h      7 targets, of equal weight
+# ids = a b c d e f g h      window = 3
+#
+# inputs    a b c    d e f    g
+# targets   b c d    e f g    h    7, of equal weight
 # ```
 #
 # `model` is any causal module from ids `(B, T)` to logits `(B, T, V)`, for `T <= window`, and is already in eval mode.
@@ -161,14 +165,14 @@ passage = gpt2_ids(
 
 
 def report(label, model):
-    print(f"{label:<20}{text_perplexity(model, passage, window=128):>10,.1f}")
+    print(f"{label:<20}{text_perplexity(model, passage, 128):>10,.1f}")
 
 
 flipped = {name: tensor.T for name, tensor in gpt2_file.items() if name.endswith("attn.c_proj.weight")}
 with working("Loading and scoring"):
     report("loaded rightly", gpt2)
-    report("6 heads", gpt_from_checkpoint(gpt2_file, n_head=6))
-    report("c_proj untransposed", gpt_from_checkpoint(gpt2_file | flipped, n_head=12))
+    report("6 heads", gpt_from_checkpoint(gpt2_file, 6))
+    report("c_proj untransposed", gpt_from_checkpoint(gpt2_file | flipped, 12))
 
 # %% [markdown]
 # The transpose does more harm. But both beat guessing evenly by a long way, and PyTorch objected to neither. With no
@@ -251,18 +255,23 @@ curves(range(1, 50), {"Loss on 25 random tokens, twice": whole_and_even}, xlabel
 # earlier copy at `t - period`, and an induction head reads the token after that. Return shape `(L, H)`: the mean of that
 # one weight, over the rows of the batch and over the queries that have an earlier copy.
 #
-# $$\text{scores}[l, h] = \frac{1}{B\,(T - \text{period})} \sum_{b} \sum_{t = \text{period}}^{T - 1} \text{patterns}[l, b, h,\; t,\; t - \text{period} + 1]$$
+# With $P$ for `period`:
+#
+# $$\text{scores}[l, h] = \frac{1}{B\,(T - P)} \sum_{b} \sum_{t = P}^{T - 1} \text{patterns}[l, b, h,\; t,\; t - P + 1]$$
 #
 # ```
-# position   0 1 2 3 4        period = 3:  query 3 (the second a) should read key 1 (b)
-# token      a b c a b                     query 4 (the second b) should read key 2 (c)
+# position   0 1 2 3 4
+# token      a b c a b      period = 3
+#
+# query 3 (the second a) should read key 1 (b)
+# query 4 (the second b) should read key 2 (c)
 # ```
 
 # %%
 from labkit.plots.attention import head_grid
 
 with torch.no_grad(), working("Reading"):
-    head_scores = induction_scores(attention_patterns(gpt2, repeated, 12), period=25)
+    head_scores = induction_scores(attention_patterns(gpt2, repeated, 12), 25)
 head_grid({"Induction score": head_scores})
 
 # %% [markdown]
@@ -315,9 +324,11 @@ curves(range(1, 50), {"Loss on 25 random tokens, twice": silenced}, xlabel="posi
 
 # %%
 my_prompt = 'Professor Quillibrand Oxtaby kept bees on the roof. One morning, the bees spoke. "Professor'
+prompt_ids = gpt2_ids(my_prompt)
+require(0 < len(prompt_ids) <= 1000, f"The prompt has {len(prompt_ids):,} tokens. Give from 1 to 1,000.")
 torch.manual_seed(0)
 with working("Writing"):
-    my_ids = generate(gpt2, gpt2_ids(my_prompt)[None], 20, temperature=0.7, top_k=40)[0]
+    my_ids = generate(gpt2, prompt_ids[None], 20, temperature=0.7, top_k=40)[0]
 print(bpe_decode(my_ids.tolist(), gpt2_bpe.tokens))
 
 # %% [markdown]

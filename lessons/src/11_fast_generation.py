@@ -13,8 +13,7 @@
 # %% [markdown]
 # ## The waste
 #
-# Put the trained character model of the early lessons into your own `GPT`, and watch what `generate` feeds it. A
-# *hook* is a function that PyTorch calls each time a module runs.
+# Put the trained character model of the early lessons into your own `GPT`, and watch what `generate` feeds it.
 
 # %%
 from labkit import demo
@@ -26,12 +25,21 @@ tale_gpt.load_state_dict(teller.weights(), strict=False)
 fox_ids = torch.tensor([teller.encode("The fox ran to ")])
 
 
-def show_input(module, inputs):
-    print("reads", repr(teller.decode(inputs[0].flatten().tolist())))
+def show_input(idx):
+    print("reads", repr(teller.decode(idx.flatten().tolist())))
 
 
-with tale_gpt.register_forward_pre_hook(show_input):
-    generate(tale_gpt, fox_ids, 5, temperature=0)
+class Watched(nn.Module):
+    def __init__(self, model):
+        super().__init__()
+        self.model, self.block_size = model, model.block_size
+
+    def forward(self, idx):
+        show_input(idx)
+        return self.model(idx)
+
+
+_ = generate(Watched(tale_gpt).eval(), fox_ids, 5, temperature=0)
 
 # %% [markdown]
 # Five new characters cost 85 positions' worth of work. For `n` new tokens, the total grows like $n^2$.
@@ -74,8 +82,9 @@ print("values by", largest_change(original.v[:, :, 1:], slid.v[:, :, :-1]))
 # $$\text{mask}[i, j] = (j \le \text{n\_past} + i)$$
 #
 # ```
-# offset_causal_mask(2, 3) = [[True, True, True, True, False],
-#                             [True, True, True, True,  True]]
+# offset_causal_mask(2, 3) =
+#     [[True, True, True, True, False],
+#      [True, True, True, True,  True]]
 # ```
 
 # %%
@@ -103,7 +112,9 @@ attention_map(offset_causal_mask(3, 6), "a fox ran", queries="ran", title="3 new
 # | `k`, `v` | `(B, H, P + T, D)` | the keys and values of all the positions, oldest first, unscaled |
 #
 # ```
-# x   (2, 1, 12)      past k and v (2, 3, 5, 4)        B = 2, T = 1, P = 5, H = 3, D = 4
+# B = 2, T = 1, P = 5, H = 3, D = 4
+#
+# x   (2, 1, 12)      past k and v (2, 3, 5, 4)
 # out (2, 1, 12)           k and v (2, 3, 6, 4)
 # ```
 #
@@ -147,9 +158,13 @@ with torch.no_grad():
 # | `new_cache` | a new list with one `(k, v)` a block, each tensor `(B, H, P + T, D)` |
 #
 # ```
-# idx             cache                   logits                       new_cache
-# text[:, :5]     None                    model(text[:, :5])[:, -1]    5 tokens
-# text[:, 5:7]    that one, of 5 tokens   model(text[:, :7])[:, -1]    7 tokens
+# idx = text[:, :5], cache = None
+#     logits are model(text[:, :5])[:, -1]
+#     new_cache holds 5 tokens
+#
+# idx = text[:, 5:7], cache = that one, of 5 tokens
+#     logits are model(text[:, :7])[:, -1]
+#     new_cache holds 7 tokens
 # ```
 #
 # Leave the old list and its tensors as they are, so that one prompt's cache can serve several continuations.
@@ -188,10 +203,12 @@ likeliest(endings, teller.chars)
 # While the whole text fits in `block_size`, tokens that are in the cache must not be read again.
 #
 # ```
-# block_size = 8       T     tokens in cache     tokens to read     tokens in new_cache
-#                      5     None                5                  5
-#                      8     5                   3                  8
-#                      9     8                   8                  8
+# block_size = 8
+#
+# T   tokens in cache   tokens to read   tokens in new_cache
+# 5   None              5                5
+# 8   5                 3                8
+# 9   8                 8                8
 # ```
 
 # %% [markdown]
@@ -210,7 +227,7 @@ def milliseconds(function, *arguments):
         return 1000 * min(timeit.repeat(lambda: function(*arguments), number=1, repeat=3))
 
 
-timed_gpt = GPT(vocab_size=100, block_size=256, n_embd=192, n_head=3, n_layer=4).eval()
+timed_gpt = GPT(100, 256, 192, 3, 4).eval()  # vocab_size, block_size, n_embd, n_head, n_layer
 long_text = torch.randint(100, (1, 320))
 text_lengths = [2, 32, 64, 96, 128, 160, 192, 224, 256, 257, 288, 320]
 step_times = {"without the cache": [], "with the cache": []}
@@ -237,8 +254,11 @@ curves(text_lengths, {"Milliseconds for one new token": step_times}, xlabel="tok
 #
 # The one difference: while the text fits in `block_size`, **no position passes through the model's layers twice**.
 
+# %% [markdown]
+# This time we watch with a *hook*, a function that PyTorch calls each time a module runs.
+
 # %%
-with tale_gpt.token_emb.register_forward_pre_hook(show_input):
+with tale_gpt.token_emb.register_forward_pre_hook(lambda module, inputs: show_input(inputs[0])):
     generate_cached(tale_gpt, fox_ids, teller.n_head, 5, temperature=0)
 
 with working("Writing"):
@@ -264,7 +284,7 @@ from labkit.plots.charts import bars
 from labkit.pretrained import gpt2_checkpoint
 
 with working("Timing GPT-2"):
-    gpt2 = gpt_from_checkpoint(gpt2_checkpoint(), n_head=12)
+    gpt2 = gpt_from_checkpoint(gpt2_checkpoint(), 12)
     pass_times = {
         f"T = {n}": milliseconds(cached_forward, gpt2, torch.arange(n)[None], 12) for n in [1, 16, 64]
     }
@@ -295,11 +315,16 @@ print(f"one step for row 0:      {magnitudes[0].max() / 127:.3f}")
 # From `weight` of shape `(O, I)`, return `(steps, scales)`, on its device. `steps` is `(O, I)`, of dtype `torch.int8`.
 # `scales` is `(O,)`, of the weight's dtype.
 #
-# $$\text{scales}[o] = \frac{\max_i |\text{weight}[o, i]|}{127} \qquad \text{steps}[o, i] = \text{the whole number nearest to } \frac{\text{weight}[o, i]}{\text{scales}[o]}$$
+# $$\text{scales}[o] = \frac{\max_i |\text{weight}[o, i]|}{127}$$
+#
+# $$\text{steps}[o, i] = \text{the whole number nearest to } \frac{\text{weight}[o, i]}{\text{scales}[o]}$$
 #
 # ```
-# weight = [[0.50, -1.27,  0.018],    steps = [[ 50, -127,  2],    scales = [0.01, 2.0]
-#           [254.,  10.8, -7.2  ]]             [127,    5, -4]]
+# weight = [[0.50, -1.27,  0.018],
+#           [254.,  10.8, -7.2  ]]
+#
+# steps = [[ 50, -127,  2],      scales = [0.01, 2.0]
+#          [127,    5, -4]]
 # ```
 #
 # A half may round either way. A row may be very small, such as `1e-12`. A row of zeros has steps of 0, and any finite

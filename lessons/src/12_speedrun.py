@@ -16,7 +16,9 @@
 
 # %%
 from labkit import challenge, corpora
+from labkit.inputs import require, whole_number
 from labkit.progress import working
+from labkit.transplants import replace_parts
 
 python_source = corpora.load("python")
 track = challenge.Track(python_source)
@@ -29,12 +31,16 @@ print(f"{len(track.chars)} distinct characters, so a blind guess costs {math.log
 
 # %%
 def adamw_for(model, lr):
-    return make_optimizer(model, lr, weight_decay=0.1)
+    return make_optimizer(model, lr, 0.1)  # a weight decay of 0.1
 
 
-def entry_with(upgrades, optimizer_for=adamw_for, lr=2.5e-3, steps=150, batch_size=8):
+def entry_with(upgrades, optimizer_for=adamw_for, lr=2.5e-3, steps=150, batch_size=8, n_embd=64):
     def entry(data, vocab_size):
-        model = GPT(vocab_size, block_size=64, n_embd=64, n_head=2, n_layer=2)
+        for name, size in {"steps": steps, "batch_size": batch_size, "n_embd": n_embd}.items():
+            whole_number(name, size, 1)
+        require(n_embd % 4 == 0, "Make `n_embd` a multiple of 4: two heads, each of an even size.")
+        require(lr >= 0, "The learning rate cannot be negative.")
+        model = GPT(vocab_size, 64, n_embd, 2, 2)  # block_size, n_embd, n_head, n_layer
         init_weights(model)
         for upgrade in upgrades:
             upgrade(model)
@@ -42,7 +48,7 @@ def entry_with(upgrades, optimizer_for=adamw_for, lr=2.5e-3, steps=150, batch_si
             model,
             optimizer_for(model, lr),
             lambda: get_batch(data, batch_size, 64),
-            lambda step: lr_at(step, lr, lr / 10, 30, steps),
+            lambda step: lr_at(step, lr, lr / 10, min(30, steps // 5), steps),
             steps,
             track.on_step,
         )
@@ -76,9 +82,9 @@ track.race("lesson 8, another seed", entry_with([]), seed=1)
 # the keys, then the values; head `h` holds channels `h*D` to `(h+1)*D - 1` of each; and attention is causal.
 #
 # One thing is new. `adjust`, if given, is a function from `(B, H, T, D)` to `(B, H, T, D)`. The queries and the keys,
-# but not the values, each pass through it once before they are compared:
+# but not the values, each pass through it once before they are compared. For $j \le i$:
 #
-# $$\text{scores}[b, h, i, j] = \frac{1}{\sqrt{D}} \sum_d \text{adjust}(q)[b, h, i, d] \cdot \text{adjust}(k)[b, h, j, d] \qquad \text{for } j \le i$$
+# $$\text{scores}[b, h, i, j] = \frac{1}{\sqrt{D}} \sum_d \text{adjust}(q)[b, h, i, d] \cdot \text{adjust}(k)[b, h, j, d]$$
 #
 # The check judges only the result. For the speed, use `F.scaled_dot_product_attention`, and read its
 # documentation to see which steps it does for you.
@@ -88,7 +94,7 @@ track.race("lesson 8, another seed", entry_with([]), seed=1)
 def fused(adjust=None):
     def upgrade(model):
         for block in model.blocks.children():
-            block.attn = FusedAttention(64, 2, adjust)
+            replace_parts(block, {"attn": FusedAttention(model.token_emb.embedding_dim, 2, adjust)})
             init_weights(block.attn)
 
     return upgrade
@@ -121,9 +127,16 @@ track.race("+ fused attention", entry_with([fused()]))
 # $$\text{out}[t, i + D/2] = x[t, i] \sin(\text{angle}[t, i]) + x[t, i + D/2] \cos(\text{angle}[t, i])$$
 #
 # ```
-# x = [[1., 2., 0., 0.],      out = [[ 1.,    2.,    0.,    0.   ],      with base = 100: the first pair
-#      [1., 2., 0., 0.],             [ 0.540, 1.990, 0.841, 0.200],      turns by 1 radian a position,
-#      [1., 2., 0., 0.]]             [-0.416, 1.960, 0.909, 0.397]]      and the second by 0.1
+# With base = 100, the first pair turns by 1 radian
+# a position, and the second by 0.1:
+#
+# x = [[1., 2., 0., 0.],
+#      [1., 2., 0., 0.],
+#      [1., 2., 0., 0.]]
+#
+# out = [[ 1.,    2.,    0.,    0.   ],
+#        [ 0.540, 1.990, 0.841, 0.200],
+#        [-0.416, 1.960, 0.909, 0.397]]
 # ```
 #
 # Some sources pair neighbouring channels instead. That works as well, but it is another convention.
@@ -156,7 +169,9 @@ curves(
 
 # %%
 def no_position_table(model):
-    nn.init.zeros_(model.pos_emb.weight).requires_grad_(False)
+    zeros = torch.zeros_like(model.pos_emb.weight)
+    del model.pos_emb.weight
+    model.pos_emb.register_buffer("weight", zeros)  # no longer a parameter, so it stays at zero
 
 
 track.race("+ rotary positions", entry_with([fused(rotate_by_position), no_position_table]))
@@ -219,7 +234,7 @@ class Apply(nn.Module):
 
 def rms_norms(model):
     for block in model.blocks.children():
-        block.ln1, block.ln2 = Apply(rms_normalize), Apply(rms_normalize)
+        replace_parts(block, {"ln1": Apply(rms_normalize), "ln2": Apply(rms_normalize)})
 
 
 normed_upgrades = [fused(Apply(rms_normalize, rotate_by_position)), no_position_table, rms_norms]
@@ -251,7 +266,7 @@ track.race("+ RMS and QK norm", entry_with(normed_upgrades))
 # %%
 def quiet_start(model):
     for block in model.blocks.children():
-        block.ffn = SquaredReluFeedForward(64)
+        replace_parts(block, {"ffn": SquaredReluFeedForward(model.token_emb.embedding_dim)})
         nn.init.zeros_(block.attn.proj.weight)
 
 
@@ -275,16 +290,16 @@ track.race("+ squared ReLU, zero start", entry_with([*normed_upgrades, quiet_sta
 # $$\text{out}[b, t, c] = \begin{cases} x[b, t, c] & \text{if } c < \lfloor C/2 \rfloor \\ x[b, t - 1, c] & \text{if } c \ge \lfloor C/2 \rfloor \text{ and } t > 0 \\ 0 & \text{otherwise} \end{cases}$$
 #
 # ```
-# x = [[[1.,  2.,  3.,  4.],      out = [[[1.,  2., 0., 0.],
-#       [5.,  6.,  7.,  8.],              [5.,  6., 3., 4.],
-#       [9., 10., 11., 12.]]]             [9., 10., 7., 8.]]]
+# x = [[[1.,  2.,  3.,  4.],    out = [[[1.,  2., 0., 0.],
+#       [5.,  6.,  7.,  8.],            [5.,  6., 3., 4.],
+#       [9., 10., 11., 12.]]]           [9., 10., 7., 8.]]]
 # ```
 
 
 # %%
 def shifted_input(model):
     for block in model.blocks.children():
-        block.ln2 = Apply(rms_normalize, token_shift)
+        replace_parts(block, {"ln2": Apply(rms_normalize, token_shift)})
 
 
 all_upgrades = [*normed_upgrades, quiet_start, shifted_input]
@@ -327,8 +342,14 @@ curves(strengths, {"Singular value after some rounds": shown_rounds}, xlabel="si
 # Products and powers of matrices are matrix products. Work in the dtype of `matrix`.
 #
 # ```
-# matrix = [[3., 0., 0.],      steps = 1: [[1.193, 0.,    0.],      steps = 5: [[0.723, 0.,    0.],
-#           [0., 4., 0.]]                  [0.,    0.976, 0.]]                  [0.,    1.119, 0.]]
+# matrix = [[3., 0., 0.],
+#           [0., 4., 0.]]
+#
+# steps = 1:  [[1.193, 0.,    0.],
+#              [0.,    0.976, 0.]]
+#
+# steps = 5:  [[0.723, 0.,    0.],
+#              [0.,    1.119, 0.]]
 # ```
 
 # %% [markdown]
@@ -342,7 +363,7 @@ code_loss = cross_entropy(lap_model(some_code[:, :-1]), some_code[:, 1:])
     code_loss, lap_model.get_parameter("blocks.0.ffn.up.weight")
 )  # (256, 64)
 spectra = {
-    "the gradient, scaled": torch.linalg.svdvals(newton_schulz(up_gradient, steps=0)),
+    "the gradient, scaled": torch.linalg.svdvals(newton_schulz(up_gradient, 0)),
     "after newton_schulz": torch.linalg.svdvals(newton_schulz(up_gradient)),
 }
 for spectrum_name, spectrum in spectra.items():
@@ -382,14 +403,21 @@ toy_weight.data
 #
 # $$\text{velocity} \leftarrow \text{momentum} \cdot \text{velocity} + \text{grad}$$
 #
-# $$\text{weight} \leftarrow \text{weight} - \text{lr} \cdot 0.2 \sqrt{\max(M, N)} \cdot \text{newton\_schulz}(\text{grad} + \text{momentum} \cdot \text{velocity})$$
+# $$\text{direction} = \text{newton\_schulz}(\text{grad} + \text{momentum} \cdot \text{velocity})$$
+#
+# $$\text{weight} \leftarrow \text{weight} - \text{lr} \cdot 0.2 \sqrt{\max(M, N)} \cdot \text{direction}$$
 #
 # The second line uses the new velocity, and looks one step further along it, which is called *Nesterov* momentum.
 # The factor $0.2 \sqrt{\max(M, N)}$ makes the update about as large as AdamW's, so the two can share a learning rate.
 #
 # ```
-# weight = [[0., 0., 0.],     grad = [[3., 0., 0.],     after a first step      [[-0.250,  0.,    0.],
-#           [0., 0., 0.]]             [0., 4., 0.]]     with lr = 1:             [ 0.,    -0.388, 0.]]
+# weight = [[0., 0., 0.],     grad = [[3., 0., 0.],
+#           [0., 0., 0.]]             [0., 4., 0.]]
+#
+# After a first step with lr = 1:
+#
+# weight = [[-0.250,  0.,    0.],
+#           [ 0.,    -0.388, 0.]]
 # ```
 #
 # A weight whose `grad` is `None` is skipped, and its velocity stays as it is. `step()` leaves every `grad` unchanged.
@@ -408,9 +436,11 @@ class Together(torch.optim.Optimizer):
         super().__init__([group for part in parts for group in part.param_groups], {})
         self.parts = parts
 
-    def step(self):
+    def step(self, closure=None):
+        loss = closure() if closure else None  # PyTorch's other way to hand over the gradients
         for part in self.parts:
             part.step()
+        return loss
 
 
 def muon_for(model, lr):
@@ -481,17 +511,25 @@ except CourseError as refusal:
 # The cell below is a start. Change it, or write an entry from nothing. Some things to try, roughly from easy to hard:
 #
 # - **Tune.** Every lap shared a rate that suits lesson 8's model. The modern one can take more. Then try the batch
-#   size, the steps, the width, and a schedule that stays high and falls in a straight line to zero.
+#   size, the steps, the width (`n_embd`), and a schedule that stays high and falls in a straight line to zero.
 # - **Untie the head** from the embedding, start it at zero, and give the embedding a much higher rate of its own.
 # - **Embed pairs and triples** of characters as well as single ones, by hashing each to a row of a table.
 # - **Multiply in bfloat16**, with `torch.autocast`. It is faster where the hardware supports it, and far slower where not.
 #
-# `gptcourse train --corpus python` does all four. If you try many ideas, the best loss will owe something to luck, so
-# confirm it with another `seed`.
+# If you try many ideas, the best loss will owe something to luck, so confirm it with another `seed`.
 
 # %%
 track.race("my entry", entry_with(all_upgrades, muon_for, lr=1e-2, steps=150, batch_size=12))
 write_code("my entry")
+
+# %% [markdown]
+# The course's own trainer does all four. To run it, paste what this cell prints into a terminal.
+
+# %%
+from autograder import IS_WHOLE
+from labkit.terminal import course_command
+
+print(course_command("train", "--corpus", "python") if IS_WHOLE else "A class's assignment has no trainer.")
 
 # %%
 progress()

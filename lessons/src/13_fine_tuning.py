@@ -24,11 +24,13 @@ import random
 
 import labkit.corpora
 import labkit.demo
+from labkit.inputs import check_characters, require
 from labkit.plots.charts import shaded_text
 from labkit.plots.live import LiveLoss
 from labkit.plots.tuning import before_and_after, low_rank
 from labkit.progress import track, working
 from labkit.tales import make_tales
+from labkit.transplants import TrainablePart, use_lora_everywhere
 
 demo = labkit.demo.load()
 print(demo.write("import sys\nfrom os imp", 70))
@@ -64,9 +66,13 @@ for char in "\n Aaz":
 # \frac{1}{V} \sum_j \text{table}[j, c] & \text{if it is none of the old tokens} \end{cases}$$
 #
 # ```
-# table = [[1., 10.],    old_tokens = "bdf"      out = [[3., 30.],    # a is new
-#          [2., 20.],    new_tokens = "afb"             [6., 60.],    # f
-#          [6., 60.]]                                   [1., 10.]]    # b
+# table = [[1., 10.],      old_tokens = "bdf"
+#          [2., 20.],      new_tokens = "afb"
+#          [6., 60.]]
+#
+# out = [[3., 30.],      a is new
+#        [6., 60.],      f
+#        [1., 10.]]      b
 # ```
 #
 # Each of the two is a string of characters or a list of tokens: not empty, in any order, with no repeats.
@@ -92,10 +98,16 @@ def pretrained(chars):
 def fine_tune(model, next_batch, steps, lr):
     torch.manual_seed(0)
     random.seed(0)
-    optimizer = make_optimizer(model, lr, weight_decay=0.0)
+    learner = TrainablePart(model)  # your `train_step` expects no frozen parameters, and LoRA will bring some
+    optimizer = make_optimizer(learner, lr, 0.0)  # no weight decay
     with LiveLoss(steps) as live:
         train_loop(
-            model, optimizer, next_batch, lambda step: lr_at(step, lr, lr / 10, 10, steps), steps, live.update
+            learner,
+            optimizer,
+            next_batch,
+            lambda step: lr_at(step, lr, lr / 10, 10, steps),
+            steps,
+            live.update,
         )
     return model.eval()
 
@@ -139,6 +151,8 @@ before_and_after(
 # %%
 @torch.no_grad()
 def foresight(model, line):
+    check_characters(line, "".join(code_chars))
+    require(0 < len(line) <= model.block_size, f"Give a line of 1 to {model.block_size} characters.")
     ids = torch.tensor([code_tokenizer.encode("\n" + line)])
     return model(ids[:, :-1])[0].softmax(-1).gather(1, ids[0, 1:, None])[:, 0]
 
@@ -182,12 +196,14 @@ shaded_text(
 
 # %%
 from collections import Counter
+from pathlib import Path
 
 from labkit.labelled import Example, ending, hold_out, read_csv
 
 my_csv, text_column, label_column = None, "text", "label"
 
 examples = read_csv(my_csv, text_column, label_column) if my_csv else make_tales(2000, seed=1)
+data_name = Path(my_csv).name if my_csv else "the tales"
 train_examples, test_examples = hold_out([Example(ending(it.text, 80), it.label) for it in examples])
 label_counts = Counter(it.label for it in train_examples + test_examples)
 class_names = sorted(label_counts)
@@ -203,7 +219,12 @@ def labelled_batch(chosen):
     return idx, torch.tensor([len(row) for row in rows]), torch.tensor(classes)
 
 
-print(dict(label_counts.most_common(10)))
+print(f"{data_name}: {len(train_examples):,} texts to train on, and {len(test_examples)} held out")
+print("labels:", dict(label_counts.most_common(10)))
+known_chars = set(demo.chars)
+is_new = [char not in known_chars for it in test_examples for char in it.text]
+if any(is_new):
+    print(f"{sum(is_new) / len(is_new):.0%} of the characters are new to the storyteller.")
 by_class = [[it for it in train_examples if it.label == name] for name in class_names[:2]]
 shaded_text(
     {
@@ -249,8 +270,9 @@ def train_classifier(classifier, steps=100, lr=1.5e-3):
     """Returns the held-out accuracy before and after."""
     random.seed(0)
     before = accuracy(classifier)
-    optimizer = make_optimizer(classifier.train(), lr, weight_decay=0.0)
-    with LiveLoss(steps, {"guessing evenly": math.log(len(class_names))}) as live:
+    optimizer = make_optimizer(classifier.train(), lr, 0.0)
+    shares = [count / label_counts.total() for count in label_counts.values()]
+    with LiveLoss(steps, {"without reading": -sum(share * math.log(share) for share in shares)}) as live:
         for step in range(steps):
             for group in optimizer.param_groups:
                 group["lr"] = lr_at(step, lr, 0.0, 10, steps)
@@ -272,9 +294,30 @@ novice = TextClassifier(pretrained(class_chars), len(class_names))
 init_weights(novice)  # wipes out the pretraining
 novice_scores = train_classifier(novice)
 
+# %% [markdown]
+# An accuracy means little alone. If nine texts in ten have one label, a classifier can score 90% without
+# reading any. So the score to beat is that of **always guessing the commonest label**. The scores from before
+# training come from a random head, and are pure luck.
+
 # %%
+from labkit.plots.style import can_draw
+
+held_out = len(test_examples)
+commonest, commonest_count = Counter(it.label for it in test_examples).most_common(1)[0]
+to_beat = commonest_count / held_out
+luck = 1 / math.sqrt(held_out)  # luck moves a share of this many texts by more, at most about 1 time in 20
+class_scores = {"pretrained": critic_scores, "from scratch": novice_scores}
+
+print(f"On {held_out} held-out texts from {data_name}:")
+print(f"always guessing {commonest!r} scores {to_beat:.0%}")
+for entrant, (_, after) in class_scores.items():
+    is_better = after > to_beat + luck
+    print(f"{entrant} scores {after:.0%}, which is {'' if is_better else 'not '}clearly better")
 before_and_after(
-    {"pretrained": critic_scores, "from scratch": novice_scores}, "held-out accuracy", percent=True
+    class_scores,
+    f"accuracy on {held_out} held-out texts from {data_name if can_draw(data_name) else 'your file'}",
+    percent=True,
+    baselines={f"always the commonest label: {to_beat:.0%}": to_beat},
 )
 
 # %% [markdown]
@@ -314,8 +357,10 @@ low_rank(
 # A parameter is **frozen** when its `requires_grad` is `False`. The two new ones have the dtype and device of
 # `base.weight`. `forward(x)` maps `(..., I)` to `(..., O)`:
 #
-# $$\text{out}[\ldots, o] = \text{base}(x)[\ldots, o] + \frac{\text{alpha}}{\text{rank}}
-# \sum_r \text{lora\_b}[o, r] \sum_i \text{lora\_a}[r, i] \; x[\ldots, i]$$
+# $$\begin{aligned}
+# \text{out}[\ldots, o] = {} &\text{base}(x)[\ldots, o] \\
+# &+ \frac{\text{alpha}}{\text{rank}} \sum_r \text{lora\_b}[o, r] \sum_i \text{lora\_a}[r, i] \; x[\ldots, i]
+# \end{aligned}$$
 #
 # The whole thing is still a linear layer. The properties `weight` `(O, I)` and `bias` (`(O,)` or `None`) are
 # those of the plain layer that computes the same *now*, with gradients flowing through them. Reading them
@@ -324,8 +369,8 @@ low_rank(
 # real error.)
 #
 # ```
-# base.weight = [[1., 0.]]    lora_a = [[1., 2.]]    rank = 1
-# base.bias   = None          lora_b = [[3.]]        alpha = 2
+# base.weight = [[1., 0.]]   lora_a = [[1., 2.]]   rank = 1
+# base.bias   = None         lora_b = [[3.]]       alpha = 2
 #
 # x = [1., 1.]  ->  out = [19.]        weight = [[7., 12.]]
 # ```
@@ -365,7 +410,8 @@ print(dialect_train.partition("\n")[0], "\n")
 
 recruit = pretrained(demo.chars)
 all_numbers = count_parameters(recruit)
-attach_lora(recruit, ["qkv", "proj", "up", "down"], rank=2, alpha=4)
+attach_lora(recruit, ["qkv", "proj", "up", "down"], 2, 4)  # rank 2, alpha 4
+use_lora_everywhere(recruit)  # in case your GPT also keeps those layers in a list
 print(f"{count_parameters(recruit):,} numbers can learn, where {all_numbers:,} could before.")
 pirate = fine_tune(recruit, lambda: get_batch(dialect_ids, 8, 64), steps=120, lr=1e-2)
 
@@ -437,7 +483,9 @@ for chat in sorted(train_chats[:20], key=lambda chat: len(chat.text))[:5]:
 # ```
 # x      W  h  o  ?  ▶  A  l  ■  O  h  ▶  H
 # y      h  o  ?  ▶  A  l  ■  O  h  ▶  H  m
-# out    ·  ·  ·  ·  A  l  ■  ·  ·  ·  H  m        (· is ignore_index)
+# out    ·  ·  ·  ·  A  l  ■  ·  ·  ·  H  m
+#
+# · is ignore_index
 # ```
 #
 # A row may hold any number of replies, and the last may be cut off. The markers need not alternate: an end
@@ -450,7 +498,7 @@ reply_id, end_id = chat_tokenizer.encode(REPLY + END)
 
 
 def chat_batch(texts):
-    x, y = pad_and_shift([chat_tokenizer.encode(text) for text in texts], demo.block_size, pad_id=end_id)
+    x, y = pad_and_shift([chat_tokenizer.encode(text) for text in texts], demo.block_size, end_id)
     return x, reply_targets(x, y, reply_id, end_id)
 
 
@@ -521,7 +569,9 @@ before_and_after(
 # all the older ones. There may be none to begin with.
 #
 # ```
-# opening = [1, 2]    exchanges = [[3], [4, 5, 6], [7, 8]]    question = [9]
+# opening = [1, 2]
+# exchanges = [[3], [4, 5, 6], [7, 8]]
+# question = [9]
 #
 # limit = 8  ->  [1, 2, 4, 5, 6, 7, 8, 9]
 # limit = 7  ->  [1, 2, 7, 8, 9]
@@ -536,6 +586,12 @@ before_and_after(
 
 # %%
 def converse(opening, questions, longest_reply=16):
+    require(not isinstance(questions, str), 'Give the questions as a list, as in ["Who lost it?"].')
+    for text in [opening, *questions]:
+        check_characters(text, demo.chars)
+    room = demo.block_size - longest_reply - 2  # the two markers
+    needed = len(opening) + max(map(len, questions), default=0)
+    require(needed <= room, f"The opening and a question have {needed} characters. Shorten them to {room}.")
     print(opening)
     opening_ids, exchanges = chat_tokenizer.encode(opening + END), []
     for asked in questions:
@@ -544,7 +600,7 @@ def converse(opening, questions, longest_reply=16):
         written = generate(assistant, torch.tensor([context]), longest_reply, temperature=0)
         reply = chat_tokenizer.decode(written[0, len(context) :].tolist()).partition(END)[0]
         remembered = context.count(reply_id) - 1
-        print(f"  {asked:<28} {reply:<18} (it saw {remembered} of {len(exchanges)} earlier exchanges)")
+        print(f"  {asked:<25} {reply:<16} (saw {remembered} of {len(exchanges)} exchanges)")
         exchanges.append(question + chat_tokenizer.encode(reply + END))
 
 

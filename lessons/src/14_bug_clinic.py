@@ -133,7 +133,8 @@ for description, layer in {
 # parts, in a shuffled order. Some are broken, in the usual way or a sly one. Others are sound, but not all
 # written alike. In every exercise below:
 #
-# - return `True` for a sound part and `False` for a broken one (a bool tensor with one element will do);
+# - return `True` for a sound part and `False` for a broken one (a bool tensor with one element will do), and do
+#   not `assert` or raise;
 # - judge the part by calling it, because they all look the same from outside;
 # - choose your own inputs, on the CPU, and keep them small. Random ones are fine, if they cannot easily miss.
 #
@@ -167,8 +168,10 @@ for description, layer in {
 # $$x[b, t] = \text{data}[s + t] \qquad\qquad y[b, t] = \text{data}[s + t + 1]$$
 #
 # ```
-# data = [8, 3, 5, 0, 6, ...]    x = [3, 5, 0]    sound:  y = [5, 0, 6]
-#                                                 broken: y = [3, 5, 0], [5, 0, 3] or [4, 6, 1]
+# data = [8, 3, 5, 0, 6, ...]    x = [3, 5, 0]
+#
+# sound:  y = [5, 0, 6]
+# broken: y = [3, 5, 0], [5, 0, 3] or [4, 6, 1]
 # ```
 #
 # A sound loader may choose any starts, in any order, and `B` may vary. A broken one may be wrong in as little
@@ -200,7 +203,8 @@ for _ in range(3):
 # learning rate alone. For example, if a weight's gradients on two batches are 3 and 4:
 #
 # ```
-# sound: it steps with 3, then 4        broken: 3 then 7, or nothing then 3, or no step at all
+# sound:  it steps with 3, then 4
+# broken: 3 then 7, or nothing then 3, or no step at all
 # ```
 #
 # A sound loop may get there in any way, with or without `zero_grad`, and what `.grad` holds at the end is its
@@ -239,7 +243,8 @@ for _ in range(3):
 # logits unchanged and in their places, and the rest become `-inf`. That set is the **nucleus**.
 #
 # ```
-# probabilities 0.2, 0.7, 0.1 and p = 0.8:    keep, keep, drop
+# probabilities   0.2    0.7    0.1
+# with p = 0.8    keep   keep   drop
 # ```
 #
 # Sound filters may differ over ties, and over sums within rounding of `p`. A broken one may mix up the axes,
@@ -335,13 +340,17 @@ for who in "EFG":
 
 
 # %%
+def load_one_batch(data, block_size):
+    return [get_batch(data, 20, block_size)]
+
+
 def write_greedily(model, idx, n):
     return generate(model, idx, n, temperature=0)
 
 
 torch.manual_seed(0)
-print("GPT never peeks:         ", bool(never_peeks(GPT(11, 8, 12, 2, 2, dropout=0.1), 11, 8)))
-print("get_batch lines up:      ", bool(targets_line_up(lambda data, size: [get_batch(data, 20, size)])))
+print("GPT never peeks:         ", bool(never_peeks(GPT(11, 8, 12, 2, 2, 0.1), 11, 8)))
+print("get_batch lines up:      ", bool(targets_line_up(load_one_batch)))
 print("generate has no dropout: ", bool(writes_without_dropout(write_greedily)))
 
 # %% [markdown]
@@ -368,7 +377,7 @@ def megabytes_saved(model, rows, length):
     return sum(saved.values()) / 1e6
 
 
-long_gpt = GPT(vocab_size=60, block_size=1024, n_embd=32, n_head=4, n_layer=2)
+long_gpt = GPT(60, 1024, 32, 4, 2)  # vocab_size, block_size, n_embd, n_head, n_layer
 print(f"the weights:         {4 * count_parameters(long_gpt) / 1e6:6.1f} MB")
 for shape in [(16, 64), (4, 256), (1, 1024)]:
     print(f"saved for {shape!s:<10} {megabytes_saved(long_gpt, *shape):6.1f} MB")

@@ -289,3 +289,32 @@ class Block(nn.Module):
 }
 
 EQUIVALENT = {}
+
+# Named parts that are also listed elsewhere. Lessons 12 and 13 replace them by name.
+LISTED_FEED = """
+class FeedForward(nn.Module):
+    def __init__(self, n_embd, dropout=0.0):
+        super().__init__()
+        self.net = nn.Sequential(
+            nn.Linear(n_embd, 4 * n_embd), nn.GELU("tanh"), nn.Linear(4 * n_embd, n_embd), nn.Dropout(dropout)
+        )
+        self.up, self.down = self.net[0], self.net[2]
+
+    def forward(self, x):
+        return self.net(x)
+"""
+LISTED_BLOCK = """
+class Block(nn.Module):
+    def __init__(self, width, heads, longest, p=0.0):
+        super().__init__()
+        self.ln1, self.attn = LayerNorm(width), CausalSelfAttention(width, heads, longest, p)
+        self.ln2, self.ffn = LayerNorm(width), FeedForward(width, p)
+        self.first = nn.Sequential(self.ln1, self.attn)
+        self.second = (self.ln2, self.ffn)
+
+    def forward(self, x):
+        x = x + self.first(x)
+        return x + self.second[1](self.second[0](x))
+"""
+RIGHT["FeedForward"].append(LISTED_FEED)
+RIGHT["Block"].append(LISTED_BLOCK)

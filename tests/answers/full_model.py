@@ -269,3 +269,24 @@ class GPT(nn.Module):
 EQUIVALENT["init_weights"] = {
     "nn.init.normal_(module.weight, std=0.02)": "The mean is 0 by default.",
 }
+
+RIGHT["GPT"].append("""
+class GPT(nn.Module):
+    def __init__(self, V, T, C, H, L, p=0.0):
+        super().__init__()
+        self.block_size = T
+        self.token_emb, self.pos_emb, self.blocks = nn.Embedding(V, C), nn.Embedding(T, C), nn.Module()
+        for i in range(L):
+            self.blocks.add_module(str(i), Block(C, H, T, p))
+        self.ln_f, self.lm_head = LayerNorm(C), nn.Linear(C, V, bias=False)
+        self.lm_head.weight = self.token_emb.weight
+        self.register_buffer("positions", torch.arange(T), persistent=False)
+    def forward(self, idx):
+        if idx.shape[1] > self.block_size:
+            raise ValueError("too long")
+        x = self.token_emb(idx) + self.pos_emb(self.positions[: idx.shape[1]])
+        for block in self.blocks.children():
+            x = block(x)
+        self.last_states = self.ln_f(x)
+        return self.lm_head(self.last_states)
+""")

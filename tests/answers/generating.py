@@ -158,3 +158,7 @@ def generate(model, idx, max_new_tokens, temperature=1.0, top_k=None, top_p=None
         ),
     ),
 ]
+
+BY_FORWARD = edited(WRITER, "torch.no_grad", "torch.inference_mode", "model(cond)", "model.forward(cond)")
+RIGHT["generate"].append(BY_FORWARD)
+WRONG["generate"].append(("renamed", edited(WRITER, "temperature=1.0", "t=1.0", "=temperature", "=t")))

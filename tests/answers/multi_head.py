@@ -224,3 +224,14 @@ EQUIVALENT = {
     "CausalSelfAttention": BUFFER
     | {"weights = self.dropout(softmax(scores))": "The last axis is the default."}
 }
+
+RIGHT["MultiHeadAttention"].append("""
+class MultiHeadAttention(nn.Module):
+    def __init__(self, C, H, T):
+        super().__init__()
+        self.heads = nn.ModuleDict({str(h): CausalHead(C, C // H, T) for h in range(H)})
+        self.proj = nn.Linear(C, C)
+
+    def forward(self, x):
+        return self.proj(torch.cat([head(x) for head in self.heads.values()], -1))
+""")

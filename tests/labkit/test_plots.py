@@ -1,5 +1,6 @@
 import io
 import math
+import re
 import subprocess
 import sys
 
@@ -34,7 +35,6 @@ PICTURES = {
         [1], {"a": {f"post-norm, rate 0.00{i}": [i] for i in range(4)}}, xlabel="x"
     ),
     "likeliest": lambda: likeliest({"$^$": WEIGHTS[0]}, AWKWARD),
-    "shaded_text": lambda: shaded_text({"$^$": ("$ \n中", WEIGHTS[0])}),
     "tiles": lambda: tiles({"$^$": torch.arange(4).reshape(2, 1, 2)}, symbols=AWKWARD),
     "head_diagram": head_diagram,
     "multi_head_diagram": multi_head_diagram,
@@ -143,3 +143,15 @@ def test_a_token_stays_text_in_its_chip():
 def test_a_wrong_shape_is_explained(draw):
     with pytest.raises(CourseError, match=r"shape|slice"):
         draw()
+
+
+def test_shaded_text_is_text_in_any_script():
+    html = shaded_text({"<好>": ("< 中", torch.tensor([0.0, 0.5, 2.0]))})._repr_html_()
+    assert "&lt;好&gt;" in html
+    assert re.findall(r"#e69f00(..)\">(.*?)</span>", html) == [("00", "&lt;"), ("80", "␣"), ("ff", "中")]
+
+
+def test_a_baseline_is_a_named_line_at_its_level():
+    picture = before_and_after({"a": (0.1, 0.9)}, "accuracy", percent=True, baselines={"commonest": 0.92})
+    (line,) = picture.axes[0].lines
+    assert (line.get_label(), line.get_xdata()[0]) == ("commonest", 0.92)

@@ -1,0 +1,175 @@
+"""In a real kernel: a cell shows what it seems to, after a refusal, a blank, a restart or unusual input."""
+
+import random
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from autograder.authoring.blanks import blank_cell, solved_cell
+from autograder.authoring.library import Library
+from tests.kernel import Kernel
+from tests.support import COURSE, save_lesson
+from tests.sweep import demo_cells
+
+pytestmark = pytest.mark.xdist_group("off the path")
+LIBRARY = Library(COURSE)
+KEPT = Path(__file__).parents[1] / "labkit" / "kept" / "lesson-8-format-1.safetensors"
+SHORTER = {
+    "steps=5500": "steps=4",
+    "steps=300": "steps=2",
+    "steps=100,": "steps=12,",
+    "steps=200,": "steps=2,",
+}
+STOPPED = "○ To do. This cell needs a cell above, which stopped and said:"
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    with Kernel() as kernel:
+        yield kernel
+
+
+class Lesson:
+    """Solved, and open in a kernel. Calling it runs the cell that holds a text, with some edits."""
+
+    def __init__(self, kernel, folder, name):
+        self.run, self.cells = kernel, demo_cells(name)
+        save_lesson(folder, name)
+        kernel.open(folder, name)
+        for exercise in COURSE.lesson(name).names:
+            kernel(solved_cell(LIBRARY, exercise))
+
+    def __call__(self, text, *edits):
+        source = next(it for it in self.cells if text in it)
+        assert all(old in source for old in edits[::2])
+        for old, new in [*zip(edits[::2], edits[1::2]), *SHORTER.items()]:
+            source = source.replace(old, new)
+        return self.run(source)
+
+
+def test_a_stopped_cell_removes_only_what_it_did_not_finish(kernel, tmp_path):
+    kernel.open(tmp_path, "02")
+    cell = "\n\nsize = 3\nmodel = nn.Linear(size, 1)\nrace = {{}}\nrace[1] = f({}, model, size)\nlast = 1"
+    kernel("from labkit.inputs import require\ndef f(fine, *rest): require(fine, 'No.')")
+    kernel(cell.format(True))
+    assert kernel(cell.format(False)) == "○ To do. No."
+    assert kernel("[it for it in ('size', 'model', 'race', 'last') if it in globals()]") == "['size']"
+    assert kernel("below = last") == kernel("below") == f"{STOPPED} No."
+    kernel(cell.format(True))
+    assert "needs `below`, from a cell that stopped when it last ran" in kernel("below")
+
+    assert kernel("model = f(False, model)") == "○ To do. No."
+    assert kernel("model.in_features") == "3"
+    kernel("SCALE = 2")
+    kernel("def attention_scores(q, k): return SCALE\nf(False)\nSCALE = 2")
+    assert kernel("attention_scores(0, 0)") == "2"
+
+
+def test_lesson_8_never_shows_or_saves_another_model_than_it_says(kernel, tmp_path):
+    cell = Lesson(kernel, tmp_path, "08")
+    training = ["pair_counts =", "def new_gpt", "def train_and_watch", "my_gpt = new_gpt()"]
+    results = ["diary.items()", "final_loss =", "def save_gpt"]
+    cell("corpora.load(")
+    assert not re.search("ERROR|To do", " ".join(map(cell, training)))
+    cell("my_gpt = new_gpt()", "new_gpt()", "new_gpt(n_head=8)")
+    assert '"n_head": 8' in cell("def save_gpt")
+    assert "loaded checkpoints/gpt-1" in cell("def load_gpt").replace("\\", "/")
+    before, after = re.findall(r"\d\.\d{4}", cell("before saving"))
+    assert before == after
+    assert "multiple of `n_head`" in kernel("new_gpt(n_embd=50)")
+    assert "never seen '7'" in kernel("write(my_gpt, 5, 'Agent 7')")
+
+    (tmp_path / "short.txt").write_text("Too short.", encoding="utf-8")
+    for corpus, cause in [
+        ('"tails"', "There is no file tails."),
+        ('"short.txt"', "The corpus has 10 characters."),
+    ]:
+        assert cause in cell("corpora.load(", '("tales")', f"({corpus})")
+        for text in ["pair_counts =", "my_gpt = new_gpt()", *results]:
+            assert cell(text).startswith(f"{STOPPED} {cause}")
+
+    cell("corpora.load(", '("tales")', '("chinese")')
+    assert not re.search("ERROR|To do", " ".join(map(cell, [*training, "final_loss ="])))
+    assert kernel("write(restored_gpt, 30).isascii()") == "True"
+    assert "another corpus's vocabulary" in kernel("train_and_watch(restored_gpt, train_ids, 2)")
+
+    kernel(blank_cell(LIBRARY, "train_loop"))
+    for text in ["my_gpt = new_gpt()", *results]:
+        assert "This cell needs `train_loop`" in cell(text)
+    assert [it.name for it in (tmp_path / "checkpoints").iterdir()] == ["gpt-1.safetensors"]
+
+
+def test_after_a_restart_two_cells_bring_back_a_model_of_format_1(kernel, tmp_path):
+    kernel.open(tmp_path, "08")
+    (load,) = [it for it in demo_cells("08") if "def load_gpt" in it]
+    assert "No model is saved" in kernel(load)
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "checkpoints" / "gpt-9.safetensors").write_bytes(KEPT.read_bytes()[:5000])
+    assert "gpt-9.safetensors is damaged" in kernel(load)
+    shutil.copy(KEPT, tmp_path / "checkpoints" / "gpt-10.safetensors")
+    assert re.match(r"loaded checkpoints.gpt-10\.safetensors .{100}", kernel(load))
+    kernel("ids = torch.tensor(restored_tokenizer.encode('Mira the fox lost a red kite.'))")
+    loss = kernel("F.cross_entropy(restored_gpt(ids[None, :-1])[0], ids[1:]).item()")
+    assert float(loss) == pytest.approx(2.1494, abs=1e-3)  # as measured just after it was saved
+
+
+def test_lesson_13_names_its_data_and_the_score_to_beat(kernel, tmp_path):
+    cell = Lesson(kernel, tmp_path, "13")
+    for text in ["import random", "code_chars =", "def pretrained"]:
+        cell(text)
+    rng = random.Random(0)
+    rows = [f"{''.join(rng.sample('一不了人山月水火天地', 6))},{'好坏'[i % 12 == 0]}" for i in range(200)]
+    (tmp_path / "评论.csv").write_text("\n".join(["text,label", *rows]), encoding="utf-8")
+    below = ["critic = ", "novice = ", "to_beat ="]
+
+    said = cell("my_csv, text_column", "None,", '"评论.csv",')
+    assert "160 texts to train on, and 40 held out" in said
+    assert re.search("好, length 6: [一-龥]{6}·", said)
+    said = [cell(text) for text in below][-1]
+    assert re.search(r"On 40 held-out texts from 评论.csv: always guessing '好' scores [89]\d%", said)
+    assert said.count("not clearly better") == 2
+    assert "Glyph" not in said
+
+    assert "There is no file absent.csv" in cell("my_csv, text_column", "None,", '"absent.csv",')
+    assert all(cell(text).startswith(f"{STOPPED} There is no file absent.csv") for text in below)
+
+    for text in ["train_chats, test_chats =", "chat_chars =", "assistant =", "def converse"]:
+        assert not re.search("ERROR|To do", cell(text))
+    assert "never seen '2'" in kernel("converse('R2 lost a key.', ['Who?'])")
+    assert "Shorten them to 110" in kernel("converse('A long tale. ' * 20, ['Who?'])")
+    assert "as a list" in kernel("converse('Al lost a key.', 'Who?')")
+
+
+@pytest.mark.parametrize(
+    ("lesson", "first", "text", "old", "refusals"),
+    [
+        ("01", ["demo.load"], "sunny", "seed=0", {"seed=1.5": "The seed is 1.5", "seed=10**30": "The seed"}),
+        ("02", [], "def rewire", "7 - t", {"t + 1": "`source(7)` is 8", "t - 1": "`source(0)` is -1"}),
+        ("04", ["demo.load"], "shown_layer", "layer = 0", {"layer = 3": "from 0 to 2"}),
+        (
+            "07",
+            ["demo.load", "def tell"],
+            "Juniper",
+            '"One rainy day, Juniper the otter "',
+            {'""': "is empty", '"R2D2 "': "never seen '2'", '"小明"': "never seen '小', '明'"},
+        ),
+        (
+            "07",
+            ["demo.load", "def tell"],
+            "Juniper",
+            "top_p=0.95",
+            {"top_p=95": "at most 1", "top_k=0": "least 1"},
+        ),
+        ("12", ["Track("], "def entry_with", "n_embd=64", {"n_embd=50": "multiple of 4"}),
+    ],
+)
+def test_invited_input_is_refused_with_its_cause(kernel, tmp_path, lesson, first, text, old, refusals):
+    cell = Lesson(kernel, tmp_path, lesson)
+    for earlier in first:
+        cell(earlier, *["800", "8"] * (earlier == "def tell"))
+    for new, cause in refusals.items():
+        said = cell(text, old, new)
+        assert cause in said
+        assert "○ To do." in said

@@ -1,0 +1,78 @@
+"""A pass is enough for every later lesson: the gaps that `python -m tests.sweep` has found stay closed."""
+
+import ast
+import inspect
+
+import pytest
+import torch
+
+from tests import sweep
+from tests.answers import block, generating
+from tests.support import COURSE
+
+pytestmark = pytest.mark.xdist_group("other answers")
+BY_NAME = {"temperature", "top_k", "top_p"}
+"""The checks give these by name too, so an answer that renames one does not pass."""
+
+
+def numbered(name, number):
+    return {name: sweep.right_answers(name)[number - 1]}
+
+
+def run(lesson, sources, *starts):
+    """Run the lesson's cells that hold these texts. Returns the namespace."""
+    answers, failing = sweep.passing(sources)
+    assert failing == []
+    namespace = sweep.namespace_with(answers)
+    for start in starts:
+        exec(next(it for it in sweep.demo_cells(lesson) if start in it), namespace)
+    return namespace
+
+
+@pytest.mark.parametrize("lesson", [it.name for it in COURSE.lessons])
+def test_no_cell_names_an_argument_that_a_passing_answer_may_rename(lesson):
+    named = [
+        ast.unparse(node)
+        for source in sweep.demo_cells(lesson)
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in COURSE.exercises
+        if {it.arg for it in node.keywords} - BY_NAME - {None}
+    ]
+    assert named == []
+
+
+@pytest.mark.parametrize("step", [2, 3], ids=["autograd.grad", "a closure that clips by hand"])
+def test_every_upgrade_of_the_speedrun_takes_effect_and_trains(step):
+    cells = ["challenge.Track(", "def entry_with", "def fused", "def no_position_table", "class Apply"]
+    cells += ["def quiet_start", "def shifted_input", "class Together"]
+    lesson = run("12", numbered("train_step", step) | {"Block": block.LISTED_BLOCK}, *cells)
+    model = lesson["track"].laps["+ Muon"].model
+    assert not model.pos_emb.weight.any()
+    assert model.blocks[0].first[1] is model.blocks[0].attn
+    assert model.blocks[0].ffn.down.weight.any()  # it starts at zero
+
+
+@pytest.mark.parametrize("step", [2, 3], ids=["autograd.grad", "a closure that clips by hand"])
+def test_lora_trains_every_update_and_nothing_else(step):
+    sources = numbered("train_step", step) | {"FeedForward": block.LISTED_FEED}
+    lesson = run("13", sources, "import random", "code_chars =", "def pretrained", "attach_lora(recruit")
+    layers = [it for it in lesson["pirate"].modules() if hasattr(it, "lora_b")]
+    assert len(layers) == 12
+    assert all(it.lora_b.any() for it in layers)
+    assert torch.equal(lesson["pirate"].ln_f.weight, lesson["demo"].weights()["ln_f.weight"])
+
+
+def test_lesson_11_sees_what_a_generate_that_calls_forward_reads(capsys):
+    run("11", {"generate": generating.BY_FORWARD}, "class Watched")
+    assert capsys.readouterr().out.count("reads 'The fox ran to ") == 5
+
+
+def test_lesson_4_fuses_heads_that_a_dict_holds():
+    lesson = run("04", numbered("MultiHeadAttention", 4), "fuse_qkv(")
+    tokens = lesson["some_tokens"]
+    torch.testing.assert_close(lesson["one_by_one"](tokens), lesson["all_at_once"](tokens))
+
+
+def test_lesson_14_hands_a_test_the_loader_that_its_statement_describes():
+    lesson = run("14", numbered("targets_line_up", 1), "def load_one_batch")
+    assert list(inspect.signature(lesson["load_one_batch"]).parameters) == ["data", "block_size"]
