@@ -37,8 +37,9 @@ class Renderer(mistune.HTMLRenderer):
     def image(self, text: str, url: str, title: str | None = None) -> str:
         if address := self.pictures.pop(url, None):
             return f'<img src="{address}" alt="{escape(Markup(text).striptags())}" style="max-width:100%">'
-        why = "is too large to show here" if url == LEFT_OUT else "was not pasted into the text"
-        return f"<i>[A picture that {why}: {escape(Markup(text).striptags() or url[:100])}]</i>"
+        is_pasted = url == LEFT_OUT or url.startswith(("attachment:", "data:"))
+        why = "only the original notebook shows" if is_pasted else "was linked, not pasted"
+        return f"<i>[A picture that {why}: {escape(Markup(text).striptags()[:100] or url[:100])}]</i>"
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
         if len(url) > LONGEST_ADDRESS or not url.startswith(("https://", "http://", "mailto:")):
