@@ -23,7 +23,8 @@ from autograder.teach.withholding import for_student
 def as_markdown(html: str) -> str:
     """One line that Markdown and MathJax leave alone. Formgrader would run a script in a student's own."""
     line = str(html).replace("<table>", '<table class="table">')
-    line = line.replace("\n", "&#10;").replace("$", "&#36;").replace("\\", "&#92;")
+    for character in "\n$\\[":
+        line = line.replace(character, f"&#{ord(character)};")
     return f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-wrap:anywhere">{line}</div>'
 
 

@@ -47,7 +47,7 @@ def drawing(latex: str) -> str:
         raise ValueError("nested too deeply")
     with warnings.catch_warnings(action="ignore"):  # of letters that the font lacks
         path = TextPath((0, 0), f"${source}$", size=EM)
-    strokes = [(code, points) for points, code in path.iter_segments(simplify=False)]
+    strokes = [(int(code), points) for points, code in path.iter_segments(simplify=False)]
     corners = np.concatenate([points for code, points in strokes if code in COMMANDS]).reshape(-1, 2)
     (left, depth), (width, height) = corners.min(0) - 4, np.ptp(corners, 0) + 8
     outline = "".join(

@@ -123,7 +123,8 @@ class Book:
         rows = [{"assignment_id": handed, "notebook_id": id} for id in self.notebooks.values()]
         self.db.execute(insert(NOTEBOOKS).on_conflict_do_nothing(), rows)
         theirs = self.notebooks_of(record.student)
-        grades, comments = [], []
+        grades: list[dict[str, Any]] = []
+        comments = []
         for lesson in self.plan.lessons:
             for part in self.plan.parts(lesson):
                 score, place = result.auto_score(part.name), {"notebook_id": theirs[lesson.name]}

@@ -31,7 +31,8 @@ WITH_GIVEN = GRADES.outerjoin(
 
 def is_doubtful(given: float, out_of: float | None, maximum: float) -> bool:
     """Whether the marker might give something else under this maximum. Nothing and full marks carry over."""
-    return bool(given and maximum) and out_of != maximum and not given == out_of > maximum
+    is_still_full = given == out_of and given > maximum
+    return bool(given and maximum) and out_of != maximum and not is_still_full
 
 
 def fit_marks(db: Any, cell_id: str, before: float, maximum: float) -> None:
