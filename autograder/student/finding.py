@@ -1,7 +1,7 @@
 """Finding lessons among a student's files by content, the same way for `handin` and for grading."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from autograder.course import Course, Lesson
@@ -9,7 +9,8 @@ from autograder.reading.answers import Work
 from autograder.reading.cells import notebook_cells, parse_notebook
 from autograder.reading.stamp import Notebook
 from autograder.reading.written import questions_answered
-from autograder.student.saved import count_answers, lesson_in
+from autograder.student.copies import answers_in
+from autograder.student.saved import lesson_in
 from labkit.errors import CourseError
 
 
@@ -20,6 +21,16 @@ class Candidate:
     lesson: Lesson
     filled: int
     """How many of the lesson's exercises and questions it answers."""
+    answers: tuple[str, ...] = ()
+    """A digest of each exercise's answer that is not blank."""
+
+
+class NoLesson(CourseError):
+    """A notebook that can be read, but is none of the lessons."""
+
+    def __init__(self, path: str, notebook: Notebook) -> None:
+        super().__init__(f"{path} holds none of the course's exercises.")
+        self.is_empty = not any(map(str.strip, sources(notebook)))
 
 
 def candidate(course: Course, path: str, data: bytes) -> Candidate:
@@ -28,15 +39,20 @@ def candidate(course: Course, path: str, data: bytes) -> Candidate:
     work = Work(notebook_cells(notebook))
     lesson = lesson_in(course, work)
     if lesson is None:
-        raise CourseError(f"{path} holds none of the course's exercises.")
+        raise NoLesson(path, notebook)
     written = sum(questions_answered(notebook["cells"]).values())
-    return Candidate(path, notebook, lesson, count_answers(course, lesson, work) + written)
+    found = answers_in(course, lesson, work).values()
+    answers = tuple(it[0].digest for it in found if it and not it[0].blank)
+    return Candidate(path, notebook, lesson, len(answers) + written, answers)
 
 
-def choose(candidates: Iterable[Candidate]) -> dict[Lesson, tuple[Candidate, str]]:
+def choose(
+    candidates: Iterable[Candidate], points: Callable[[Candidate], float] | None = None
+) -> dict[Lesson, tuple[Candidate, str]]:
     """For each lesson the copy with most answers, and a remark where that is not the obvious one.
 
-    Among equals, the one outside any folder or zip wins, then the one with the lesson's own name.
+    Among equals the one with most `points` wins, then the one outside any folder or zip, then the one
+    with the lesson's own name. `points` is asked only where the answers differ.
     """
     copies: dict[Lesson, list[Candidate]] = {}
     for it in candidates:
@@ -44,8 +60,18 @@ def choose(candidates: Iterable[Candidate]) -> dict[Lesson, tuple[Candidate, str
     chosen = {}
     for lesson, found in copies.items():
         own_name = re.compile(rf"(.*[/_])?{lesson.name}(-\d+)?\.ipynb")  # Canvas adds to both ends
+        most = max(it.filled for it in found)
+        tied = [it for it in found if it.filled == most]
+        by_code = {it.answers: it for it in tied}
+        earned = {code: points(it) for code, it in by_code.items() if points and most and len(by_code) > 1}
         best = max(
-            found, key=lambda it: (it.filled, -it.path.count("/"), bool(own_name.fullmatch(it.path)), it.path)
+            tied,
+            key=lambda it: (
+                earned.get(it.answers, 0),
+                -it.path.count("/"),
+                bool(own_name.fullmatch(it.path)),
+                it.path,
+            ),
         )
         others = [it.path for it in found if sources(it.notebook) != sources(best.notebook)]
         remark = ""

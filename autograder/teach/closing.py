@@ -7,10 +7,16 @@ from autograder.files import write_whole
 from autograder.teach.classroom import Plan
 from autograder.teach.deadlines import calendar_of, closed_file
 from autograder.teach.moments import show_moment, timestamp_text
+from autograder.teach.records import students
+from autograder.teach.submissions import settled
+from labkit.progress import track
 
 
 def close(plan: Plan) -> Iterator[str]:
     calendar, now = calendar_of(plan), datetime.now(UTC)
+    # What lies in submitted/ already came before the close, and is put on record as such.
+    for _ in settled(plan, calendar, track(students(plan), "Reading hand-ins")):
+        pass
     write_whole(closed_file(plan), timestamp_text(calendar.closed or now))
     for name, moment in {"the class": plan.settings.deadline, **calendar.extensions}.items():
         if moment and moment > now:

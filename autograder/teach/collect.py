@@ -1,7 +1,7 @@
 """`teach collect`: from the exchange, a zip or a folder into originals/ and submitted/."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,8 +10,10 @@ from autograder.teach.classroom import Plan
 from autograder.teach.deadlines import calendar_of
 from autograder.teach.downloads import Delivery, open_download
 from autograder.teach.mixups import for_one_student, refuse_own_folder, refuse_wrong_download
-from autograder.teach.records import Record, load_record, students
-from autograder.teach.submissions import keep, settle
+from autograder.teach.originals import keep
+from autograder.teach.records import Record, is_accepted, load_record
+from autograder.teach.roster import Roster
+from autograder.teach.submissions import settle
 from labkit.errors import CourseError
 from labkit.progress import track
 from labkit.wording import counted
@@ -20,7 +22,11 @@ from labkit.wording import counted
 def change(before: Record, now: Record) -> str:
     if not before.versions:
         return "new"
-    return "unchanged" if before.versions == now.versions else "updated"
+    return "unchanged" if before.hand_ins[-1].folder == now.hand_ins[-1].folder else "updated"
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
 
 
 def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[str]:
@@ -29,9 +35,8 @@ def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[s
         refuse_own_folder(plan, source)
     calendar = calendar_of(plan)
     refused: list[str] = []
-    attention, counts = [], Counter[str]()
-    # A student keeps their place when the LMS has a new name for them.
-    by_lms = {load_record(plan, it).lms: it for it in students(plan)} | {"": ""}
+    attention, older, garbled, counts = [], [], [], Counter[str]()
+    roster = Roster(plan)
     opened = (
         open_download(source, refused.append)
         if source
@@ -40,7 +45,7 @@ def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[s
     with opened as deliveries:
         by_student: dict[str, list[Delivery]] = {}
         for delivery in deliveries:
-            by_student.setdefault(by_lms.get(delivery.lms) or delivery.student, []).append(delivery)
+            by_student.setdefault(roster.student_of(delivery), []).append(delivery)
         if source and not by_student:
             examples = (f"Not collected: {it}." for it in refused[:2])
             raise CourseError(
@@ -51,14 +56,30 @@ def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[s
             refuse_wrong_download(plan, source, [it[0] for it in by_student.values()])
         for student, theirs in track(by_student.items(), "Collecting"):
             before = record = settle(plan, load_record(plan, student), calendar)
+            folders = []
             for delivery in theirs:
-                record = keep(plan, record, delivery)
+                record, folder = keep(plan, record, delivery, calendar.closed)
+                folders.append(folder)
             record = settle(plan, record, calendar)
             counts[change(before, record)] += 1
-            attention += [
-                f"Needs attention: {student}: {it}" for it in dict.fromkeys(record.problems.values())
-            ]
+            if all(it.work != record.hand_ins[-1].work for it in record.versions if it.folder in folders):
+                older.append(student)
+            if not theirs[0].name.isascii() and any(it.garbled for it in theirs[0].entries):
+                garbled.append(student)
+            doubts = () if is_accepted(plan, record) else record.doubts
+            causes = dict.fromkeys([*record.problems.values(), *doubts])
+            attention += [f"Needs attention: {student}: {it}" for it in causes]
     yield from (f"Not collected: {it.rstrip('.')}." for it in refused)
+    if garbled:
+        yield (
+            f"These names cannot be decoded, because the zip does not give their encoding, and may be wrong: "
+            f"{listed(garbled)}. If they are, unpack it where it was made, and collect that folder."
+        )
+    if older:
+        yield (
+            f"Newer work was collected before, and still counts, for {listed(older)}. "
+            f"To make an older hand-in count, put it into submitted/STUDENT/{plan.name}/."
+        )
     yield from attention
     tally = ", ".join(f"{counts[it]} {it}" for it in ("new", "updated", "unchanged"))
     yield f"Collected {counted(len(by_student), 'student')}: {tally}. Next: gptcourse teach grade {plan.name}"

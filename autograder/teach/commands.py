@@ -24,6 +24,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 Assignment = Annotated[str, typer.Argument(metavar="ASSIGNMENT", help="Its name in course.yml.")]
+Students = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Only this student. Can be repeated.")
+]
 NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The class folder to make.")]
 
 
@@ -96,9 +99,7 @@ def collect(
 def grade(
     assignment: Assignment,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
-    student: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only this student. Can be repeated.")
-    ] = None,
+    student: Students = None,
     again: Annotated[bool, typer.Option("--again", help="Also redo what has not changed.")] = False,
     unconfined: Annotated[
         bool, typer.Option("--unconfined", help="Run students' code with all your rights. Unsafe.")
@@ -128,12 +129,14 @@ def grade(
 def feedback(
     assignment: Assignment,
     publish: Annotated[bool, typer.Option("--publish", help="Also send the pages to the exchange.")] = False,
+    student: Students = None,
 ) -> None:
     """Write a page for each student that explains every lost point."""
     with working_on(assignment, "Writing feedback on") as plan:
         from autograder.teach.feedback import write_feedback
+        from autograder.teach.records import students_called
 
-        tell(write_feedback(plan, publish))
+        tell(write_feedback(plan, publish, students_called(plan, student) if student else None))
 
 
 @app.command()

@@ -4,11 +4,13 @@ import math
 import sqlite3
 from collections.abc import Collection, Mapping
 from contextlib import closing
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cached_property
 from pathlib import Path
 
 from autograder.teach.classroom import GRADEBOOK, Plan, gradebook_fault
+from autograder.teach.lms.statuses import Statuses, load_statuses
 from autograder.teach.moments import parse_moment, show_moment
 from autograder.teach.names import folded
 from autograder.teach.settings import AssignmentSettings
@@ -31,10 +33,20 @@ class Calendar:
     settings: AssignmentSettings
     extensions: Mapping[str, datetime]
     closed: datetime | None
+    statuses: Statuses = field(default_factory=dict)
+    moodle_zone: tzinfo | None = None
+
+    @cached_property
+    def extended(self) -> dict[str, list[datetime]]:
+        """The extensions, under the names that `Record.aliases` has."""
+        extended: dict[str, list[datetime]] = {}
+        for name, moment in self.extensions.items():
+            extended.setdefault(folded(name), []).append(moment)
+        return extended
 
     def due(self, aliases: Collection[str]) -> datetime | None:
         """For the student who is known by these names. In UTC, where a day is always 24 hours."""
-        granted = [moment for name, moment in self.extensions.items() if folded(name) in aliases]
+        granted = [moment for alias in aliases for moment in self.extended.get(alias, ())]
         return self.settings.deadline and max([self.settings.deadline, *granted]).astimezone(UTC)
 
     def cut_off(self, aliases: Collection[str]) -> datetime | None:
@@ -107,11 +119,15 @@ def granted_in_nbgrader(plan: Plan) -> dict[str, timedelta]:
 
 def calendar_of(plan: Plan) -> Calendar:
     path, extensions = closed_file(plan), dict(plan.settings.extensions)
+    statuses, zone = load_statuses(plan), plan.classroom.settings.moodle_time_zone
     if deadline := plan.settings.deadline:
-        for student, extra in granted_in_nbgrader(plan).items():
-            extensions[student] = max(deadline + extra, extensions.get(student, deadline))
+        granted = [(student, deadline + extra) for student, extra in granted_in_nbgrader(plan).items()]
+        for student, theirs in statuses.items():
+            granted += [(student, end) for it in theirs.values() if (end := it.extended_to(deadline, zone))]
+        for student, moment in granted:
+            extensions[student] = max(moment, extensions.get(student, deadline))
     try:
         closed = parse_moment(path.read_text(encoding="utf-8")) if path.is_file() else None
     except ValueError as error:
         raise CourseError(f"{path}: {error}.") from None
-    return Calendar(plan.settings, extensions, closed)
+    return Calendar(plan.settings, extensions, closed, statuses, zone)

@@ -11,14 +11,12 @@ from datetime import datetime
 from pathlib import Path
 
 from autograder.teach.entries import ZIP_ERRORS, Entry, folder_entries, zip_entries
-from autograder.teach.moments import parse_moment
+from autograder.teach.lms import canvas, moodle
 from autograder.teach.names import safe_id
+from autograder.teach.timestamps import stated_time
 from labkit.errors import CourseError
 
 MAX_DOWNLOAD_BYTES = 50_000_000_000
-TIMESTAMP = "timestamp.txt"
-MOODLE = re.compile(r"(?P<name>[^/]*?)_(?P<id>\d+)_assignsubmission_[a-z]+[_/]+(?P<file>.+)")
-CANVAS = re.compile(r"(?P<name>[^/]*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?:\d+_[^/]+|(?:text|link)\.html)")
 
 
 @dataclass(frozen=True)
@@ -30,25 +28,26 @@ class Delivery:
     entries: Sequence[Entry]
     time: datetime | None = None
     lms: str = ""
-    """`canvas:USER_ID` or `moodle:PARTICIPANT_ID`."""
+    """`canvas:USER`, `canvas-anonymous:ID`, or `moodle:` and a participant's or a team's number."""
     marked_late: bool = False
+    time_remark: str = ""
+    """How its timestamp.txt was read or, if it has no time, why that could not be."""
+    dated_by_lms: bool = False
+    """Whether its files bear the time of the download, which copying the download does not change."""
 
+    @property
+    def files(self) -> list[str]:
+        return [it.path for it in self.entries]
 
-def stated_time(entries: Sequence[Entry]) -> datetime | None:
-    """From nbgrader's timestamp.txt, at the top of a student's folder or of the assignment's inside it."""
-    stamps = [it for it in entries if it.name == TIMESTAMP and it.path.count("/") < 2 and 0 < it.size < 200]
-    if not stamps:
-        return None
-    try:
-        return parse_moment(min(stamps, key=lambda it: len(it.path)).read().decode("utf-8-sig"))
-    except ValueError as error:
-        raise CourseError(f"{TIMESTAMP}: {error}.") from None
+    @property
+    def dated(self) -> datetime | None:
+        return max(filter(None, (it.modified for it in self.entries)), default=None)
 
 
 def inside(entries: list[Entry]) -> list[Entry]:
     """The contents of the one folder that holds them all, or nothing if there is no such folder."""
     tops = {it.path.partition("/")[:2] for it in entries}
-    if len(tops) != 1 or "/" not in entries[0].path or MOODLE.fullmatch(entries[0].path):
+    if len(tops) != 1 or "/" not in entries[0].path or moodle.PATH.fullmatch(entries[0].path):
         return []
     return [replace(it, path=it.path.partition("/")[2]) for it in entries]
 
@@ -57,7 +56,7 @@ def unwrapped(entries: list[Entry], is_zip: bool) -> list[Entry]:
     """Without the folders that a whole download was put in, if it was."""
     deeper = inner = inside(entries)
     while deeper:
-        if any(MOODLE.fullmatch(it.path) or CANVAS.fullmatch(it.path) for it in deeper):
+        if any(moodle.PATH.fullmatch(it.path) or canvas.readings(it.path) for it in deeper):
             return deeper
         deeper = inside(deeper)
     has_folders = any("/" in it.path for it in inner)
@@ -65,15 +64,16 @@ def unwrapped(entries: list[Entry], is_zip: bool) -> list[Entry]:
     return inner if is_zip and has_folders and not has_notebooks else entries
 
 
-def split(entries: Sequence[Entry], refuse: Callable[[str], None]) -> list[Delivery]:
+def split(entries: Sequence[Entry], refuse: Callable[[str], None], is_zip: bool) -> list[Delivery]:
     groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     late = set()
     for entry in entries:
-        if found := MOODLE.fullmatch(entry.path):
-            groups[found["name"], f"moodle:{found['id']}"].append(replace(entry, path=found["file"]))
-        elif found := CANVAS.fullmatch(entry.path):
-            groups[found["name"], f"canvas:{found['id']}"].append(entry)
-            late |= {f"canvas:{found['id']}"} if found["late"] else set()
+        if found := moodle.PATH.fullmatch(entry.path):
+            groups[found["name"], f"moodle:{found['id'] or 0}"].append(replace(entry, path=found["file"]))
+        elif uploads := canvas.readings(entry.path):
+            # The shortest reading is a student with their number, or a group's whole name.
+            groups[uploads[0].name, uploads[0].lms].append(entry)
+            late |= {(it.name, it.lms) for it in uploads if it.late}
         elif "/" in entry.path:
             folder, _, rest = entry.path.partition("/")
             groups[folder, ""].append(replace(entry, path=rest))
@@ -84,12 +84,13 @@ def split(entries: Sequence[Entry], refuse: Callable[[str], None]) -> list[Deliv
         if lms:
             label = f"{unicodedata.normalize('NFC', name)[:40]} {lms.partition(':')[2]}"
             student = re.sub(r"\W+", "_", label).strip("_")
-            deliveries.append(Delivery(safe_id(student), name, files, None, lms, lms in late))
-            continue
-        try:
-            deliveries.append(Delivery(safe_id(name), name, files, stated_time(files)))
-        except CourseError as error:
-            refuse(f"{name}: {error}")
+            is_late, is_dated = (name, lms) in late, is_zip and lms.startswith("moodle:")
+            deliveries.append(
+                Delivery(safe_id(student), name, files, None, lms, is_late, dated_by_lms=is_dated)
+            )
+        else:
+            time, remark = stated_time(files)
+            deliveries.append(Delivery(safe_id(name), name, files, time, time_remark=remark))
     return deliveries
 
 
@@ -97,7 +98,7 @@ def split(entries: Sequence[Entry], refuse: Callable[[str], None]) -> list[Deliv
 def open_download(path: Path, refuse: Callable[[str], None]) -> Iterator[list[Delivery]]:
     """`refuse` is told of each file that is not taken, and why."""
     if path.is_dir():
-        yield split(unwrapped(folder_entries(path), is_zip=False), refuse)
+        yield split(unwrapped(folder_entries(path), is_zip=False), refuse, is_zip=False)
         return
     if not path.exists():
         raise CourseError(f"There is no file or folder {path}.")
@@ -116,4 +117,4 @@ def open_download(path: Path, refuse: Callable[[str], None]) -> Iterator[list[De
             raise CourseError(f"{path} unpacks to more than the limit of {MAX_DOWNLOAD_BYTES // 10**9} GB.")
         for entry in (it for it in entries if it.escapes):
             refuse(f"{entry.path}: its path leads out of the zip")
-        yield split(unwrapped([it for it in entries if not it.escapes], is_zip=True), refuse)
+        yield split(unwrapped([it for it in entries if not it.escapes], is_zip=True), refuse, is_zip=True)

@@ -1,18 +1,27 @@
 """`teach export`: a plain CSV, and the instructor's own LMS sheet filled in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from autograder.files import write_whole
 from autograder.teach.classroom import Plan
-from autograder.teach.filling import fill, match
+from autograder.teach.lms.canvas import ANONYMOUS, Gradebook
+from autograder.teach.lms.gradesheet import GradeSheet, uncontested
+from autograder.teach.lms.moodle import Worksheet
+from autograder.teach.lms.sheet import BOM, as_text, csv_text, number, read_sheet
+from autograder.teach.lms.statuses import load_statuses, save_statuses, with_status
 from autograder.teach.marks import Marks, class_marks, warnings_for
-from autograder.teach.sheets import BOM, as_text, csv_text, number, read_sheet
+from autograder.teach.originals import file_names
+from autograder.teach.records import Record, load_record, students
 from labkit.errors import CourseError
 from labkit.wording import counted
 
 HEADER = ("student", "name", "status", "total", "max_points")
 DETAILS = ("before_penalty", "late_penalty", "days_late", "unmarked", "handed_in")
+REVEAL = (
+    "Canvas imports no grades while students are anonymous. Once it shows their names, download the "
+    "submissions again and collect them: every mark stays with its work."
+)
 
 
 def plain_row(plan: Plan, marks: Marks) -> list[str]:
@@ -30,23 +39,71 @@ def plain_row(plan: Plan, marks: Marks) -> list[str]:
     ]
 
 
+def open_grade_sheet(path: Path) -> GradeSheet:
+    for kind in (Gradebook, Worksheet):
+        if sheet := read_sheet(path, kind.headings):
+            return kind(sheet)
+    raise CourseError(
+        f"{path} is neither a Canvas gradebook (with the columns Student and ID) nor a Moodle worksheet "
+        "(Identifier and Grade). Download it as CSV, with the LMS's language set to English."
+    )
+
+
+def match(plan: Plan, sheet: GradeSheet, records: Sequence[Record]) -> dict[str, list[int]]:
+    """The rows of each student or team whose rows are certain."""
+    rows = {}
+    for record in records:
+        (lms, _, lms_id), name = record.lms.partition(":"), record.name or record.student
+        if lms == sheet.lms:
+            hand_ins = (file_names(plan, record, it) for it in reversed(record.hand_ins))
+            rows[record.student] = sheet.rows_of_download(lms_id, name, hand_ins)
+        elif not lms:
+            rows[record.student] = sheet.rows_of_folder(name)
+    rows = uncontested(rows)
+    if records and not rows:
+        advice = "Is it the sheet of this class and, for Moodle, of this assignment?"
+        advice = REVEAL if records[0].lms.startswith(ANONYMOUS) else advice
+        raise CourseError(
+            f"No student in {sheet.sheet.path} matches a hand-in, such as {records[0].student}. {advice}"
+        )
+    return rows
+
+
+def keep_statuses(
+    plan: Plan, sheet: Worksheet, records: Sequence[Record], rows: Mapping[str, Sequence[int]]
+) -> None:
+    """Stores what the worksheet says of drafts, times and extensions, for every later total."""
+    statuses = load_statuses(plan)
+    for record in (it for it in records if it.student in rows and it.versions):
+        status = sheet.status(rows[record.student])
+        # Work that came another way, such as by email, is not the draft or the gap that Moodle has.
+        if status and (record.lms or status.state == "submitted"):
+            known = statuses.get(record.student, {})
+            statuses[record.student] = with_status(known, record.hand_ins[-1].folder, status)
+    save_statuses(plan, statuses)
+
+
 def export(plan: Plan, sheet_path: Path | None, asked_column: str | None, out: Path | None) -> Iterator[str]:
     """Yields what to tell the instructor."""
     if asked_column and not sheet_path:
         raise CourseError("--column is for an LMS's sheet. Name the sheet too, after the assignment.")
-    sheet = read_sheet(sheet_path) if sheet_path else None
+    sheet = open_grade_sheet(sheet_path) if sheet_path else None
     column = sheet.column(plan.name, asked_column) if sheet else 0
     folder = plan.root / "exports"
     target = out or folder / (f"{plan.name}-{sheet.lms}.csv" if sheet else f"{plan.name}.csv")
     if target.suffix.lower() != ".csv" or sheet_path and target.resolve() == sheet_path.resolve():
         raise CourseError(f"The export would be written to {target}. Name another .csv file with --out.")
+    records = [load_record(plan, it) for it in students(plan) if sheet]
+    rows = match(plan, sheet, records) if sheet else {}
+    if isinstance(sheet, Worksheet):
+        keep_statuses(plan, sheet, records, rows)
     totals, lines = [], {}
     for marks in class_marks(plan):
         totals.append(marks.total)
         lines[marks.total.record.student] = plain_row(plan, marks)
 
-    def write_plain(path: Path, students: Sequence[str]) -> None:
-        rows = [[*HEADER, *DETAILS, *plan.points, "notes"], *(lines[it] for it in students)]
+    def write_plain(path: Path, names: Sequence[str]) -> None:
+        rows = [[*HEADER, *DETAILS, *plan.points, "notes"], *(lines[it] for it in names)]
         # Excel reads UTF-8 only after a byte-order mark, which other readers can do without.
         text = csv_text(rows)
         write_whole(path, (BOM * (not text.isascii()) + text).encode(errors="replace"))
@@ -56,19 +113,18 @@ def export(plan: Plan, sheet_path: Path | None, asked_column: str | None, out: P
         write_plain(target, list(lines))
         yield f"Wrote {counted(len(lines), 'student')} to {target}."
         return
-    rows = match(sheet, totals)
-    if not rows:
-        raise CourseError(
-            f"No student in {sheet.path} matches a hand-in, such as {totals[0].record.student}. "
-            "Is it the sheet of this class and, for Moodle, of this assignment?"
-        )
-    yield from fill(sheet, column, totals, rows, plan.max_points)
+    for total in (it for it in totals if it.days_late and not it.attention):
+        who, days = total.record.name or total.record.student, counted(total.days_late, "day")
+        yield f"Late: {who}, by {days}, which costs {total.penalty:g} of {total.earned:g} points."
+    points = {it.record.student: it.points for it in totals}
+    said = list(sheet.fill(column, rows, points, plan.max_points))
     write_whole(target, sheet.as_bytes())
     leftover = target.with_name(f"{target.stem}-unmatched.csv")
     leftover.unlink(missing_ok=True)
     if unmatched := [it for it in lines if it not in rows]:
         write_plain(leftover, unmatched)
         yield f"No single row of the sheet matches {', '.join(unmatched)}. Their marks are in {leftover}."
-    filled = sum(it.points is not None and it.record.student in rows for it in totals)
-    title = sheet.header[column].strip()
-    yield f"Wrote {counted(filled, 'grade')} under {title!r}. Import {target} into {sheet.lms.title()}."
+        if any(it.lms.startswith(ANONYMOUS) for it in records):
+            yield REVEAL
+    yield from said
+    yield f"Import {target} into {sheet.lms.title()}."

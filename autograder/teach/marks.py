@@ -1,15 +1,16 @@
 """Each student's marks as they stand: the gradebook's scores, less what lateness costs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autograder.teach.classroom import Plan
 from autograder.teach.deadlines import Lateness, calendar_of
 from autograder.teach.gradebook import Score, open_book
 from autograder.teach.names import folded
-from autograder.teach.records import Record, inputs_of, is_accepted, students
+from autograder.teach.records import Record, inputs_of, is_accepted, namesakes, students
 from autograder.teach.results import Graded, load_result
 from autograder.teach.submissions import settled
+from autograder.teach.timeline import AFTER_CLOSE
 from labkit.errors import CourseError
 from labkit.progress import track
 from labkit.wording import counted
@@ -27,6 +28,8 @@ class Total:
     attention: tuple[str, ...] = ()
     """Why there is no grade yet."""
     notes: tuple[str, ...] = ()
+    undecided: bool = False
+    """Whether it waits for an exercise that grading could not judge."""
 
     @property
     def points(self) -> float | None:
@@ -51,18 +54,18 @@ def total_of(
     attention = [
         result.problems[it.name] for it in plan.lessons if it.name in result.problems and waiting[it]
     ]
-    attention += [
-        cause for name, cause in result.undecided.items() if plan.points[name] and name not in by_hand
-    ]
+    undecided = [it for name, it in result.undecided.items() if plan.points[name] and name not in by_hand]
+    attention += undecided
     if not attention and unscored & set(plan.exercises):
         attention.append(f"The gradebook lacks scores: run `gptcourse teach grade {plan.name} --again`.")
-    if late.share is None and not is_accepted(plan, record):
-        attention.append(late.text)
+    if not is_accepted(plan, record):
+        attention += record.doubts or [late.text] * (late.share is None)
     unmarked = [name for name in unscored if name in result.answers and name not in result.undecided]
     review = [name for name, it in scores.items() if it.to_review]
     notes = [late.text] if late.text and late.text not in attention else []
+    notes += [it for it in (*record.doubts, *record.remarks) if it not in attention]
     notes += ["Canvas marks it as late."] if record.marked_late else []
-    notes += [f"`{name}` changed after it was marked by hand, and the mark still stands." for name in review]
+    notes += [it.remark for it in scores.values() if it.remark]
     earned = sum(it.points or 0 for it in scores.values())
     return Total(
         record,
@@ -72,7 +75,15 @@ def total_of(
         unmarked=len(unmarked) + len(review),
         attention=tuple(dict.fromkeys(attention)),
         notes=(*notes, *result.notes),
+        undecided=bool(undecided),
     )
+
+
+def is_current(plan: Plan, record: Record, result: Graded) -> bool:
+    """Whether a result still holds. Accepting a student changes none in which everything was judged."""
+    if result.inputs == inputs_of(plan, record):
+        return True
+    return not (result.problems or result.undecided) and result.inputs == inputs_of(plan, record, False)
 
 
 def class_marks(plan: Plan, names: Sequence[str] | None = None) -> Iterator[Marks]:
@@ -82,12 +93,13 @@ def class_marks(plan: Plan, names: Sequence[str] | None = None) -> Iterator[Mark
         raise CourseError(
             f"Nothing has been collected for {plan.name}. Run `gptcourse teach collect {plan.name}`."
         )
+    unclear = namesakes(plan)
     with open_book(plan, plan.released) as book:
         if not book.students():
             raise CourseError(f"Nothing has been graded yet. Run `gptcourse teach grade {plan.name}`.")
         for record in settled(plan, calendar, track(names, "Reading marks")):
             result, late = load_result(plan, record.student), calendar.lateness(record.aliases, record.time)
-            if not result or result.inputs != inputs_of(plan, record):
+            if not result or not is_current(plan, record, result):
                 cause = f"Not graded as it now stands: run `gptcourse teach grade {plan.name}`."
                 yield Marks(Total(record, days_late=late.days, attention=(cause,)), Graded(), {})
                 continue
@@ -97,7 +109,10 @@ def class_marks(plan: Plan, names: Sequence[str] | None = None) -> Iterator[Mark
                 for lesson in (plan.lessons if scores else ())
             }
             book.set_penalties(record.student, costs)
-            yield Marks(total_of(plan, record, result, scores, late), result, scores)
+            total = total_of(plan, record, result, scores, late)
+            if record.student in unclear:
+                total = replace(total, attention=(*total.attention, unclear[record.student]))
+            yield Marks(total, result, scores)
 
 
 def warnings_for(plan: Plan, totals: Sequence[Total], whole_class: bool = True) -> Iterator[str]:
@@ -108,9 +123,24 @@ def warnings_for(plan: Plan, totals: Sequence[Total], whole_class: bool = True) 
     if any(it.attention and it.record.problems for it in totals):
         yield (
             f"For a hand-in that cannot be read, put a good notebook into submitted/STUDENT/{plan.name}/, or "
-            "list the student under `accept` in course.yml, so that what is unreadable scores 0."
+            "list the student under `accept` in course.yml, so that only what can be read counts."
         )
-    if any(it.attention and it.days_late and not it.record.problems for it in totals):
+    if any(it.undecided for it in totals):
+        yield (
+            "For an exercise that could not be judged, install the package that it lacks and grade again, or "
+            "mark that exercise by hand in Formgrader, or list the student under `accept` in course.yml."
+        )
+    if any(it.attention and it.record.doubts for it in totals):
+        yield (
+            "To count a hand-in that is in doubt, list the student under `accept` in course.yml. "
+            "If its time is what is missing, give that under `handed_in`."
+        )
+    if any(it.attention and AFTER_CLOSE in it.record.doubts for it in totals):
+        yield (
+            "To count all that was collected since the close, run "
+            f"`gptcourse teach close {plan.name} --reopen`, and close it again."
+        )
+    if any(it.attention and it.days_late and not (it.record.problems or it.undecided) for it in totals):
         yield "To count a late hand-in, give an extension, or list the student under `accept` in course.yml."
     if unmarked := sum(it.unmarked for it in totals):
         waiting = sum(it.unmarked > 0 for it in totals)
@@ -119,8 +149,10 @@ def warnings_for(plan: Plan, totals: Sequence[Total], whole_class: bool = True) 
             "Run `jupyter lab` here, and choose Nbgrader > Formgrader > Manual Grading."
         )
     settings, known = plan.settings, {alias for it in totals for alias in it.record.aliases}
-    for name in dict.fromkeys([*settings.extensions, *settings.handed_in, *settings.accept]):
+    for name in settings.students_named:
         if whole_class and folded(name) not in known:
             yield f"course.yml names the student {name}, but nothing was collected under that name."
     if settings.deadline and (untimed := sum(not it.record.time for it in totals)):
         yield f"No time is known for {counted(untimed, 'hand-in')}, so none of these has a late penalty."
+        if any(it.record.lms.startswith("moodle:") and not it.record.time for it in totals):
+            yield f"Moodle's worksheet has the times: run `gptcourse teach export {plan.name} SHEET.csv`."

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
 MOMENT = re.compile(
-    r"(?P<day>\d{4}-\d\d?-\d\d?)(?:T|,?\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
+    r"(?P<day>[12]\d{3}-\d\d?-\d\d?)(?:T|,?\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
     r"\s*(?:(?P<half>[ap])\.?m\.?(?![a-z]))?\s*(?P<zone>.*)",
     re.IGNORECASE,
 )
@@ -42,6 +42,12 @@ def parse_moment(text: object) -> datetime:
     if moment.utcoffset() != moment.replace(fold=1).utcoffset():
         raise ValueError(f"{text!r} is skipped or repeated when the clocks change. Choose another time")
     return moment
+
+
+def parse_place(text: object) -> tzinfo:
+    if zone := parse_zone(str(text).strip()):
+        return zone
+    raise ValueError(f"{text!r} is no clear time zone. Write it like America/New_York")
 
 
 def show_moment(moment: datetime) -> str:

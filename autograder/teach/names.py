@@ -21,3 +21,8 @@ def safe_id(name: str) -> str:
     name = unicodedata.normalize("NFC", name)
     safe = re.sub(r"[^\w.@ -]", "_", name)[:60].strip(".@ -")
     return safe if safe == name else f"{safe}_{digest(name)[:6]}"
+
+
+def letters(name: str) -> str:
+    """The same for "O'Neil, Zoë" and "oneilzoë", as an LMS puts a name into a file's."""
+    return "".join(re.findall(r"[^\W_]+", folded(name)))

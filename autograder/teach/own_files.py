@@ -1,8 +1,15 @@
 """A collected notebook carries the student's Python files that it names, wherever it goes after that."""
 
+import re
+from collections import ChainMap
+from collections.abc import Iterable, Sequence
+
 from autograder.reading.own_files import KEY, Readers, named_files
 from autograder.reading.stamp import Notebook
-from autograder.student.finding import Candidate
+from autograder.teach.lms.canvas import uploaded_name
+
+COPY_NUMBER = re.compile(r"(-\d+| ?\(\d+\))(?=\.py$)")
+"""What Canvas and browsers add to the name of a file that comes again. No such name can be imported."""
 
 
 def own_files(notebook: Notebook) -> dict[str, str]:
@@ -12,10 +19,35 @@ def own_files(notebook: Notebook) -> dict[str, str]:
     return {k: v for k, v in carried.items() if isinstance(v, str)} if isinstance(carried, dict) else {}
 
 
-def with_own_files(tidy: Notebook, found: Candidate, handed_in: Readers) -> Notebook:
-    """`handed_in` are all the Python files of the hand-in. Those beside the notebook replace carried ones."""
-    folder = found.path[: found.path.rfind("/") + 1]
-    beside = {path.removeprefix(folder): read for path, read in handed_in.items() if path.startswith(folder)}
-    code = "\n".join(it["source"] for it in tidy["cells"] if it["cell_type"] == "code")
-    files = own_files(found.notebook) | named_files(code, beside)
-    return tidy | {"metadata": tidy["metadata"] | {KEY: files}} if files else tidy
+def import_paths(modules: Iterable[str], notebook: str | None) -> dict[str, str]:
+    """A hand-in's Python files, under the paths at which a notebook in it would have found them.
+
+    Those beside the notebook come first, then those that were handed in loose or in a zip of their own.
+    """
+    folder = notebook[: notebook.rfind("/") + 1] if notebook else ""
+    beside, apart, bare = {}, {}, {}
+    for path in sorted(modules, key=lambda it: (not COPY_NUMBER.search(it), it)):
+        in_zip = re.split(r"\.zip/", path, flags=re.IGNORECASE)[-1]
+        if folder and path.startswith(folder):
+            beside[COPY_NUMBER.sub("", path.removeprefix(folder))] = path
+            continue
+        apart[COPY_NUMBER.sub("", uploaded_name(in_zip))] = path
+        if not notebook and "/" in in_zip:  # its top folder may be a package, or where the notebook was
+            bare[COPY_NUMBER.sub("", in_zip.partition("/")[2])] = path
+    return bare | apart | beside
+
+
+def with_modules(notebook: Notebook, newer: Sequence[Readers], older: Sequence[Readers] = ()) -> Notebook:
+    """The notebook, carrying the files that it names. `newer` replace those it has, and `older` fill gaps."""
+    carried = own_files(notebook)
+    code = [it["source"] for it in notebook["cells"] if it["cell_type"] == "code"]
+    gaps = {path: read for it in reversed(older) for path, read in it.items() if path not in carried}
+    readers = ChainMap({}, *map(dict, newer), gaps)
+    for path in carried.keys() - readers.keys():  # one file of a package can come without its folder
+        if (name := path.rpartition("/")[2]) in readers and name not in carried and name != "__init__.py":
+            readers[path] = readers[name]
+    return carrying(notebook, carried | named_files("\n".join([*code, *carried.values()]), readers))
+
+
+def carrying(notebook: Notebook, files: dict[str, str]) -> Notebook:
+    return notebook | {"metadata": notebook["metadata"] | {KEY: files}} if files else notebook

@@ -24,6 +24,14 @@ class Version(Strict):
     """Why it was not copied, if it was not."""
     amends: str = ""
     """For a change that the instructor made in submitted/: the hand-in that it corrects."""
+    sets_time: bool = False
+    """Whether such a change has a timestamp.txt of its own."""
+    time_remark: str = ""
+    """How its timestamp.txt was read or, if it has no time, why that could not be."""
+    dated: datetime | None = None
+    """The date of its newest file."""
+    after_close: datetime | None = None
+    """When the assignment was closed, if it was so when this was first seen."""
 
 
 class Record(Strict):
@@ -38,10 +46,24 @@ class Record(Strict):
     """What submitted/ was last made from."""
     seals: tuple[str, ...] = ()
     """Digests of submitted/ as it was made, to notice a change by anybody else."""
+    made: tuple[str, ...] = ()
+    """A digest of each file that was put there, to tell which ones somebody else has added or changed."""
+    problems: dict[str, str] = {}
+    partly_readable: bool = False
+    """Whether a lesson with a problem has a notebook, which `accept` lets count."""
+    notes: tuple[str, ...] = ()
     time: datetime | None = None
     marked_late: bool = False
-    problems: dict[str, str] = {}
-    notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+    """Why a person must say whether the hand-in counts. Like the time, these change no score."""
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def hand_ins(self) -> list[Version]:
+        """The versions that are no corrections, from the oldest. Those without a time keep their places."""
+        handed = [it for it in self.versions if not it.amends]
+        timed = iter(sorted((it for it in handed if it.time), key=lambda it: it.time or datetime.min))
+        return [next(timed) if it.time else it for it in handed]
 
     @property
     def aliases(self) -> set[str]:
@@ -97,7 +119,22 @@ def students_called(plan: Plan, names: Iterable[str]) -> list[str]:
     return sorted(found)
 
 
-def inputs_of(plan: Plan, record: Record) -> str:
+def inputs_of(plan: Plan, record: Record, accepted: bool | None = None) -> str:
     """Changes when a result no longer describes the hand-in that counts, or its points."""
-    accepted = is_accepted(plan, record) and bool(record.problems)
+    accepted = is_accepted(plan, record) if accepted is None else accepted
     return digest(record.seals, record.problems, record.notes, plan.points, accepted)
+
+
+def namesakes(plan: Plan) -> dict[str, str]:
+    """Each student whom a name in course.yml may mean, though it fits another too, with what to do."""
+    names = {folded(it): it for it in plan.settings.students_named}
+    meant: dict[str, list[str]] = {}
+    for record in (load_record(plan, it) for it in students(plan) if names):
+        for alias in record.aliases & names.keys():
+            meant.setdefault(names[alias], []).append(record.student)
+    return {
+        student: f"In course.yml, {name} could be {' or '.join(found[:5])}. Write one of those in its place."
+        for name, found in meant.items()
+        for student in found
+        if len(found) > 1 and student != name
+    }

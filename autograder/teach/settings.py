@@ -3,15 +3,15 @@
 import math
 import re
 from collections import Counter
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from autograder.course import IDENTIFIER, Strict, validated
-from autograder.teach.moments import parse_moment
+from autograder.teach.moments import parse_moment, parse_place
 from labkit.errors import CourseError
 
 FORMAT = 1
@@ -25,6 +25,7 @@ def plain_name(name: str) -> str:
 
 Name = Annotated[str, AfterValidator(plain_name)]
 Moment = Annotated[datetime, BeforeValidator(parse_moment)]
+Zone = Annotated[tzinfo, PlainValidator(parse_place)]
 Points = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda it: [it] if isinstance(it, str) else it)]
 Percent = Annotated[float, BeforeValidator(lambda it: it.removesuffix("%") if isinstance(it, str) else it)]
@@ -54,6 +55,10 @@ class AssignmentSettings(Strict):
     handed_in: dict[str, Moment] = {}
     accept: Names = ()
 
+    @property
+    def students_named(self) -> list[str]:
+        return list(dict.fromkeys([*self.extensions, *self.handed_in, *self.accept]))
+
     @model_validator(mode="after")
     def times_fit_together(self) -> Self:
         if not self.deadline and (self.late or self.extensions):
@@ -75,6 +80,7 @@ class Settings(Strict):
     name: Name
     simulated: bool = False
     exchange: Path | None = None
+    moodle_time_zone: Zone | None = None
     assignments: dict[Name, AssignmentSettings]
     own_exercises: dict[Annotated[str, Field(pattern=IDENTIFIER)], OwnExercise] = {}
 

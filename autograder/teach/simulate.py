@@ -11,9 +11,9 @@ from autograder.authoring.blanks import joined, solved_cell
 from autograder.authoring.library import Library
 from autograder.reading.written import tag_of
 from autograder.teach.classroom import Plan
-from autograder.teach.downloads import TIMESTAMP
 from autograder.teach.folders import Files, replace_folder
 from autograder.teach.moments import timestamp_text
+from autograder.teach.timestamps import TIMESTAMP
 from labkit.progress import track
 
 WRITTEN = "Simulated answer {number}. A student's explanation would stand here, for you to mark."

@@ -98,7 +98,7 @@ def test_escaping_paths_and_links_are_refused_and_the_rest_is_collected(room):
     source = write(room.parent / "links", {"cy/notes.txt": "x"})
     (source / "cy" / FILE).symlink_to(room / "source/head" / FILE)
     teach(room, "collect", "head", source)
-    assert "no notebook" in record(room, "cy").problems[LESSON]
+    assert "not a notebook" in record(room, "cy").problems[LESSON]
 
 
 def test_what_is_past_a_limit_needs_attention(room, monkeypatch):
@@ -142,10 +142,3 @@ def test_a_hand_in_that_cannot_be_copied_stops_nobody_else(room):
         archive.writestr(f"ed/{FILE}", "{}", zipfile.ZIP_BZIP2)
     assert teach(room, "collect", "head", "../all.zip").output.count("Needs attention") == 4
     assert not record(room, "cy").problems
-
-
-def test_a_timestamp_without_a_zone_is_not_guessed(room):
-    files = {f"{it}/{FILE}": filled(room) for it in ("ann", "bo")} | {
-        "bo/timestamp.txt": "2020-03-01 11:00 PST"
-    }
-    assert "Not collected: bo: timestamp.txt" in collect(room, files)

@@ -1,7 +1,10 @@
 """Filling in an LMS's sheet, and the report."""
 
+import csv
+
 import pytest
 
+from autograder.teach.lms.sheet import csv_text
 from labkit.errors import CourseError
 from tests.teach.classes import FILE, as_bytes, collect, filled, mark_by_hand, teach, write
 
@@ -40,9 +43,7 @@ def european(text):
     [
         str.encode,
         lambda text: text.encode("utf-8-sig"),
-        lambda text: text.encode("cp1252"),
         lambda text: european(text).encode(),
-        lambda text: european(text).replace(";", "\t").encode(),
     ],
 )
 def test_a_canvas_sheet_changes_in_one_column_only(graded, saved):
@@ -50,6 +51,13 @@ def test_a_canvas_sheet_changes_in_one_column_only(graded, saved):
     written, said = fill(graded, saved(CANVAS.format("", "")).replace(b"\n", b"\r\n"))
     assert written == saved(CANVAS.format("10.5", "7"))
     assert "1 answer still unmarked" in said and "Absent, Di" in said and "no grade: cy" in said
+
+
+@pytest.mark.parametrize(("delimiter", "encoding"), [(",", "cp1252"), ("\t", "utf-8"), ("\t", "utf-16")])
+def test_canvas_gets_utf_8_and_no_tabs(graded, delimiter, encoding):
+    rows = csv.reader(CANVAS.format("", "").splitlines())
+    written, _ = fill(graded, csv_text(([*it, ""] for it in rows), delimiter).encode(encoding))
+    assert written.decode() == CANVAS.format("9", "7")
 
 
 def test_a_title_and_empty_rows_are_left_out(graded):
@@ -85,7 +93,7 @@ def test_lms_downloads_are_matched_by_id_alone(room):
         (CANVAS.replace("Quiz", "Head"), "more than one column"),
         (CANVAS.replace("101", "1.01E+11"), "rounded"),
         (CANVAS.replace("11.00", ""), "marks out of"),
-        (CANVAS.encode("utf-16"), "CSV UTF-8"),
+        (b"PK\3\4\0\0a workbook\0", "CSV UTF-8"),
         (MOODLE.replace("Bo", "Al"), "No student"),
         ("name,grade\nann,\n", "neither a Canvas"),
     ],

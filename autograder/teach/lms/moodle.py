@@ -1,0 +1,120 @@
+"""Moodle: the folder names in Download all submissions, and the grading worksheet."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import product
+
+from autograder.teach.lms.gradesheet import GradeSheet
+from autograder.teach.lms.sheet import Row, number
+from autograder.teach.lms.statuses import State, Status
+from autograder.teach.names import folded, letters, name_words
+
+# The students who are in no team hand in together, in a folder without a number.
+PATH = re.compile(r"(?P<name>[^/]*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+[_/]+(?P<file>.+)")
+POINTS = r"(?P<whole>\d+)([.,](?P<fraction>\d{1,5}))?"
+STATES: dict[str, State] = {"draft": "draft", "reopened": "reopened", "no submission": "absent"}
+UNIT_SECONDS = {"year": 365 * 86400, "day": 86400, "hour": 3600, "min": 60, "sec": 1}
+DATES = ("%A %d %B %Y", "%A %B %d %Y", "%d %B %Y", "%Y-%m-%d")
+CLOCKS = ("%I:%M %p", "%H:%M", "%H:%M:%S")
+
+
+def clock_time(text: str) -> datetime | None:
+    """A time as Moodle's English language packs write it. It has no zone."""
+    plain = " ".join(text.replace(",", " ").split())
+    for date, clock in product(DATES, CLOCKS) if len(plain) > 1 else ():
+        with suppress(ValueError):
+            return datetime.strptime(plain, f"{date} {clock}")
+    return None
+
+
+def read_status(text: str, modified: str) -> Status:
+    """From cells such as "Submitted for grading - 1 day 2 hours late - Extension granted until: DATE"."""
+    parts = folded(text).split(" - ")
+    state: State = next((it for word, it in STATES.items() if parts[0].startswith(word)), "submitted")
+    late = extension = None
+    for part in parts:
+        if re.search(r"\blate\b", part):
+            amounts = re.findall(rf"(\d+) ({'|'.join(UNIT_SECONDS)})", part)
+            late = timedelta(seconds=sum(int(count) * UNIT_SECONDS[unit] for count, unit in amounts) or 1)
+        elif part.startswith("extension"):
+            extension = clock_time(part.partition(":")[2])
+    if state in ("reopened", "absent"):  # the row's time is that of the reopening or the removal
+        return Status(state=state, extension=extension)
+    return Status(state=state, modified=clock_time(modified), late=late, extension=extension)
+
+
+def plain_words(name: str) -> set[str]:
+    """A name's words without any letter that a wrong encoding would change."""
+    return set(name_words(re.sub(r"[^\0-\x7f]", "", name)).split())
+
+
+class Worksheet(GradeSheet):
+    lms = "moodle"
+    headings = ({"identifier", "grade"},)
+    id_title = "identifier"
+
+    def name(self, row: Row) -> str:
+        return self.sheet.cell(row, "full name")
+
+    def column(self, assignment: str, asked: str | None) -> int:
+        found = [at for at, it in enumerate(self.sheet.titles) if it == folded(asked or "grade")]
+        return self.sheet.only_column(found, asked or "Grade", [self.sheet.titles.index("grade")])
+
+    def maximum(self, row: Row, column: int) -> float:
+        return self.sheet.maximum(self.sheet.cell(row, "maximum grade"), POINTS, "the column Maximum grade")
+
+    @cached_property
+    def teams(self) -> Mapping[str, dict[str, list[int]]]:
+        """Each team's rows, under the letters of its name: a folder's name has lost some punctuation."""
+        teams: dict[str, dict[str, list[int]]] = defaultdict(dict)
+        for at in self.ids:
+            if team := self.sheet.cell(self.sheet.rows[at], "group"):
+                teams[letters(team)].setdefault(team, []).append(at)
+        return dict(teams)
+
+    def rows_of_download(self, lms_id: str, name: str, hand_ins: Iterable[Sequence[str]]) -> list[int]:
+        """A folder's number is a team's or a participant's, and the two overlap, so its name decides."""
+        own = [at for at in self.index["id", lms_id] if self.may_be(name, self.sheet.rows[at])]
+        own = own if len(own) == 1 else []
+        if not (alike := self.teams.get(letters(name))):
+            return own
+        team = next(iter(alike.values())) if len(alike) == 1 else alike.get(name, [])
+        is_also_a_person = any(letters(self.name(self.sheet.rows[at])) == letters(name) for at in own)
+        return [] if is_also_a_person and own != team else team
+
+    def may_be(self, name: str, row: Row) -> bool:
+        """Whether a folder of this name can be this participant's own."""
+        folder, person = plain_words(name), plain_words(self.name(row))
+        if "participant" in folder:  # blind marking
+            return True
+        if self.teams:  # older Moodles give each member a folder, called TEAM-PERSON
+            return bool(self.name(row)) and letters(self.name(row)) in letters(name)
+        return not folder or not person or "participant" in person or bool(folder & person)
+
+    def status(self, places: Sequence[int]) -> Status | None:
+        """What the worksheet says of one hand-in. Of a team's rows, the one with the longest extension."""
+        cells = (
+            (self.sheet.cell(row, "status"), self.sheet.cell(row, "last modified (submission)"))
+            for row in (self.sheet.rows[at] for at in places)
+        )
+        found = [read_status(*it) for it in dict.fromkeys(cells) if it[0] or clock_time(it[1])]
+        return max(found, key=lambda it: (it.state != "absent", it.extension or datetime.min), default=None)
+
+    def why_fixed(self, row: Row, column: int) -> str:
+        return "Locked in Moodle" if folded(self.sheet.cell(row, "grade can be changed")) == "no" else ""
+
+    def write(self, row: Row, column: int, grade: float) -> str:
+        maximum = self.maximum(row, column) or grade
+        row[column] = number(min(round(grade, 2), maximum), 5)
+        return "Cut to the maximum, above which Moodle takes no grade" if grade > maximum + 0.005 else ""
+
+    def as_bytes(self) -> bytes:
+        """Moodle splits at commas unless told otherwise, and in English reads 8,46 as 8."""
+        numbers = [at for at, it in enumerate(self.sheet.titles) if it in ("grade", "maximum grade")]
+        for row, at in product(self.sheet.rows, numbers):
+            row[at] = re.sub(r"^\s*(\d+),(\d+)\s*$", r"\1.\2", row[at])
+        return self.sheet.as_bytes(",")

@@ -1,0 +1,114 @@
+"""Every hand-in is kept in originals/, in the order in which the student made them."""
+
+import errno
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import partial
+
+from autograder.student.finding import Candidate
+from autograder.teach.classroom import Plan
+from autograder.teach.digests import digest, files_digest
+from autograder.teach.downloads import Delivery
+from autograder.teach.entries import Entry, folder_entries
+from autograder.teach.folders import replace_folder
+from autograder.teach.intake import Intake, excess, take_in
+from autograder.teach.lms import canvas
+from autograder.teach.moments import timestamp_text
+from autograder.teach.records import Record, Version, originals, saved
+from labkit.errors import CourseError
+
+BAD_NAMES = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL)
+UNREADABLE = "This lesson could not be read from the hand-in."
+"""Begins a notebook that stands in its place. nbgrader would give a missing one 0."""
+ZIP_ROUNDING = timedelta(seconds=2)
+CLOCK_CHANGE = timedelta(hours=1)
+"""A zip's dates have no zone, so two that are this close can be the wrong way round."""
+
+
+def seal_of(entries: Sequence[Entry]) -> str:
+    if excess(entries):
+        return digest([(it.path, it.size) for it in entries])
+    return files_digest((it.path, it.read()) for it in entries)
+
+
+def file_names(plan: Plan, record: Record, version: Version) -> list[str]:
+    return [it.path for it in folder_entries(originals(plan, record.student) / version.folder)]
+
+
+def points(plan: Plan, copy: Candidate) -> float:
+    from autograder.teach.ties import judge_of  # it loads torch, which most collecting can do without
+
+    return judge_of(plan).points(copy)
+
+
+def read_version(plan: Plan, student: str, version: Version) -> Intake:
+    if version.refused:
+        return Intake({}, {lesson.name: version.refused for lesson in plan.lessons})
+    entries = folder_entries(originals(plan, student) / version.folder)
+    if version.amends:
+        entries = [it for it in entries if UNREADABLE.encode() not in it.read()[:200]]
+    return take_in(plan.classroom.course, plan.lessons, entries, bool(version.amends), partial(points, plan))
+
+
+def is_older(plan: Plan, record: Record, delivery: Delivery, than: Version) -> bool:
+    """Whether times, Canvas's numbers or else the files' dates show that a new delivery came first."""
+    if delivery.time and than.time:
+        return delivery.time < than.time
+    if (verdict := canvas.is_older(delivery.files, file_names(plan, record, than))) is not None:
+        return verdict
+    return bool(delivery.dated and than.dated and delivery.dated < than.dated - ZIP_ROUNDING)
+
+
+def has_come_back(record: Record, known: Version, delivery: Delivery) -> bool:
+    """Whether files that were kept before are the newest work again."""
+    if known.amends:
+        return True
+    last = record.hand_ins[-1].dated
+    return bool(delivery.dated_by_lms and delivery.dated and last and delivery.dated > last + CLOCK_CHANGE)
+
+
+def keep(
+    plan: Plan, record: Record, delivery: Delivery, closed: datetime | None, amends: str = ""
+) -> tuple[Record, str]:
+    """Adds a hand-in to the originals, unless it is there already. Returns the record, and its folder."""
+    too_much = excess(delivery.entries)
+    refused = too_much and f"The hand-in holds {too_much}, and was not copied."
+    try:
+        seal = seal_of(delivery.entries)
+    except CourseError as error:
+        seal, refused = str(error), str(error)
+    day = f"{timestamp_text(delivery.time)[:10]}-" if delivery.time else ""
+    folder = day + digest(seal, delivery.time and delivery.time.timestamp(), amends)[:10]
+    if known := next((it for it in record.versions if it.folder == folder), None):
+        if known != record.versions[-1] and has_come_back(record, known, delivery):
+            again = known.model_copy(update={"dated": delivery.dated})
+            record = saved(plan, record, versions=(*(it for it in record.versions if it != known), again))
+        return record, folder
+    try:
+        files = () if refused else ((it.path, it.read()) for it in delivery.entries)
+        replace_folder(originals(plan, record.student) / folder, files)
+    except OSError as error:
+        if error.errno not in BAD_NAMES:
+            raise
+        refused = f"The hand-in was not copied, because of the name of a file in it ({error.strerror})."
+    version = Version(
+        folder=folder,
+        work="",
+        time=delivery.time,
+        marked_late=delivery.marked_late,
+        refused=refused,
+        amends=amends,
+        sets_time=bool(amends and (delivery.time or delivery.time_remark)),
+        time_remark=delivery.time_remark,
+        dated=delivery.dated,
+        after_close=closed,
+    )
+    version = version.model_copy(update={"work": read_version(plan, record.student, version).work})
+    versions = list(record.versions)
+    newer = [it for it in record.hand_ins if not amends and is_older(plan, record, delivery, it)]
+    versions.insert(min(map(versions.index, newer), default=len(versions)), version)
+    # A name replaces an anonymous id, and never the other way round.
+    is_named = delivery.lms and not delivery.lms.startswith(canvas.ANONYMOUS)
+    is_renamed = not record.name or is_named and (not newer or record.lms.startswith(canvas.ANONYMOUS))
+    names = {"name": delivery.name, "lms": delivery.lms} if is_renamed else {}
+    return saved(plan, record, versions=tuple(versions), **names), folder

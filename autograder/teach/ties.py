@@ -1,0 +1,50 @@
+"""Deciding between a student's copies of a lesson that answer as much, by the points that each earns."""
+
+import weakref
+from functools import cached_property
+
+from autograder.authoring.live_key import LiveKey
+from autograder.judging.marker import Marker
+from autograder.running.pool import Pool
+from autograder.student.copies import answers_in
+from autograder.student.finding import Candidate
+from autograder.teach.classroom import Plan
+from autograder.teach.marking import work_in
+from labkit.errors import CourseError
+
+
+class Judge:
+    """Runs copies, confined, on the public cases. One serves a whole command: a pool is slow to start."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.course, self.key = plan.course, LiveKey(plan.course)
+        self.earned: dict[tuple[str, ...], float] = {}
+
+    @cached_property
+    def pool(self) -> Pool | None:
+        """None where code cannot be confined. The copies' names decide there."""
+        try:
+            pool = Pool(self.course, self.course.exercises, lanes=1, confined=True)
+        except CourseError:
+            return None
+        weakref.finalize(self, pool.close)
+        return pool
+
+    def points(self, copy: Candidate) -> float:
+        if not (pool := self.pool):
+            return 0
+        own = answers_in(self.course, copy.lesson, work_in(copy.notebook, copy.lesson.filename))
+        mark = tuple(it.digest for answers in own.values() for it in answers)
+        if mark not in self.earned:
+            marker = Marker(
+                self.course, self.key, lambda name: own.get(name, []), lambda job: pool.observe(job, own)
+            )
+            self.earned[mark] = sum(marker.verdict(name).points for name in own)
+        return self.earned[mark]
+
+
+def judge_of(plan: Plan) -> Judge:
+    """The plan's one judge, which ends with it."""
+    if "judge" not in vars(plan):
+        vars(plan)["judge"] = Judge(plan)
+    return vars(plan)["judge"]

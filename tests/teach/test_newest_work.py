@@ -1,0 +1,224 @@
+"""Which work counts: corrections, older downloads, damaged files, odd times, and work after the close."""
+
+import io
+import json
+import os
+import shutil
+import zipfile
+from datetime import UTC, datetime
+
+import pytest
+
+from autograder.teach.classroom import open_classroom
+from autograder.teach.deadlines import calendar_of
+from autograder.teach.own_files import own_files
+from autograder.teach.records import inputs_of, load_record
+from autograder.teach.submissions import settle
+from autograder.teach.timeline import AFTER_CLOSE
+from tests.support import lesson_notebook
+from tests.teach.classes import (
+    FILE,
+    LESSON,
+    NO_SCALE,
+    as_bytes,
+    collect,
+    configure,
+    exported,
+    filled,
+    teach,
+    write,
+    zip_of,
+)
+from tests.teach.test_cycle import KEPT
+
+TERMS = {"deadline": "2020-03-01 12:00 UTC", "late": {"percent_per_day": 10, "days": 3}}
+FIRST = "01_tensor_shapes"
+USES_HELPER = "from helpers import scale\ndef attention_scores(q, k):\n    return q @ k.mT * scale(q)"
+CUT_SHORT = '{"cells": [{"so'
+
+
+def record(room, student="ann"):
+    plan = open_classroom(room).plan("head")
+    return settle(plan, load_record(plan, student), calendar_of(plan))
+
+
+def counting(room, student="ann", name=FILE):
+    record(room, student)
+    return (room / "submitted" / student / "head" / name).read_text(encoding="utf-8")
+
+
+def helpers(room, student="ann"):
+    return own_files(json.loads(counting(room, student)))
+
+
+def drop(room, files, student="ann"):
+    write(room / "submitted" / student / "head", files)
+    return record(room, student)
+
+
+def collect_zip(room, files, day=1):
+    """Collects a zip whose files are dated that day, as Moodle dates them with the download."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name, (2020, 3, day, 9, 0, 0)), as_bytes(content))
+    return teach(room, "collect", "head", write(room.parent, {"d.zip": buffer.getvalue()}) / "d.zip").output
+
+
+@pytest.mark.parametrize("name", [FILE, "a by email.ipynb", "week 2/mine", "head-handin.zip"])
+def test_a_correction_counts_even_with_fewer_answers_until_newer_work_comes(room, name):
+    def correct(written):
+        notebook = filled(room, solved=False, attention_scores=f"{NO_SCALE}  # {written}")
+        drop(room, {name: zip_of({FILE: notebook}) if name.endswith(".zip") else notebook})
+        return counting(room)
+
+    download = {f"ann/{FILE}": filled(room), "ann/timestamp.txt": "2020-03-01 11:00 UTC"}
+    collect(room, download)
+    assert all(it in correct(it) for it in ("One.", "Two.", "One.", "One."))
+    assert "1 unchanged" in collect(room, download) and "One." in counting(room)
+    collect(room, download | {"ann/timestamp.txt": "2020-03-02 11:00 UTC"})
+    assert "One." in counting(room) and record(room).time.day == 1
+    collect(room, {f"ann/{FILE}": filled(room, written="New."), "ann/timestamp.txt": "2020-03-03 11:00 UTC"})
+    assert "New." in counting(room) and "has replaced" in record(room).remarks[0]
+
+
+def test_corrections_of_one_lesson_each_add_up(room):
+    configure(room, lessons=[1, 2])
+    first = lesson_notebook(FIRST)
+    collect(room, {f"ann/{FILE}": filled(room), f"ann/{FIRST}.ipynb": first})
+    drop(room, {"two.ipynb": filled(room, written="Mended.")})
+    assert "softmax" in counting(room, name=f"{FIRST}.ipynb")
+    first["cells"].append({"cell_type": "markdown", "source": "Also mended."})
+    assert not drop(room, {"one.ipynb": first}).problems
+    assert "Mended." in counting(room) and "Also mended." in counting(room, name=f"{FIRST}.ipynb")
+
+
+def test_a_correction_that_cannot_be_read_needs_attention_and_loses_nothing(room):
+    collect(room, {f"ann/{FILE}": filled(room)})
+    assert not drop(room, {"note.txt": "Emailed on Monday."}).problems
+    assert "cut short" in drop(room, {"email.ipynb": CUT_SHORT}).problems[LESSON]
+    configure(room, accept="ann")
+    assert "Because." in counting(room) and not record(room).problems
+    configure(room)
+    assert record(room).problems
+    assert not drop(room, {"email.ipynb": filled(room, written="Whole.")}).problems
+    assert "imports it" in drop(room, {"answers.py": NO_SCALE}).problems[LESSON]
+
+
+def test_helper_files_follow_their_notebook(room):
+    notebook = filled(room, attention_scores=USES_HELPER, Head="import kit.sizes")
+    files = {f"ann_1_10_{FILE}": notebook, "ann_1_11_helpers-1.py": "old = 1"}
+    inner = zip_of({f"w/{FILE}": notebook, "w/helpers.py": "b = 1", "w/kit/sizes.py": "c = 1"})
+    collect(room, files | {"bo_2_12_head-handin.zip": inner}, as_zip=True)
+    assert helpers(room, "ann_1") == {"helpers.py": "old = 1"} and not record(room, "ann_1").notes
+    drop(room, {"helpers (1).py": "new = 1"}, "ann_1")
+    drop(room, {"fixed.ipynb": filled(room, attention_scores=USES_HELPER, written="Fixed.")}, "ann_1")
+    assert helpers(room, "ann_1") == {"helpers.py": "new = 1"} and "Fixed." in counting(room, "ann_1")
+    assert helpers(room, "bo_2") == {"helpers.py": "b = 1", "kit/sizes.py": "c = 1"}
+    drop(room, {"sizes.py": "c = 2"}, "bo_2")
+    assert helpers(room, "bo_2")["kit/sizes.py"] == "c = 2"
+
+
+def test_a_correction_in_a_class_kept_by_an_earlier_version(tmp_path):
+    shutil.unpack_archive(KEPT, tmp_path)
+    worse = filled(tmp_path, solved=False, attention_scores=f"{NO_SCALE}  # mended")
+    assert drop(tmp_path, {"a.zip": zip_of({FILE: worse})}).time.year == 2020
+    assert "# mended" in counting(tmp_path)
+
+
+@pytest.mark.parametrize("order", [(1, 2, 1), (2, 1), (1, 3, 2), (2, 1, 2, 1)])
+def test_an_older_download_undoes_nothing(room, order):
+    for day in order:
+        notebook = filled(room, written=f"Day {day}.")
+        # Canvas's zip is dated against its numbers, which decide.
+        collect_zip(room, {f"cy_3_90{day}_{FILE}": notebook, f"team_1_4_91{day}_{FILE}": notebook}, 9 - day)
+        said = collect_zip(room, {f"Bo_2_assignsubmission_file/{FILE}": notebook}, day)
+        folder = write(room.parent / "in", {f"ann/{FILE}": notebook})
+        os.utime(folder / "ann" / FILE, (0, datetime(2020, 3, day, tzinfo=UTC).timestamp()))
+        teach(room, "collect", "head", folder)
+    assert all(f"Day {max(order)}." in counting(room, it) for it in ("ann", "Bo_2", "cy_3", "team_1"))
+    assert "still counts, for Bo_2" in said and "1 unchanged" in said
+
+
+def test_a_student_can_go_back_to_earlier_work_in_moodle(room):
+    for day, written in enumerate(["First.", "Second.", "First."], 1):
+        collect_zip(room, {f"Bo_2_assignsubmission_file/{FILE}": filled(room, written=written)}, day)
+    assert "First." in counting(room, "Bo_2")
+
+
+def test_work_that_cannot_be_read_beside_an_unfinished_lesson_needs_attention(room):
+    lessons = {
+        "blank": filled(room, solved=False),
+        "half": filled(room, solved=False, attention_scores=USES_HELPER),
+        "done": filled(room, written=""),
+    }
+    damaged = {"hw.ipynb": CUT_SHORT, "hw": CUT_SHORT, "a.zip": "PK", "a.pdf": "%PDF", "a.7z": "7z"}
+    damaged |= {"0.ipynb": "", "hw.py": NO_SCALE, "hw.txt": NO_SCALE}
+    stray = {"photo.jpg": "JFIF", "helpers.py": "scale = 1"}
+    harmless = {"Untitled.ipynb": {"cells": []}, "README.md": "", "model.safetensors": "", f"{FIRST}.pdf": ""}
+    files, expected = {}, set()
+    for state, notebook in lessons.items():
+        for name, content in (damaged | stray | harmless).items():
+            files |= {f"{state} {name}/{FILE}": notebook, f"{state} {name}/{name}": content}
+            if name in {"blank": damaged | stray, "half": damaged, "done": ()}[state]:
+                expected.add(f"{state} {name}")
+    said = collect(room, files).splitlines()
+    assert {it.split(": ")[1] for it in said if it.startswith("Needs attention")} == expected
+    configure(room, accept="half a.pdf")
+    assert "from helpers" in counting(room, "half a.pdf")
+
+
+def test_of_two_copies_with_as_many_answers_the_one_that_earns_more_counts(room):
+    collect(room, {f"ann/{FILE}": filled(room, attention_scores=NO_SCALE), "ann/Copy.ipynb": filled(room)})
+    assert json.dumps(NO_SCALE) not in counting(room) and "Copy.ipynb" in record(room).notes[0]
+
+
+def test_work_first_seen_after_the_close_waits_for_a_person(room):
+    def doubts(student="ann_1", **settings):
+        configure(room, **settings)
+        return record(room, student).doubts
+
+    before = {f"ann_1_10_{FILE}": filled(room), f"bo_2_11_{FILE}": filled(room)}
+    collect(room, before)
+    write(room / "submitted/cy/head", {FILE: filled(room)})
+    teach(room, "close", "head")
+    after = {f"ann_1_20_{FILE}": filled(room, written="Later."), f"bo_2_21_{FILE}": filled(room)}
+    timed = {f"di/{FILE}": filled(room), "di/timestamp.txt": "2020-03-01 11:00 UTC"}
+    assert collect(room, after | timed).count("Needs attention") == 1
+    assert doubts() == drop(room, {FILE: filled(room)}, "ed").doubts == (AFTER_CLOSE,)
+    assert not (doubts("bo_2") or doubts("cy") or doubts("di"))
+    assert not doubts(handed_in={"ann_1": "2020-03-01 11:00 UTC"}) and "Later." in counting(room, "ann_1")
+    assert not doubts(handed_in={"ann_1": "2999-01-01 11:00 UTC"}) and "Because." in counting(room, "ann_1")
+    configure(room)
+    teach(room, "close", "head", "--reopen")
+    assert not doubts() and "Later." in counting(room, "ann_1")
+
+
+def test_odd_times_stop_nobody_and_drop_nobody(graded):
+    configure(graded, **TERMS)
+    stamps = {"pst": "2020-03-01 11:00 PST", "empty": "", "utf16": "2020".encode("utf-16"), "long": "x" * 999}
+    stamps |= {"year": "0001-01-01 00:00 +05:00", "two": "2020-03-04 11:00 UTC"}
+    files = {f"{it}/timestamp.txt": text for it, text in stamps.items()} | {
+        f"{it}/a.pdf": "" for it in stamps
+    }
+    collect(graded, files | {"two/head/timestamp.txt": "2020-02-01 11:00 UTC"})
+    write(
+        graded / "submitted",
+        {"ann/head/timestamp.txt": b"\xff?", "bo/head/timestamp.txt": "2020-03-02 10:00:00"},
+    )
+    teach(graded, "grade", "head")
+    rows = exported(graded)
+    assert all("timestamp.txt" in rows[it]["notes"] and not rows[it]["total"] for it in [*stamps, "ann"])
+    assert (rows["bo"]["total"], rows["bo"]["days_late"]) == ("6.3", "1") and "as UTC" in rows["bo"]["notes"]
+    configure(graded, **TERMS, accept="ann")
+    assert exported(graded)["ann"]["total"] == "9"
+    assert not drop(graded, {"timestamp.txt": "2020-03-01 11:00 UTC"}).doubts
+
+
+def test_accepting_one_student_changes_only_their_inputs(graded):
+    def inputs(**settings):
+        configure(graded, **settings)
+        return [inputs_of(open_classroom(graded).plan("head"), record(graded, it)) for it in ("ann", "bo")]
+
+    (ann, bo), (accepted, same) = inputs(), inputs(accept="ann")
+    assert ann != accepted and bo == same
