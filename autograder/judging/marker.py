@@ -145,6 +145,7 @@ class Marker:
             return ()
         outcomes = seen if isinstance(seen, list) else [seen]
         needs = [need for it in outcomes for need in it.needs]
-        if not needs and any(it.error and "PermissionError" in it.error.kinds for it in outcomes):
-            needs = [Need("system")]
+        errors = {kind for it in outcomes if it.error for kind in it.error.kinds}
+        if not needs and "OSError" in errors:
+            needs = [Need("read" if "FileNotFoundError" in errors else "system")]
         return (*missing_packages(answer, self.packages), *needs)

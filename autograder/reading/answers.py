@@ -1,6 +1,5 @@
 """An answer is a definition with the statements and files that it needs, and nothing else."""
 
-import ast
 import hashlib
 import re
 import sys
@@ -125,7 +124,7 @@ class Work(Index):
         found = self.influences.on(scope, horizon)
         more = set(found) - {it.what for it in direct}
         rebinds = any(it.is_import and it.binds & {scope.name, ANY_NAME} for it in more)
-        if rebinds or more and not all(map(is_inert, found)):
+        if rebinds or more and not only_define(found):
             yield replace(
                 self.answer(scope, found, {name for it in found for name in it.uses}), has_scratch=True
             )
@@ -154,10 +153,11 @@ class Work(Index):
         return replace(answer, files=tuple(sorted(files.items()))) if files else answer
 
 
-def is_inert(statement: Statement) -> bool:
-    """Whether running it calls none of the student's code."""
-    node = statement.node
-    return statement.is_import or isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.decorator_list
+def only_define(statements: Sequence[Statement]) -> bool:
+    """Whether they are imports and definitions, and running them runs none of the student's code."""
+    others = [it for it in statements if not it.is_import]
+    own = {name for it in others for name in it.binds}
+    return all(it.is_definition and it.uses_now.isdisjoint(own) for it in others)
 
 
 def names_its_exercise(answer: Answer) -> bool:

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from autograder.reading.dependencies import Scope
-from autograder.reading.index import Index, Position
+from autograder.reading.index import PRELUDE_NAMES, Index, Position
 from autograder.reading.statements import ANY_NAME, BIND_ANY_NAME, Statement, root_name, top_level
 
+LIBRARIES = PRELUDE_NAMES | {"builtins"}
 FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 CONTAINERS = (ast.Call, ast.List, ast.Dict, ast.Set, ast.comprehension, ast.ClassDef)
 
@@ -65,10 +66,16 @@ def effects_of(statement: Statement) -> Effects:
     called = {it.func for it in outer if isinstance(it, ast.Call)}
     names = [it for it in outer if isinstance(it, ast.Name)]
     deleted = {it.id for it in names if isinstance(it.ctx, ast.Del)}
+    # `@softmax.register` changes `softmax`, and a method that is added to `Tensor` may change anything.
+    indirect = {
+        root_name(getattr(it, "func", it)) for it in decorators if not isinstance(it, ast.Name)
+    } - LIBRARIES
+    patched = statement.uses_now if "setattr" in statement.uses_now else now.names
+    indirect |= {ANY_NAME} if patched & LIBRARIES else set()
     has_functions = any(isinstance(it, FUNCTIONS) for it in everything)
     is_computed = bool(statement.uses_now) or any(isinstance(it, CONTAINERS) for it in everything)
     return Effects(
-        now=Changes(now.names | statement.binds | deleted, now.patches),
+        now=Changes(now.names | statement.binds | deleted | indirect, now.patches),
         when_called=changes_in(everything, statement.uses_later) if has_functions else Changes(),
         hands_on=frozenset(it.id for it in names if isinstance(it.ctx, ast.Load) and it not in called),
         is_alias=isinstance(node, ast.Assign) and bool(root_name(node.value)),

@@ -8,8 +8,7 @@ import warnings
 
 MAGIC = re.compile(r"^([ \t]*)(?:[%!?]|[\w, ]+=[ \t]*[%!]|[\w.]+\?\??[ \t]*$).*$")
 TIMED = re.compile(r"^([ \t]*(?:[\w, ]+=[ \t]*)?)%time[ \t]+")
-RUN = re.compile(r"^([ \t]*)%run[ \t]+(?:-\w+[ \t]+)*[\"']?(?:[^\s\"']*/)?(\w+)(?:\.py)?(?![\w.]).*")
-RUN_AS_PYTHON = r"\1globals().update(__import__('runpy').run_module('\2', globals(), '__main__'))"
+RUN = re.compile(r"^([ \t]*)%run[ \t]+(?:-\w+[ \t]+)*[\"']?(?:\./)?([\w./-]+).*")
 PROMPT = re.compile(r"^[ \t]*(?:>>>|\.\.\.:?|In \[\d+\]:)(?: |$)", re.MULTILINE)
 TRANSPARENT_CELL_MAGIC = re.compile(r"\A(\s*)%%(?:time|capture|prun)\b.*")
 WRITE_FILE = re.compile(r"\s*%%(?:writefile|file) +(-a +|--append +)?[\"']?(?:\./)?([\w/]+\.py)[\"']? *\n")
@@ -47,7 +46,11 @@ def rewrite(lines: list[str], row: int) -> None:
     if TIMED.match(line):
         lines[row] = TIMED.sub(r"\1", line)
         return
-    lines[row] = RUN.sub(RUN_AS_PYTHON, line) if RUN.match(line) else MAGIC.sub(r"\1pass", line)
+    if run := RUN.match(line):
+        path = run[2] if "." in run[2] else f"{run[2]}.py"
+        lines[row] = f"{run[1]}exec(open({path!r}).read())"
+    else:
+        lines[row] = MAGIC.sub(r"\1pass", line)
     while line.endswith("\\") and (row := row + 1) < len(lines):
         line, lines[row] = lines[row], ""
 

@@ -47,4 +47,8 @@ def files_read_on_definition(answer: Answer, folder: Path) -> list[Need]:
     statements = [it for _, source in (*answer.pieces, *answer.files) for it in statements_in(source)]
     nodes = [node for it in statements if not it.is_definition for node in ast.walk(it.node)]
     names = [it.value for it in nodes if isinstance(it, ast.Constant) and isinstance(it.value, str)]
-    return [Need("read", name) for name in dict.fromkeys(names) if os.path.isfile(folder / name)]
+    return [
+        Need("read", name)
+        for name in dict.fromkeys(names)
+        if os.path.isfile(folder / name) and name[-3:] != ".py"
+    ]

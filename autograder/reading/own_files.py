@@ -53,7 +53,7 @@ def named_files(code: str, readers: Readers) -> dict[str, str]:
     found: dict[str, str] = {}
     waiting, room = [code], MAX_OWN_CHARACTERS
     while waiting:
-        words = set(re.findall(r"\w+", waiting.pop()))
+        words = set(re.findall(r"\w+", text := waiting.pop())) | set(re.findall(r"[\w-]+", text))
         for path in sorted(it for it in readers if it not in found and module_names(it) & words):
             try:
                 source = decode_source(readers[path]())

@@ -4,6 +4,7 @@ import ast
 import copy
 import dis
 import inspect
+import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +19,8 @@ ANY_NAME = "*"
 """What `from module import *`, `exec` and `globals()` bind."""
 BIND_ANY_NAME = {"exec", "globals", "locals"}
 MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
-IMPORTERS = ("import_module", "__import__", "run_module")
+PYTHON_FILE = re.compile(r"(?:[\w.-]+/)*([\w-]+)\.py")
+IMPORTERS = ("import_module", "__import__")
 BRANCHING = (ast.If, ast.For, ast.While, ast.Try, ast.Match)
 MUTATORS = {"append", "extend", "insert", "update", "add", "setdefault", "sort", "reverse"}
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -78,6 +80,8 @@ class Statement:
                 names.add(ANY_NAME)
             elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 names.add(node.id)
+            elif isinstance(node, INNER_SCOPES):
+                names |= {it.target.id for it in ast.walk(node) if isinstance(it, ast.NamedExpr)}
             elif isinstance(node, ast.alias):
                 names.add(node.asname or node.name.partition(".")[0])
         return frozenset(names)
@@ -121,15 +125,17 @@ class Statement:
 
     @cached_property
     def imports(self) -> frozenset[str]:
-        """The packages and modules that it imports, in its functions too."""
+        """The packages and modules that it imports or runs, in its functions too."""
         names = set()
-        for node in ast.walk(self.node) if "import" in self.source else ():
+        for node in ast.walk(self.node) if "import" in self.source or ".py" in self.source else ():
             if isinstance(node, ast.Import):
                 names |= {it.name for it in node.names}
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.add(node.module)
             elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(IMPORTERS):
                 names |= {str(it.value) for it in node.args[:1] if isinstance(it, ast.Constant)}
+            elif isinstance(node, ast.Constant) and (file := PYTHON_FILE.fullmatch(str(node.value))):
+                names.add(file[1])
         return frozenset(it.partition(".")[0] for it in names)
 
     @property

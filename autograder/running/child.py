@@ -54,6 +54,7 @@ def define_and_observe(
 def imitate_a_kernel() -> None:
     """Provide what every notebook has in scope, and put the solutions out of reach."""
     sys.modules["solutions"] = None  # type: ignore[assignment]
+    os.environ["TORCHDYNAMO_DISABLE"] = "1"  # `torch.compile` needs a compiler, and changes no result
     calls = dict.fromkeys(["begin", "check", "hint", "progress"], lambda *args, **kwargs: 0.0)
     vars(sys.modules["autograder"]).update(calls)
     vars(builtins).update(calls, display=lambda *shown, **options: print(*shown), get_ipython=lambda: None)

@@ -11,10 +11,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from types import FrameType
 from typing import Any
+
+import torch
 
 from autograder.course import PACKAGE
 from autograder.kit.observation import Observation, Stopped
@@ -44,13 +46,19 @@ def on_event(event: str, args: tuple[Any, ...], depth: int = 1) -> None:
 def install_hook() -> None:
     """An audit hook cannot be removed, so there is one for the life of the process."""
     sys.addaudithook(on_event)
-    start = threading.Thread.start
+    start, save = threading.Thread.start, torch.save  # neither raises an event of its own
 
+    @wraps(start)
     def audited_start(self: threading.Thread) -> None:
-        on_event("threading.Thread.start", (), depth=2)  # Python 3.11 has no event for it
+        on_event("threading.Thread.start", (), depth=2)
         start(self)
 
-    threading.Thread.start = audited_start  # type: ignore[method-assign]
+    @wraps(save)
+    def audited_save(obj: object, f: Any, *args: Any, **kwargs: Any) -> None:
+        on_event("open", (f, "wb", os.O_WRONLY), depth=2)
+        save(obj, f, *args, **kwargs)
+
+    threading.Thread.start, torch.save = audited_start, audited_save  # type: ignore[method-assign]
 
 
 @cache

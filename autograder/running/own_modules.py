@@ -1,6 +1,7 @@
 """Importing a student's own Python files from memory, apart from any other answer's."""
 
 import builtins
+import io
 import linecache
 import sys
 from collections.abc import Iterator, Sequence
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 from importlib.abc import InspectLoader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from types import CodeType, ModuleType
-from typing import Any
+from typing import IO, Any
 
 from autograder.reading.answers import NEVER_OWN
 from autograder.reading.own_files import module_names
@@ -21,11 +22,16 @@ class OwnModules(MetaPathFinder, InspectLoader):
         self.files = dict(files)
         self.names = {name for path in self.files for name in module_names(path)} - NEVER_OWN
         self.modules: dict[str, ModuleType] = {}
-        self.builtins = vars(builtins) | {"__import__": self.import_for_answer}
+        self.builtins = vars(builtins) | {"__import__": self.import_for_answer, "open": self.open_for_answer}
 
     def import_for_answer(self, *args: Any, **kwargs: Any) -> ModuleType:
         with self.in_use():
             return __import__(*args, **kwargs)
+
+    def open_for_answer(self, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> IO[Any]:
+        """`%run` and `exec` read a file's text instead of importing it."""
+        source = self.files.get(str(file).removeprefix("./")) if mode in ("r", "rt") else None
+        return open(file, mode, *args, **kwargs) if source is None else io.StringIO(source)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:

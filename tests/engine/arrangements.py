@@ -96,6 +96,18 @@ def helpers(value):
             ],
             {},
         ),
+        "added to Tensor": (
+            [function("go", BODY), "Tensor.my_go = go", "inner = lambda x, dim: x.my_go(dim)"],
+            {},
+        ),
+        "found as a subclass": (
+            [
+                "class Base:\n    kinds = []\n    def __init_subclass__(cls): Base.kinds.append(cls)",
+                f"class Stable(Base):\n{indented(function('go', BODY))}",
+                function("inner", "return Base.kinds[0].go(x, dim)"),
+            ],
+            {},
+        ),
         "imported": (["from helpers import inner"], {"helpers.py": module}),
         "imported with a star": (["from helpers import *"], {"helpers.py": module}),
         "reloaded": (
@@ -117,6 +129,10 @@ def helpers(value):
         "configured": (
             ["import helpers", f"helpers.SCALE = {value}", "inner = helpers.inner"],
             {"helpers.py": f"SCALE = 7\n{inner}"},
+        ),
+        "read and executed": (
+            ["with open('my-tools.py') as file:\n    exec(file.read())"],
+            {"my-tools.py": module},
         ),
         "run": (["%run helpers.py"], {"helpers.py": module}),
         "written by a cell": ([f"%%writefile written.py\n{module}", "from written import inner"], {}),
@@ -144,6 +160,10 @@ ANSWERS = {
     ],
     "set by a function": [BLANK, function("install", f"global softmax\n{CALLS}", ""), "install()"],
     "in a try": [f"try:\n{indented(CALLS)}\nexcept NameError:\n    pass"],
+    "dispatched": [
+        f"import functools\n@functools.singledispatch\n{WRONG}",
+        "@softmax.register(Tensor)\n" + function("_", "return inner(x, dim)"),
+    ],
     "captured": [f"%%capture\n{CALLS}"],
     "with an unused plot": [
         "import matplotlib.pyplot as plt",

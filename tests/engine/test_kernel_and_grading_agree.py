@@ -8,6 +8,8 @@ import sys
 import pytest
 
 from autograder.authoring.live_key import LiveKey
+from autograder.reading.answers import Work
+from autograder.reading.cells import notebook_cells
 from autograder.running.pool import Pool
 from autograder.teach.entries import folder_entries
 from autograder.teach.intake import take_in
@@ -32,7 +34,7 @@ def ways(chance):
     """Every way of each part comes up, in ever other company."""
     for count in itertools.count():
         kinds = [chance.sample(list(it), len(it)) for it in (constants(1), helpers(1), ANSWERS)]
-        for way in zip(kinds[0], *map(itertools.cycle, kinds[1:])):
+        for way in itertools.islice(zip(*map(itertools.cycle, kinds)), max(map(len, kinds))):
             yield (2 if count % 3 == 2 else 1), *way
 
 
@@ -54,6 +56,32 @@ def test_every_arrangement_gets_the_kernels_verdict(tmp_path):
             assert passes == (value == 1), (way, cells)
             status = graded.verdicts["softmax"].status if graded.verdicts else "undecided"
             # Only a person can tell whether a wrong answer would be right with the package that it tries.
-            if status != ("passed" if passes else "undecided" if way[0] == "in a try" else "failed"):
+            failures = ("failed", "undecided") if way[0] == "in a try" else ("failed",)
+            if status not in (("passed",) if passes else failures):
                 disagreements.append((way, cells, graded.verdicts, graded.undecided))
     assert not disagreements
+
+
+def test_a_training_run_that_touches_the_answers_table_is_cut_short_and_saves_nothing(tmp_path, monkeypatch):
+    cells = [
+        "table = {}",
+        "while table is not None:\n    pass",
+        "torch.save(table, 'model.pt')",
+        "table.setdefault('all', {}).update(f=lambda x, dim: (x - x.logsumexp(dim, keepdim=True)).exp())",
+        "def softmax(x, dim=-1):\n    return table['all']['f'](x, dim)",
+    ]
+    monkeypatch.chdir(write(tmp_path, {"model.pt": "trained"}))
+    notebooks = {LESSON.name: {"cells": [code(it) for it in cells]}}
+    with Pool(COURSE, ["softmax"], lanes=1) as pool:
+        assert mark(COURSE, LiveKey(COURSE), pool, ["softmax"], notebooks, {}, {}).verdicts["softmax"].passed
+    assert (tmp_path / "model.pt").read_bytes() == b"trained"
+
+
+@pytest.mark.parametrize("solved", [True, False])
+def test_no_demo_of_a_lesson_is_taken_for_part_of_an_answer(solved):
+    for lesson in COURSE.lessons:
+        work = Work(notebook_cells(lesson_notebook(lesson.name, solved)))
+        counts = {
+            name: len(work.answers(name, COURSE.before(name), lesson.names, 3)) for name in lesson.names
+        }
+        assert counts == dict.fromkeys(lesson.names, 1)

@@ -30,6 +30,7 @@ HARMLESS = {
     "package": ("import only_on_my_laptop", "the package `only_on_my_laptop`"),
     "data": ("open('table.txt').read()", "the file `table.txt`"),
     "log": ("open('/no/such/folder/log.txt', 'a')", "`/no/such/folder/log.txt` to write to"),
+    "saved": ("torch.save(q, '/no/such/folder/q.pt')", "`/no/such/folder/q.pt` to write to"),
     "thread": ("import threading; threading.Thread(target=int).start()", "a thread"),
     "process": ("import subprocess; subprocess.run(['true'])", "another process"),
     "network": ("import socket; socket.socket().close()", "the network"),
