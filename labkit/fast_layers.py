@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from labkit.errors import CourseError
 from labkit.progress import working
+from labkit.transplants import detach_kept
 
 Model = TypeVar("Model", bound=nn.Module)
 Quantize = Callable[[Tensor], tuple[Tensor, Tensor]]
@@ -117,6 +118,7 @@ def _with_layers(model: Model, make: Callable[[Tensor, Tensor], nn.Module], head
     for name, layer in model.named_modules(remove_duplicate=False):
         if name.endswith(_BLOCK_LAYERS):
             swaps[id(layer)] = make(_weight(model, name), layer.get_parameter("bias").detach())
+    detach_kept(model)
     shared = {id(parameter): parameter for parameter in model.parameters()}
     # deepcopy takes whatever its memo holds for an object to be that object's copy.
     return copy.deepcopy(model, {**shared, **swaps})

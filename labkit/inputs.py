@@ -12,7 +12,8 @@ from labkit.errors import CourseError
 class Tokenizer(Protocol):
     """What lesson 6 promises of a `CharTokenizer`."""
 
-    vocab_size: int
+    @property
+    def vocab_size(self) -> int: ...
 
     def encode(self, text: str) -> list[int]: ...
 

@@ -46,6 +46,14 @@ def with_blocks(demo: DemoModel, blocks: Sequence[nn.Module]) -> DemoModel:
     return model
 
 
+def detach_kept(model: nn.Module) -> None:
+    """Cut from their graphs any results that modules keep on `self`. Until then, `deepcopy` refuses them."""
+    for module in model.modules():
+        for name, value in vars(module).items():
+            if isinstance(value, Tensor) and not value.is_leaf:
+                vars(module)[name] = value.detach()
+
+
 def replace_parts(module: nn.Module, parts: Mapping[str, nn.Module]) -> None:
     """Replace these named parts, also where the module lists them again, as in an nn.Sequential."""
     _relink(module, {id(module.get_submodule(name)): part for name, part in parts.items()})

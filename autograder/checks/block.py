@@ -267,7 +267,7 @@ def a_block(name: str, idea: str, quiet: list[str]) -> Checks:
 def quiet_sublayers(trial: Trial) -> None:
     """Layers that write to the stream are turned down, so that both norms meet a tiny variance."""
     block = trial.build()
-    for name, parameter in block.named_parameters():
+    for name, parameter in block.named_parameters(remove_duplicate=False):
         if name.rpartition(".")[0] in trial.case.extra["quiet"]:
             parameter.detach().mul_(2e-3)
     trial.see("out", trial.call(block, trial.args["x"]))

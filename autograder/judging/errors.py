@@ -227,7 +227,8 @@ def reading(error: Failure, axes: Axes | None = None) -> Finding:
 
 
 def detail(error: Failure, axes: Axes | None) -> str:
-    lines = [error.line + f", inside `{error.inside}`" * bool(error.inside)] if error.line else []
+    inside = f", inside `{error.inside}`" + f" ({error.inside_line})" * bool(error.inside_line)
+    lines = [error.line + inside * bool(error.inside)] if error.line else []
     lines += [
         f"{name} is {axes.variable(name, shape) if axes else tuple(shape)}"
         for name, shape in error.shapes.items()

@@ -26,6 +26,7 @@ from labkit.inputs import characters_of, require, whole_number
 from labkit.plots.charts import curves, shaded_text
 from labkit.plots.live import LiveLoss
 from labkit.progress import track, working
+from labkit.transplants import detach_kept
 
 # Later, try "python", "shakespeare" (a download), "chinese" (tiny) or the path of a UTF-8 text file.
 corpus = labkit.corpora.load("tales")
@@ -274,7 +275,9 @@ for _ in range(3):
 def overfit(batch):
     model = new_gpt()
     optimizer = make_optimizer(model, 0.003, 0.0)
-    return model, [train_step(model, optimizer, *batch) for _ in track(range(150), "Training")]
+    losses = [train_step(model, optimizer, *batch) for _ in track(range(150), "Training")]
+    detach_kept(model)  # lets go of the last batch's graph, if your layers keep results on self
+    return model, losses
 
 
 torch.manual_seed(0)
@@ -377,6 +380,7 @@ def short_run(max_lr, steps=200):
         lambda step: lr_at(step, max_lr, max_lr / 20, 20, steps),
         steps,
     )
+    detach_kept(model)
     print(f"peak rate {max_lr:<7} validation loss {estimate_loss(model, val_batches):.2f}")
     return losses
 
@@ -409,6 +413,7 @@ write = writer(generate)  # write(model, tokens, prompt=None, temperature=0.7), 
 def validation_loss(model):
     same_ids = characters_of(model.tokenizer) == characters_of(tokenizer)
     require(same_ids, "This model has another corpus's vocabulary. Load that corpus, or train a new model.")
+    detach_kept(model)
     return estimate_loss(model, val_batches)
 
 
@@ -532,7 +537,10 @@ checkpoint = save_gpt(my_gpt)
 # %%
 # After a restart, run the set-up cell and then this one. It needs no other.
 from labkit.checkpoints import latest_path, read_checkpoint
+from labkit.inputs import require
 from labkit.writing import writer
+
+require("GPT" in globals(), "First run the set-up cell, at the top of the page. Then run this cell again.")
 
 
 def load_gpt(path):

@@ -30,7 +30,7 @@ from labkit.plots.live import LiveLoss
 from labkit.plots.tuning import before_and_after, low_rank
 from labkit.progress import track, working
 from labkit.tales import make_tales
-from labkit.transplants import TrainablePart, use_lora_everywhere
+from labkit.transplants import TrainablePart, detach_kept, use_lora_everywhere
 
 demo = labkit.demo.load()
 print(demo.write("import sys\nfrom os imp", 70))
@@ -109,6 +109,7 @@ def fine_tune(model, next_batch, steps, lr):
             steps,
             live.update,
         )
+    detach_kept(model)
     return model.eval()
 
 

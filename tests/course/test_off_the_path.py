@@ -102,8 +102,10 @@ def test_lesson_8_never_shows_or_saves_another_model_than_it_says(kernel, tmp_pa
 
 
 def test_after_a_restart_two_cells_bring_back_a_model_of_format_1(kernel, tmp_path):
-    kernel.open(tmp_path, "08")
     (load,) = [it for it in demo_cells("08") if "def load_gpt" in it]
+    kernel("get_ipython().reset()")
+    assert "First run the set-up cell" in kernel(load)
+    kernel.open(tmp_path, "08")
     assert "No model is saved" in kernel(load)
     (tmp_path / "checkpoints").mkdir()
     (tmp_path / "checkpoints" / "gpt-9.safetensors").write_bytes(KEPT.read_bytes()[:5000])

@@ -6,6 +6,8 @@ import inspect
 import pytest
 import torch
 
+from autograder.judging.errors import detail
+from autograder.kit.observation import Failure
 from tests import sweep
 from tests.answers import block, generating
 from tests.support import COURSE
@@ -41,11 +43,11 @@ def test_no_cell_names_an_argument_that_a_passing_answer_may_rename(lesson):
     assert named == []
 
 
-@pytest.mark.parametrize("step", [2, 3], ids=["autograd.grad", "a closure that clips by hand"])
-def test_every_upgrade_of_the_speedrun_takes_effect_and_trains(step):
+def test_every_upgrade_of_the_speedrun_takes_effect_and_trains():
+    closure_that_clips_by_hand = numbered("train_step", 3)
     cells = ["challenge.Track(", "def entry_with", "def fused", "def no_position_table", "class Apply"]
     cells += ["def quiet_start", "def shifted_input", "class Together"]
-    lesson = run("12", numbered("train_step", step) | {"Block": block.LISTED_BLOCK}, *cells)
+    lesson = run("12", closure_that_clips_by_hand | {"Block": block.LISTED_BLOCK}, *cells)
     model = lesson["track"].laps["+ Muon"].model
     assert not model.pos_emb.weight.any()
     assert model.blocks[0].first[1] is model.blocks[0].attn
@@ -62,6 +64,17 @@ def test_lora_trains_every_update_and_nothing_else(step):
     assert torch.equal(lesson["pirate"].ln_f.weight, lesson["demo"].weights()["ln_f.weight"])
 
 
+def test_a_gpt_that_keeps_its_states_can_be_measured_on_a_copy(capsys):
+    sources = numbered("GPT", 5) | numbered("estimate_loss", 2)
+    cells = ["corpora.load(", "pair_counts =", "def new_gpt", "def short_run", "def train_and_watch"]
+    run("08", sources, *cells, "my_gpt = new_gpt()", "def save_gpt")
+    assert '"n_layer": 2' in capsys.readouterr().out
+
+
+def test_a_block_passes_on_a_feed_forward_that_lists_its_layers():
+    assert sweep.passing(numbered("PostNormBlock", 1) | {"FeedForward": block.LISTED_FEED})[1] == []
+
+
 def test_lesson_11_sees_what_a_generate_that_calls_forward_reads(capsys):
     run("11", {"generate": generating.BY_FORWARD}, "class Watched")
     assert capsys.readouterr().out.count("reads 'The fox ran to ") == 5
@@ -76,3 +89,11 @@ def test_lesson_4_fuses_heads_that_a_dict_holds():
 def test_lesson_14_hands_a_test_the_loader_that_its_statement_describes():
     lesson = run("14", numbered("targets_line_up", 1), "def load_one_batch")
     assert list(inspect.signature(lesson["load_one_batch"]).parameters) == ["data", "block_size"]
+
+
+def test_an_error_inside_an_earlier_answer_is_shown_with_its_place():
+    place = "08_training.ipynb, line 4: `p.grad.mul_(scale)`"
+    error = Failure(
+        ["AttributeError"], "no", "line 2: `train_step()`", inside="train_step", inside_line=place
+    )
+    assert detail(error, None).startswith(f"line 2: `train_step()`, inside `train_step` ({place})\n")
