@@ -55,24 +55,21 @@ class Contents:
 
 
 @lru_cache(maxsize=64)
-def read_contents(path: Path, work: Work, names: tuple[str, ...], earlier: tuple[str, ...]) -> Contents:
-    """Each save makes a new `work`."""
-    answers = [
-        it for at, name in enumerate(names) for it in work.answers(name, earlier + names[:at], names)[:1]
-    ]
-    return Contents(
-        sum(not it.blank for it in answers),
-        sum(questions_answered(read_notebook(path)[1]["cells"]).values()),
-        hashlib.sha256(repr([it.digest for it in answers]).encode()).hexdigest(),
-    )
+def count_written(path: Path, work: Work) -> int:
+    """Each save makes a new `work`, and so a new count."""
+    return sum(questions_answered(read_notebook(path)[1]["cells"]).values())
 
 
 def contents_of(course: Course, lesson: Lesson, paths: Sequence[Path]) -> dict[Path, Contents]:
     """Of the copies that can be read."""
-    found, before = {}, tuple(course.before(lesson.names[0]))
+    found = {}
     for path in paths:
         with suppress(CourseError, OSError):
-            found[path] = read_contents(path, read_work(path), tuple(lesson.names), before)
+            work = read_work(path)
+            code = [it.digest for answers in answers_in(course, lesson, work).values() for it in answers]
+            found[path] = Contents(
+                count_answers(course, lesson, work), count_written(path, work), " ".join(code)
+            )
     return found
 
 

@@ -4,11 +4,13 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 
 from autograder.course import Course
-from autograder.reading.answers import Work
+from autograder.reading.answers import Answer, Work
 from autograder.reading.cells import notebook_cells
+from autograder.reading.own_files import python_files
 from autograder.reading.statements import statements_in
 from autograder.student.page import AUTOSAVE, Cells, Page
 from autograder.student.runs import meaning, names_in
@@ -30,6 +32,10 @@ def not_run(page: Page, name: str, exercises: Collection[str]) -> str:
     return ""
 
 
+def code_of(answer: Answer) -> set[str]:
+    return {meaning(it) for _, source in answer.pieces for it in statements_in(source) if not it.is_import}
+
+
 class Comparison:
     """The answer that a kernel last ran, beside the one that its notebook holds or soon will."""
 
@@ -39,20 +45,18 @@ class Comparison:
         self.live = {meaning(it) for needed in needs for it in page.statements(needed) if not it.is_import}
         self.unsaved = [run for run in page.unsaved() if any(page.binders[it] is run for it in needs)]
 
-    def held_in(self, cells: Cells) -> set[str] | None:
-        """The statements of the answer that is read from these cells. None if they do not parse."""
-        name, course = self.name, self.course
-        answers = Work(notebook_cells({"cells": cells})).answers(
-            name, course.before(name), course.lesson_of(name).names
-        )
-        if not answers or answers[0].blank:
-            return set()
-        if answers[0].broken:
-            return None
-        return {meaning(it) for it in statements_in(answers[0].source) if not it.is_import}
+    def readings(self, cells: Cells) -> list[Answer]:
+        """The ways in which later lessons and grading would read the answer from these cells."""
+        name, course, path = self.name, self.course, self.page.path
+        work = Work(notebook_cells({"cells": cells}), partial(python_files, path.parent) if path else dict)
+        return work.answers(name, course.before(name), course.lesson_of(name).names)
 
-    def agrees(self, held: set[str] | None) -> bool:
-        return held is not None and self.live <= held <= self.page.done
+    def has_run(self, answer: Answer) -> bool:
+        return not answer.broken and (answer.blank or code_of(answer) <= self.page.done)
+
+    def is_in(self, cells: Cells) -> bool:
+        readings = (it for it in self.readings(cells) if it.has_scratch or self.has_run(it))
+        return any(self.live <= code_of(it) for it in readings)
 
     def note(self) -> str:
         """A warning, unless the notebook holds this answer or the next autosave will see to it."""
@@ -61,13 +65,13 @@ class Comparison:
             return ""
         ids = {it["id"] for it in saved} - {None}
         is_placed = all(run.id in ids for run in self.unsaved)
-        if is_placed and not self.agrees(held := self.held_in(page.cells())):
+        if is_placed and not self.is_in(page.cells()):
             if self.definitions() > 1:
                 return (
                     f"The saved notebook defines `{self.name}` more than once. Later lessons use the lowest "
                     "one, which is not what you last ran. Keep only the one that you mean, and run it."
                 )
-            if held is not None and held <= page.done:
+            if all(map(self.has_run, self.readings(page.cells())[:1])):
                 return (
                     "This version is not in the saved notebook yet, and later lessons and grading use what "
                     "is saved. See that the cell holds the code that you mean, run it, and save (Ctrl+S)."
@@ -78,7 +82,7 @@ class Comparison:
             )
         patience = 30 + float(os.environ.get(AUTOSAVE, USUAL_AUTOSAVE_SECONDS))
         is_overdue = any(time.time() - run.ended > patience for run in self.unsaved)
-        if is_overdue and not self.agrees(self.held_in(saved)):
+        if is_overdue and not self.is_in(saved):
             return "This answer has not been saved, so later lessons and grading lack it. Save (Ctrl+S)."
         return ""
 

@@ -2,15 +2,17 @@
 
 import ast
 import base64
+import pprint
 import sys
 import textwrap
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from autograder.edition import open_edition
 from autograder.files import write_whole
 from autograder.reading.answers import PRELUDE, Answer
+from autograder.reading.own_files import module_names
 from autograder.reading.statements import statements_in
 from autograder.student.saved import Saved
 from autograder.student.standing import marking
@@ -22,6 +24,20 @@ from labkit.wording import code_list
 
 SAMPLE_CHARACTERS = 300_000
 SCRIPT = Path(__file__).with_name("my_gpt_main.txt")
+UNPACK = """\
+def _unpack(files):
+    import pathlib, sys, tempfile
+
+    folder = tempfile.TemporaryDirectory()
+    for name, source in files.items():
+        pathlib.Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
+        pathlib.Path(folder.name, name).write_text(source, encoding="utf-8")
+    sys.path.insert(0, folder.name)
+    return folder
+
+
+# Your own Python files, so that this one runs by itself.
+_OWN_FILES = _unpack({files})"""
 
 
 class Rename(ast.NodeTransformer):
@@ -46,6 +62,18 @@ class Rename(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
+def forgiving(source: str) -> str:
+    """A statement that may be scratch work: as in a notebook, its failure stops no other."""
+    guard = ast.parse("try:\n    pass\nexcept Exception:\n    pass")
+    guard.body[0].body = ast.parse(source).body  # type: ignore[attr-defined]
+    return ast.unparse(guard)
+
+
+def unpacking(files: Mapping[str, str]) -> str:
+    """Code that carries the student's own Python files, and lets them be imported."""
+    return UNPACK.format(files=pprint.pformat(dict(files), width=110)) if files else ""
+
+
 def one_namespace(program: Sequence[Answer], credit: Callable[[str], str]) -> str:
     """Answers from many notebooks as one module. Helpers that differ but share a name are renamed."""
     meanings: dict[str, object] = {answer.name: answer for answer in program}
@@ -65,17 +93,27 @@ def one_namespace(program: Sequence[Answer], credit: Callable[[str], str]) -> st
                     ast.unparse(rename.visit(ast.parse(source))) if name in it.binds | it.uses else source
                     for it, source in zip(own, sources)
                 ]
-        imports |= dict.fromkeys(source for it, source in zip(own, sources) if it.is_import)
-        parts.append(
-            credit(answer.name) + "\n\n\n".join(s for it, s in zip(own, sources) if not it.is_import)
-        )
-    ordered = sorted(imports, key=lambda source: not source.startswith("from __future__"))
-    return "\n\n\n".join(["\n".join(ordered), *parts])
+        body = []
+        for statement, source in zip(own, sources):
+            if statement.is_import and (not answer.has_scratch or source.startswith("from __future__")):
+                imports[source] = None
+            else:
+                body.append(
+                    forgiving(source) if answer.has_scratch and not statement.is_definition else source
+                )
+        if any("display" in it.uses for it in own):
+            imports["from builtins import print as display"] = None
+        parts.append(credit(answer.name) + "\n\n\n".join(body))
+    futures = [it for it in imports if it.startswith("from __future__")]
+    files = {path: source for answer in program for path, source in answer.files}
+    top = ["\n".join(futures), unpacking(files), "\n".join(it for it in imports if it not in futures)]
+    return "\n\n\n".join(filter(None, [*top, *parts]))
 
 
 def other_modules(code: str) -> list[str]:
     """What the code imports besides torch and the standard library."""
-    imports = [it for it in ast.walk(ast.parse(code)) if isinstance(it, ast.Import | ast.ImportFrom)]
+    nodes = (node for statement in statements_in(code) for node in ast.walk(statement.node))
+    imports = [it for it in nodes if isinstance(it, ast.Import | ast.ImportFrom)]
     names = {getattr(node, "module", None) or alias.name for node in imports for alias in node.names}
     return sorted({name.partition(".")[0] for name in names} - {"torch", *sys.stdlib_module_names})
 
@@ -102,6 +140,8 @@ def export_gpt(folder: Path, out: Path) -> str:
     write_whole(out, text)
     own = len(set(edition.course.model) - set(borrowed))
     said = f"Wrote {out}: {own} of its {len(edition.course.model)} parts are yours.{kept}"
-    if modules := other_modules(code):
-        said += f"\nYour answers import {code_list(modules)}, so it needs more than torch: take that along."
+    files = [file for answer in support.program for file in answer.files]
+    imported = {name for source in (code, *(it for _, it in files)) for name in other_modules(source)}
+    if modules := sorted(imported - {name for path, _ in files for name in module_names(path)}):
+        said += f"\nYour answers import {code_list(modules)}, so it needs more than torch: install that too."
     return f"{said}\nTry: {python_command(out.absolute())}"

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import io
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from types import CodeType, FunctionType
@@ -15,6 +16,7 @@ from autograder.reading.answers import Answer
 from autograder.reading.statements import global_names
 from autograder.running.job import Job
 from autograder.running.observe import observe_student
+from autograder.running.outside import watch_for_needs
 from autograder.running.program import Locator, define
 from autograder.student.limit import limited
 
@@ -102,8 +104,9 @@ class LiveAnswers:
         live = [it.name for it in job.program if it.live]
         with self.rebound({it: scope[it] for it in earlier}, live):
             checks = load_checks(job.checks_file, name)
-            with limited(job.seconds, observe_student):
-                return observe_student(checks, job.cases, scope, Locator(self.namespace, earlier))
+            locator = Locator(self.namespace, earlier)
+            with limited(job.seconds, observe_student), watch_for_needs(locator, job.is_graded) as watch:
+                return watch.added_to(observe_student(checks, job.cases, scope, locator))
 
     @contextmanager
     def rebound(self, current: Mapping[str, Any], live: list[str]) -> Iterator[None]:
@@ -118,6 +121,8 @@ class LiveAnswers:
                     if any(a is not b for a, b in zip(old, new)):
                         undo.callback(setattr, value, attribute, old)
                         setattr(value, attribute, new)
+            if getattr(self.namespace.get("open"), "__wrapped__", None) is io.open:
+                current = {**current, "open": io.open}  # IPython's own would hide who opens a file
             before = {name: self.namespace[name] for name in current if name in self.namespace}
             undo.callback(self.namespace.update, before)
             for name in current.keys() - before.keys():

@@ -137,12 +137,18 @@ class Page:
     def failure(self, name: str, is_helper: bool) -> Run | None:
         """The cell that failed to define a name, unless it has been deleted or put back as it was."""
         run, binder = self.failures.get(name), self.binders.get(name)
-        if not run or is_helper and binder and binder.id != run.id and self.holds(binder):
+        if not run or is_helper and binder and self.are_two_cells(binder, run):
             return None
         if self.holds(run):
             return run
         edited = [it["source"] for it in self.code() if run.id and it["id"] == run.id]
         return run if any(it.strip() not in ("", binder and binder.source.strip()) for it in edited) else None
+
+    def are_two_cells(self, first: Run, second: Run) -> bool:
+        """Whether both are on the page, rather than one being the other as it was later edited."""
+        if first.id:
+            return first.id != second.id and self.holds(first)
+        return {first.source.strip(), second.source.strip()} <= {it["source"].strip() for it in self.saved()}
 
     def code(self) -> Cells:
         return [it for it in self.cells() if it["cell_type"] == "code"]

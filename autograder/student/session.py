@@ -14,6 +14,7 @@ from autograder.judging.verdict import WAITING, Verdict
 from autograder.reading.answers import Answer, Work
 from autograder.reading.cells import notebook_cells, read_notebook
 from autograder.reading.files import read_work
+from autograder.reading.needs import Need, files_read_on_definition, missing_packages
 from autograder.running.observe import undisturbed
 from autograder.running.program import define
 from autograder.showing.progress import Progress, why_stopped
@@ -62,11 +63,11 @@ class Session:
         gc.freeze()  # or a collection would now and then walk all of torch in the middle of a check
 
     def load_earlier(self, keep_own: bool = True) -> None:
-        """Put earlier lessons' answers in scope, afresh if a notebook has been saved since."""
+        """Put earlier lessons' answers in scope, afresh if one of their files has been saved since."""
         course = self.edition.course
         paths = [self.saved.path(it) for it in self.earlier_lessons]
         versions = [path and (path, path.stat().st_mtime_ns, path.stat().st_size) for path in paths]
-        if versions == self.loaded:
+        if (versions, self.own_files()) == self.loaded:
             return
         self.saved.problems.clear()
         with marking(self.saved, self.earlier) as marker:
@@ -79,7 +80,12 @@ class Session:
                     objects[answer.name] = define(answer, objects)
             self.namespace.update({k: v for k, v in objects.items() if not (keep_own and self.is_own(k))})
             self.provided = objects
-        self.support, self.loaded = support, versions
+        self.support, self.loaded = support, (versions, self.own_files())
+
+    def own_files(self) -> list[object]:
+        """The student's Python files that earlier answers import, as they are now."""
+        names = (name for name, (answer, _) in self.earlier_verdicts.items() if answer and answer.imports)
+        return [it.files for name in names for it in self.saved.answers(name)]
 
     def is_own(self, name: str) -> bool:
         """Whether the student has put something of their own under an earlier lesson's name."""
@@ -134,7 +140,7 @@ class Session:
         else:
             counts = self.saved.path(self.lesson) or path
         with suppress(CourseError, OSError):
-            if counts != path and not answer.agrees(answer.held_in(read_notebook(counts)[1]["cells"])):
+            if counts != path and not answer.is_in(read_notebook(counts)[1]["cells"]):
                 return (
                     f"Later lessons and grading read {counts.name}, not this file. The copy with most "
                     "answers counts, then that with most points. Put this one there too, or move that away."
@@ -149,6 +155,7 @@ class Session:
             self.edition.key,
             cache(self.answers),
             self.live.observe,
+            self.edition.manifest.packages if self.edition.manifest else None,
             remembered=self.remembered,
             chosen=dict(self.earlier_verdicts),
             command=self.edition.command,
@@ -175,7 +182,19 @@ class Session:
         notes = [*self.stopped(marker, verdict), *self.saved.problems.values(), *self.modules.stale()]
         compared = self.compare(name)
         notes.append(compared.note() or (self.other_copy(compared) if verdict.passed else ""))
-        return replace(verdict, notes=tuple(filter(None, notes)))
+        needs = dict.fromkeys([*verdict.needs, *self.unseen_needs(compared)])
+        return replace(verdict, notes=tuple(filter(None, notes)), needs=tuple(needs))
+
+    def unseen_needs(self, compared: Comparison) -> list[Need]:
+        """What grading cannot give, and an answer took as its cells ran, before any check could watch."""
+        if not self.edition.manifest:
+            return []
+        packages = self.edition.manifest.packages
+        return [
+            need
+            for it in compared.readings(self.page.cells())[:1]
+            for need in (*missing_packages(it, packages), *files_read_on_definition(it, self.folder))
+        ]
 
     def stopped(self, marker: Marker, verdict: Verdict) -> list[str]:
         """Why each earlier answer that it needs could not be run to its end."""

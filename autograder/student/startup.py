@@ -12,7 +12,9 @@ def _remind_of_set_up(shell: Any) -> None:
     from contextlib import suppress
     from pathlib import Path
 
-    advice = "The set-up cell has not run since the kernel started. Choose Run > Run All Above Selected Cell."
+    advice = (
+        "The set-up cell has not run since the kernel started.\nChoose Run > Run All Above Selected Cell."
+    )
 
     class SetUpNeeded(NameError):
         def _render_traceback_(self) -> list[str]:
@@ -27,7 +29,7 @@ def _remind_of_set_up(shell: Any) -> None:
 
     def caught(_shell: object, kind: type, error: NameError, trace: object, **_: object) -> None:
         if is_lesson():
-            missing = f"`{error.name}` is not defined yet. " if error.name else ""
+            missing = f"`{error.name}` is not defined yet.\n" if error.name else ""
             shell.showtraceback(
                 (SetUpNeeded, SetUpNeeded(f"{missing}{advice} Then run this cell again."), trace)
             )

@@ -20,10 +20,8 @@ MOST_VERDICTS = 400
 
 @dataclass(frozen=True)
 class Memory:
-    surroundings: int
-    """When the student's own modules, which an answer might import, last changed."""
     verdicts: dict[str, Verdict] = field(default_factory=dict)
-    """By a digest of all else that they depend on."""
+    """By a digest of all that they depend on."""
     needs: dict[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
     """By exercise: the stamp of its checks, and the earlier exercises that those use."""
 
@@ -31,31 +29,23 @@ class Memory:
 MEMORY = TypeAdapter(Memory)
 COUNTS = TypeAdapter(dict[str, int])
 POINTS = TypeAdapter(dict[str, float])
-_stopped: dict[tuple[Path, int], dict[str, Verdict]] = {}
+_stopped: dict[Path, dict[str, Verdict]] = {}
 """Answers that were stopped get another try in another process, but cost a kernel their time only once."""
 _points: dict[str, float] = {}
 
 
-def surroundings(folder: Path) -> int:
-    changes = [it.stat().st_mtime_ns for it in folder.glob("*.py") if it.name != EXPORTED and it.is_file()]
-    return max(changes, default=0)
-
-
 def load_memory(folder: Path) -> Memory:
-    memory = Memory(surroundings(folder))
+    memory = Memory()
     with suppress(OSError, ValueError):
-        stored = MEMORY.validate_json((folder / STATE / "verdicts.json").read_bytes())
-        memory = stored if stored.surroundings == memory.surroundings else memory
-    memory.verdicts.update(_stopped.get((folder, memory.surroundings), {}))
+        memory = MEMORY.validate_json((folder / STATE / "verdicts.json").read_bytes())
+    memory.verdicts.update(_stopped.get(folder, {}))
     return memory
 
 
 def save_memory(folder: Path, memory: Memory) -> None:
     """An answer that was stopped has no results, and is not stored."""
     latest = list(memory.verdicts.items())[-MOST_VERDICTS:]
-    _stopped[folder, memory.surroundings] = {
-        mark: it for mark, it in latest if it.status == "failed" and not it.results
-    }
+    _stopped[folder] = {mark: it for mark, it in latest if it.status == "failed" and not it.results}
     kept = {mark: replace(verdict, evidence=None) for mark, verdict in latest if verdict.results}
     with suppress(OSError, ValueError):
         write_whole(folder / STATE / "verdicts.json", MEMORY.dump_json(replace(memory, verdicts=kept)))
@@ -63,7 +53,7 @@ def save_memory(folder: Path, memory: Memory) -> None:
 
 def remembered_points(folder: Path, mark: str, work_out: Callable[[], float]) -> float:
     """The points of a copy of a lesson, by a digest of all that they depend on."""
-    path, mark, stored = folder / STATE / "copies.json", f"{mark} {surroundings(folder)}", {}
+    path, stored = folder / STATE / "copies.json", {}
     if mark not in _points:
         with suppress(OSError, ValueError):
             stored = POINTS.validate_json(path.read_bytes())

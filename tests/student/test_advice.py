@@ -9,9 +9,10 @@ import pytest
 
 from autograder.student.commands import standing
 from labkit.terminal import command_line
+from tests.kernel import Kernel
 from tests.support import gptcourse, save_lesson
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="pastes into sh")
+pytestmark = [pytest.mark.skipif(os.name == "nt", reason="pastes into sh"), pytest.mark.xdist_group("advice")]
 
 
 def pasted(command):
@@ -37,13 +38,32 @@ def test_the_advice_of_check_hint_and_export(tmp_path):
     assert "Train a GPT" in pasted(f"{run} --help")  # it has imported torch by then
 
 
-def test_a_release_names_its_own_copy(tmp_path):
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """An unpacked release."""
+    tmp_path = tmp_path_factory.mktemp("class")
     gptcourse("teach", "init", ".", cwd=tmp_path)
     settings = "format: 1\nname: Class\nassignments: {shapes: {lessons: [1]}}"
     (tmp_path / "course.yml").write_text(settings, encoding="utf-8")
     gptcourse("teach", "release", "shapes", cwd=tmp_path)
     shutil.unpack_archive(tmp_path / "release/shapes.zip", tmp_path / "my class")
-    folder = tmp_path / "my class/shapes"
+    return tmp_path / "my class/shapes"
+
+
+def test_a_check_in_a_release_names_what_grading_cannot_give(folder):
+    (folder / "one.txt").write_text("1", encoding="utf-8")
+    body = "def normalize_rows(counts):\n    return {} * counts / counts.sum(-1, keepdim=True)"
+    read = "int(open('one.txt').read())"
+    with Kernel() as run:
+        run.open(folder, "01")
+        for answer in (body.format(read), f"ONE = {read}\n{body.format('ONE')}"):
+            run(answer)
+            assert "cannot give this answer the file `one.txt`" in run('check("normalize_rows")')
+        run(body.format(1))
+        assert "cannot give" not in run('check("normalize_rows")')
+
+
+def test_a_release_names_its_own_copy(folder):
     save_lesson(folder, "01", solved=False, softmax="def softmax(x, dim=-1):\n    return x")
     hint = re.search("Next: (.*)", gptcourse("check", cwd=folder).stdout)[1]
     assert str(folder / "autograder") in hint

@@ -245,14 +245,18 @@ def test_the_export_is_the_students_code_and_trains_with_torch_alone(tmp_path):
         attention_scores=f"def scale(n):\n    return n ** 0.5\n{RIGHT[:-18]} scale(q.shape[-1])",
     )
     gelu = (
-        "def scale(x):\n    return x / 2\ndef gelu(x):\n    return scale(x) * (1 + "
+        "from tools.mine import half\n"
+        "def scale(x):\n    return half(x)\ndef gelu(x):\n    return scale(x) * (1 + "
         "(0.79788 * (x + 0.044715 * x**3)).tanh())"
     )
     save_lesson(tmp_path, "05", solved=False, gelu=gelu)
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools" / "mine.py").write_text("def half(x):\n    return x / 2", encoding="utf-8")
     (tmp_path / "my_gpt.py").write_text("# edited", encoding="utf-8")
     assert "2 of its 25 parts are yours" in gptcourse("export", cwd=tmp_path).stdout
     assert (tmp_path / "backups" / "my_gpt-1.py").read_text("utf-8") == "# edited"
     assert "scale_for_gelu(x)" in (tmp_path / "my_gpt.py").read_text("utf-8")
+    shutil.rmtree(tmp_path / "tools")
     alone = (
         "import runpy, sys, torch; torch.manual_seed(0);"
         "sys.modules.update(dict.fromkeys(['autograder', 'labkit', 'solutions']));"

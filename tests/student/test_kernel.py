@@ -73,6 +73,15 @@ def test_earlier_answers_come_from_saved_notebooks_and_are_never_stale(run, tmp_
     assert run("softmax.__doc__[:4]") == "'Turn'"
 
 
+def test_an_edit_to_a_file_that_an_earlier_answer_imports_is_noticed(run, tmp_path):
+    save_lesson(tmp_path, "01", solved=False, softmax="from my_softmax import softmax")
+    (tmp_path / "my_softmax.py").write_text("def softmax(x, dim=-1): return x", encoding="utf-8")
+    assert "Saved but failing: `softmax`" in run.open(tmp_path, "02")
+    (tmp_path / "my_softmax.py").write_text(f"from torch import Tensor\n{OWN_SOFTMAX}", encoding="utf-8")
+    run(solved("attention_scores") + "\n" + solved("attention"))
+    assert "does not pass yet" not in run('check("attention")')
+
+
 def test_a_damaged_earlier_notebook_or_state_file_stops_nothing(run, tmp_path):
     (tmp_path / "01_tensor_shapes.ipynb").write_text('{"cells": [', encoding="utf-8")
     (tmp_path / ".gptcourse").mkdir()
