@@ -66,7 +66,7 @@ def limited(seconds: float, runner: Callable[..., object]) -> Iterator[None]:
         yield
         return
     started, used, tracer = time.monotonic(), time.process_time(), sys.gettrace()
-    ended, reason = threading.Event(), ""
+    ended, reason, was_raised = threading.Event(), "", False
 
     def watch() -> None:
         nonlocal reason
@@ -82,13 +82,15 @@ def limited(seconds: float, runner: Callable[..., object]) -> Iterator[None]:
                 interrupt_main_thread()
 
     def halt(number: int, frame: FrameType | None) -> None:
-        nonlocal reason
+        nonlocal reason, was_raised
         frames = answer_frames(frame, runner)
         if not reason and (frames is None or time.monotonic() - started < HANG_SECONDS):
             raise KeyboardInterrupt
         reason = reason or f"was still running. You interrupted the check, and nothing is lost: {LOOP}"
-        if frames is not None:
+        if frames and was_raised:
             halt_at_next_line(frames, reason)
+        if frames or frames is not None and not was_raised:  # never again in our own tidying up
+            was_raised = True
             raise Halt(reason)
 
     watcher = threading.Thread(target=watch, daemon=True)

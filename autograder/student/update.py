@@ -129,7 +129,7 @@ def merged(old: Notebook, new: Notebook) -> Notebook:
 
 def own_cell(cell: Cell) -> Cell:
     """With a new id, no marks of nbgrader's, and the fields that its type must have."""
-    fields = {"execution_count": None, "outputs": []} if cell["cell_type"] == "code" else {}
+    fields: Cell = {"execution_count": None, "outputs": []} if cell["cell_type"] == "code" else {}
     kept = ["cell_type", "source", *(fields or ["attachments"])]
     return (
         fields

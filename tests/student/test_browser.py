@@ -1,5 +1,6 @@
 """Real JupyterLab in headless Chromium, opened as a student opens it."""
 
+import re
 import sys
 import time
 
@@ -63,6 +64,27 @@ def test_a_wrong_answer_gets_feedback_and_a_right_one_passes_and_is_saved(tmp_pa
         run("def normalize_rows", f"def normalize_rows(counts):\n    {right}")
         run(check)
         expect(cell(check).locator(".gpt-course.passed")).to_contain_text("1 of 1 point")
+        expect(cell(check)).not_to_contain_text("saved notebook")
+
+        run("def normalize_rows", f"def normalize_rows(counts:\n    {right}")
+        run(check)
+        expect(cell(check).locator(".gpt-course.failed")).to_contain_text("That cell did not run")
+        run("def normalize_rows", f"def normalize_rows(counts):\n    {right}")
+
+        # The check's cell becomes a hint's. JupyterLab sends it along with others, then alone.
+        hint = 'hint("normalize_rows")'
+        run(check, hint)
+        expect(cell(hint)).to_contain_text("Hint 1 of")
+        prompt = cell(hint).locator(".jp-InputPrompt")
+        before = prompt.inner_text()
+        cell("def linear").locator(".cm-content").click()
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Run All Above Selected Cell").click()
+        expect(prompt).not_to_have_text(re.compile(rf"{re.escape(before)}|.*\*.*"))
+        expect(cell(hint)).to_contain_text("Hint 1 of")
+        expect(cell(hint)).not_to_contain_text("Hint 2 of")
+        run(hint)
+        expect(cell(hint)).to_contain_text("Hint 2 of")
 
         # JupyterLab's own autosave would take two minutes.
         saved = tmp_path / "work" / "01_tensor_shapes.ipynb"

@@ -229,6 +229,21 @@ def test_a_check_that_hangs_says_how_to_stop_it(run, tmp_path):
     assert "You interrupted the check" in run('check("attention_scores")', interrupt_when_told)
 
 
+def test_an_interrupt_names_the_earlier_answer_that_hangs(run, tmp_path):
+    run.open(tmp_path, "02")
+    run(f"def attention_scores(q, k):\n    while True: pass\n{solved('attention')}")
+    told = []
+
+    def interrupt_when_told(text):
+        if "interrupt the kernel" in text and not told:
+            time.sleep(1)
+            told.append(run.manager.interrupt_kernel())
+
+    said = run('check("attention")', interrupt_when_told)
+    assert "✓ attention " in said and "`attention_scores`: Your code was still running" in said
+    assert "✗ attention_scores ✓ attention " in run("progress()")
+
+
 def test_vs_code_may_start_the_kernel_in_another_folder(run, tmp_path):
     save_lesson(tmp_path / "work", "01")
     path = save_lesson(tmp_path / "work", "02")
