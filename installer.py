@@ -38,7 +38,7 @@ def say(text: str) -> None:
 
 def base() -> Path:
     """The path by which the environment knows the checkout."""
-    return SHORT_LINK if os.path.exists(SHORT_LINK) else CHECKOUT
+    return SHORT_LINK if os.path.exists(SHORT_LINK / "installer.py") else CHECKOUT
 
 
 def python() -> Path:
@@ -189,13 +189,14 @@ def shorten_paths() -> None:
             _winapi.CreateJunction(str(CHECKOUT), str(SHORT_LINK))
         else:
             SHORT_LINK.symlink_to(CHECKOUT)
-    if not deep_paths_fit():
+    if deep_paths_fit():
+        say(f"This folder's path is too long for PyTorch's files, so they are reached through {SHORT_LINK}.")
+    elif not course_runs():
         sys.exit(
             f"This folder's path has {len(str(CHECKOUT))} characters, which leaves too few for the files of "
             "PyTorch, so nothing was downloaded. Move the folder to a short path, such as C:\\gpt-course, "
             "or turn on long paths in Windows, and run this again."
         )
-    say(f"This folder's path is too long for PyTorch's files, so they are reached through {SHORT_LINK}.")
 
 
 def likely_cause() -> str:
