@@ -15,7 +15,7 @@ from pathlib import Path
 from autograder.running.availability import LANDLOCK_CREATE_RULESET, landlock_version
 from autograder.running.jail import Jail
 from autograder.running.libraries import package_folders, package_paths
-from autograder.running.syscalls import ALLOWED, ARCHITECTURES, SPECIAL
+from autograder.running.syscalls import ALLOWED, ARCHITECTURES, IGNORED, SPECIAL
 
 MAX_FILE_BYTES = 16_000_000
 MAX_OPEN_FILES = 64
@@ -88,6 +88,13 @@ def system_call_filter(pid: int) -> bytes:
     for numbers in ALLOWED.values():
         if (number := numbers[column]) is not None:
             program += step(JUMP_IF_EQUAL, number, 0, 1) + step(RETURN, ALLOW)
+    for ignored in IGNORED.values():
+        program += step(JUMP_IF_EQUAL, ignored[column], 0, 1) + step(RETURN, REFUSE)  # with error number 0
+    # A process may ask for its own limits: the process id and both halves of the new limit's address are 0.
+    program += step(JUMP_IF_EQUAL, SPECIAL["prlimit64"][column], 0, 8)
+    for offset, to_refusal in ((16, 5), (32, 3), (36, 1)):
+        program += step(LOAD, offset) + step(JUMP_IF_EQUAL, 0, 0, to_refusal)
+    program += step(RETURN, ALLOW) + step(RETURN, REFUSE | errno.EPERM)
     program += only_if("kill", 0, (pid,)) + only_if("tgkill", 0, (pid,))
     program += only_if("fcntl", 1, (0, 1, 2, 3, 1030))  # descriptor flags and duplicates; never F_SETOWN
     # Before Landlock 3, opening read-only with O_TRUNC empties a file without write access.

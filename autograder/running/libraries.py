@@ -2,6 +2,7 @@
 
 import mimetypes
 import os
+import shutil
 import site
 import sys
 import sysconfig
@@ -37,10 +38,11 @@ def package_paths() -> list[Path]:
 
 
 def prepare() -> None:
-    """Spare children the system files that libraries would otherwise reach for, and fail on."""
+    """Spare children the system files and calls that libraries would otherwise reach for, and fail on."""
     for name in ("_bz2", "_hashlib", "_lzma", "_sqlite3", "_ssl", "_uuid", "pyexpat", "zlib"):
         with suppress(ImportError):
             import_module(name)  # loads the shared library behind it, wherever this system keeps that
+    shutil.copymode = shutil.copystat = lambda *paths, **options: None  # no child may set modes or times
     mimetypes.knownfiles = []
     zoneinfo.reset_tzpath([])  # time zones then come from the tzdata package
     os.environ["USER"] = "student"

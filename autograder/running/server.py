@@ -124,7 +124,7 @@ def main() -> None:
     settings = json.loads(sys.argv[1])
     warm_up(settings["warm"])
     # A child has one thread, and OpenMP ends a process that cannot start as many as it was told to use.
-    torch.set_num_threads = lambda count: None
+    torch.set_num_threads = lambda nthreads: None
     files = None
     if settings["confined"]:
         files = Jail(Path(folder)) if (folder := os.environ[JAIL_VARIABLE]) else Landlock()

@@ -30,6 +30,7 @@ ALLOWED: dict[str, tuple[int, int | None]] = {
     "dup2": (33, None),
     "nanosleep": (35, 101),
     "getitimer": (36, 102),
+    "alarm": (37, None),
     "setitimer": (38, 103),
     "getpid": (39, 172),
     "exit": (60, 93),
@@ -45,6 +46,7 @@ ALLOWED: dict[str, tuple[int, int | None]] = {
     "rmdir": (84, None),
     "unlink": (87, None),
     "readlink": (89, None),
+    "umask": (95, 166),
     "gettimeofday": (96, 169),
     "getrusage": (98, 165),
     "sysinfo": (99, 179),
@@ -55,6 +57,7 @@ ALLOWED: dict[str, tuple[int, int | None]] = {
     "getegid": (108, 177),
     "getppid": (110, 173),
     "sigaltstack": (131, 132),
+    "statfs": (137, 43),
     "gettid": (186, 178),
     "futex": (202, 98),
     "sched_getaffinity": (204, 123),
@@ -70,10 +73,22 @@ ALLOWED: dict[str, tuple[int, int | None]] = {
     "renameat": (264, 38),
     "readlinkat": (267, 78),
     "faccessat": (269, 48),
+    "pselect6": (270, 72),
+    "ppoll": (271, 73),
     "dup3": (292, 24),
+    "pipe2": (293, 59),
     "getrandom": (318, 278),
     "statx": (332, 291),
 }
 
-SPECIAL = {"kill": (62, 129), "tgkill": (234, 131), "fcntl": (72, 25), "openat": (257, 56)}
+SPECIAL = {
+    "kill": (62, 129),
+    "tgkill": (234, 131),
+    "fcntl": (72, 25),
+    "openat": (257, 56),
+    "prlimit64": (302, 261),
+}
 """Allowed only with certain arguments."""
+
+IGNORED = {"flock": (73, 32)}
+"""These do nothing, and succeed. A child has nobody to lock out, and must not hold a lock on a library."""
