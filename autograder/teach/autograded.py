@@ -11,10 +11,10 @@ from autograder.showing.html import panel, prose, verdict_html
 from autograder.showing.text import printable, verdict_text
 from autograder.teach.classroom import Plan
 from autograder.teach.folders import replace_folder
+from autograder.teach.intake import EXCHANGE_SECRET
 from autograder.teach.notebooks import plain_notebook
 from autograder.teach.pictures import with_pictures
 from autograder.teach.results import Graded
-from autograder.teach.submissions import EXCHANGE_SECRET
 from autograder.teach.timestamps import TIMESTAMP
 from autograder.teach.typesetting import typeset
 from autograder.teach.withholding import for_student

@@ -11,11 +11,10 @@ from autograder.teach.classroom import Plan
 from autograder.teach.downloads import Delivery
 from autograder.teach.entries import Entry, folder_entries, read_file
 from autograder.teach.folders import Files, replacing, write_files
-from autograder.teach.intake import is_released
+from autograder.teach.intake import EXCHANGE_SECRET, is_released
 from autograder.teach.moments import parse_moment
 from autograder.teach.names import safe_id
 from autograder.teach.records import Record, originals
-from autograder.teach.submissions import EXCHANGE_SECRET
 from labkit.errors import CourseError
 
 
@@ -118,11 +117,10 @@ def inbound(plan: Plan, refuse: Callable[[str], None]) -> Iterator[Delivery]:
     for path in sorted(folder.glob(f"*+{plan.name}+*")):
         student, _, rest = path.name.partition(f"+{plan.name}+")
         try:
-            time = parse_moment(rest.partition("+")[0])
+            time, remark = parse_moment(rest.partition("+")[0]), ""
         except ValueError as error:
-            refuse(f"{path.name}: {error}")
-            continue
+            time, remark = None, f"The exchange's time for it cannot be read: {error}."
         if path.is_symlink() or is_impostor(path, student):
             refuse(f"{path.name}: it is a link, or was not made by {student}")
         else:
-            yield Delivery(safe_id(student), student, submitted_entries(path), time)
+            yield Delivery(safe_id(student), student, submitted_entries(path), time, time_remark=remark)

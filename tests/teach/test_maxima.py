@@ -71,3 +71,13 @@ def test_a_mark_that_is_found_above_its_maximum_is_held_to_it(graded, maximum, c
     mark_by_hand(graded, "ann", 5)
     assert question(exported(graded)["ann"]) == ("2", "unmarked answers")
     assert regraded(graded, why_scale=maximum)["ann"]["why_scale"] == counted
+
+
+def test_an_overridden_exercise_follows_its_maximum_too(graded):
+    mark_by_hand(graded, "bo", 1.5, cell="check-attention_scores")
+    lowered = regraded(graded, attention_scores=1)["bo"]
+    restored = regraded(graded)["bo"]
+    assert [(it["attention_scores"], it["unmarked"]) for it in (lowered, restored)] == [
+        ("1", "2"),
+        ("1.5", "1"),
+    ]

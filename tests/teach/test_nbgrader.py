@@ -192,3 +192,11 @@ def test_a_written_answer_marked_in_formgrader_reaches_the_export(room):
         expect(report.get_by_text("Every student")).to_be_visible()
     row = exported(room)["ann"]
     assert (row["why_scale"], row["total"], row["status"]) == ("1.5", "8.5", "final")
+
+
+def test_a_submission_with_an_unclear_time_needs_attention(room, tmp_path):
+    configure(room, {"exchange": str(tmp_path / "exchange")}, **LATE)
+    write(tmp_path / "exchange/test/inbound/ann+head+2020-03-01 10:00:00.1 CST+x", {FILE: filled(room)})
+    teach(room, "collect", "head")
+    teach(room, "grade", "head")
+    assert exported(room)["ann"]["status"] == "needs attention"
