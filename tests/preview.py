@@ -39,7 +39,7 @@ def main(lesson, out, *flags):
         page = launch_chromium(playwright).new_page(viewport={"width": width, "height": HEIGHT})
         page.set_default_timeout(180_000)
         page.goto(url.replace("/lab?", f"/lab/tree/{path.name}?"))
-        page.wait_for_selector(".jp-Notebook .jp-OutputArea-output")
+        page.wait_for_selector(".jp-Notebook .jp-OutputArea-output", state="attached")
         page.wait_for_timeout(5000)
         scroller = page.locator(".jp-NotebookPanel .jp-WindowedPanel-outer")
         for number, top in enumerate(range(0, scroller.evaluate("it => it.scrollHeight"), HEIGHT - 200), 1):

@@ -8,7 +8,7 @@ from torch import Tensor
 from labkit.plots.style import BLANKS, INK, ORANGE, PALE, PAPER
 from labkit.plots.tokens import Chips
 
-_CHARACTERS_OF_ROOM = 60  # in longer lines, the characters stand closer
+_CHARACTERS_OF_ROOM = 52  # in longer lines, the characters are smaller and stand closer
 
 
 def shaded_text(rows: Mapping[str, tuple[str, Tensor]]) -> Chips:
@@ -24,7 +24,7 @@ def shaded_text(rows: Mapping[str, tuple[str, Tensor]]) -> Chips:
         )
         html.append(
             f'<tr><td style="text-align:left;padding:4px 8px;background:{PAPER};color:{INK}">{escape(title)}'
-            f'<div style="font-family:monospace;font-size:12px">{boxes}</div></td></tr>'
+            f'<div style="font-family:monospace;font-size:{11 if is_long else 13}px">{boxes}</div></td></tr>'
         )
         lines.append(f"{title}: {shown}")
     return Chips("".join(html), "\n".join(lines))

@@ -181,9 +181,9 @@ for description, tried in [("as it is", real_keys), ("with an axis for the heads
 # %%
 torch.manual_seed(0)
 drop_most = nn.Dropout(0.6)
-print("training:", drop_most.train()(torch.ones(8)))
-print("again:   ", drop_most(torch.ones(8)))
-print("eval:    ", drop_most.eval()(torch.ones(8)))
+print("training:", drop_most.train()(torch.ones(6)))
+print("again:   ", drop_most(torch.ones(6)))
+print("eval:    ", drop_most.eval()(torch.ones(6)))
 
 # %% [markdown]
 # From here on, the rule is that dropout acts **only where a statement says, and only in training mode**. You

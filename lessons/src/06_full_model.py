@@ -239,8 +239,8 @@ def report_first_loss(model):
     ids = torch.tensor(tokenizer.encode(tales[:65]))
     logits = model(ids[None, :-1])[0]  # (T, V)
     print(f"loss {F.cross_entropy(logits, ids[1:]):.2f}, against ln V = {math.log(tokenizer.vocab_size):.2f}")
-    print("it reads:  ", repr(tokenizer.decode(ids[:-1].tolist())))
-    print("it expects:", repr(tokenizer.decode(logits.argmax(dim=-1).tolist())))
+    print("reads:", repr(tokenizer.decode(ids[:-1].tolist())))
+    print("guess:", repr(tokenizer.decode(logits.argmax(dim=-1).tolist())))
 
 
 torch.manual_seed(0)

@@ -343,7 +343,7 @@ for rule, nucleus in [("no filter", None), ("top-p 0.9", 0.9)]:
     real[rule], varied[rule] = zip(*map(score, batches))
     if nucleus is None:
         for heat, texts in zip(heats, batches):
-            print(f"temperature {heat:<3}  {texts[0].strip()!r}")
+            print(f"temperature {heat:<3}  {texts[0].strip()[:50]!r}")
 curves(heats, {"Words that are real": real, "Word pairs that are distinct": varied}, xlabel="temperature")
 
 # %% [markdown]

@@ -138,9 +138,9 @@ token_chips(
 
 # %%
 tale_bpe = byte_pairs(merges)
-print("ranks, from a merge to its place in the order:", list(tale_bpe.ranks.items())[:2])
-print("vocab, from a token to its id:                ", list(tale_bpe.vocab.items())[256:258])
-print("tokens, from an id to its token:              ", tale_bpe.tokens[256:258])
+print("ranks, from a merge to its place:", list(tale_bpe.ranks.items())[:2])
+print("vocab, from a token to its id:   ", list(tale_bpe.vocab.items())[256:258])
+print("tokens, from an id to its token: ", tale_bpe.tokens[256:258])
 
 # %% [markdown] exercise="bpe_encode"
 # Return one flat `list[int]`: the ids of the first word's tokens, then the second's, and so on. `words` may be empty.

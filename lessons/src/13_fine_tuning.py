@@ -322,7 +322,7 @@ before_and_after(
 )
 
 # %% [markdown]
-# On the tales, the novice is still little better than a coin. It has to find out that characters form words,
+# On the tales, the novice is little better than that guess. It has to find out that characters form words,
 # from one bit of feedback a text. The storyteller learnt that already, from feedback at *every character*,
 # and nobody had to label any of it. That is the whole case for pretraining.
 #
@@ -443,9 +443,8 @@ for strength in track([0.0, 0.5, 1.0, 2.0], "Merging and writing"):
     blend = merged(strength)
     torch.manual_seed(0)
     told = generate(blend, torch.tensor([demo.encode("One rainy day, ")]), 60, temperature=0.5)
-    print(
-        f"{strength:.1f}  dialect loss {estimate_loss(blend, dialect_test):.2f}  {demo.decode(told[0].tolist())!r}"
-    )
+    print(f"strength {strength:.1f}, dialect loss {estimate_loss(blend, dialect_test):.2f}")
+    print(repr(demo.decode(told[0].tolist())), end="\n\n")
 
 # %% [markdown]
 # At 0 it is exactly the storyteller again, so this time nothing is lost for good. One server can hold one
