@@ -12,8 +12,9 @@ from autograder.teach.downloads import Delivery, open_download
 from autograder.teach.mixups import for_one_student, refuse_own_folder, refuse_wrong_download
 from autograder.teach.originals import keep
 from autograder.teach.records import Record, is_accepted, load_record
-from autograder.teach.roster import Roster
+from autograder.teach.roster import Roster, renamed
 from autograder.teach.submissions import settle
+from autograder.teach.timeline import Timeline
 from labkit.errors import CourseError
 from labkit.progress import track
 from labkit.wording import counted
@@ -60,9 +61,11 @@ def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[s
             for delivery in theirs:
                 record, folder = keep(plan, record, delivery, calendar.closed)
                 folders.append(folder)
-            record = settle(plan, record, calendar)
+            newest = record.hand_ins[-1]
+            is_newest = any(it.work == newest.work for it in record.versions if it.folder in folders)
+            record = settle(plan, renamed(plan, record, theirs[-1], is_newest), calendar)
             counts[change(before, record)] += 1
-            if all(it.work != record.hand_ins[-1].work for it in record.versions if it.folder in folders):
+            if not is_newest and Timeline(record, calendar).history[0] == newest:
                 older.append(student)
             if not theirs[0].name.isascii() and any(it.garbled for it in theirs[0].entries):
                 garbled.append(student)

@@ -1,5 +1,6 @@
 """Taking in what an instructor has put into submitted/, and laying it over the collected work."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -42,7 +43,8 @@ def added_files(plan: Plan, record: Record, entries: Sequence[Entry]) -> Iterato
             (entry.path, data) == stamp or entry.path == EXCHANGE_SECRET or UNREADABLE.encode() in data[:200]
         )
         with suppress(CourseError):
-            is_ours = is_ours or (entry.path, sources(parse_notebook(data, entry.path))) in known
+            notebook = parse_notebook(data, entry.path)
+            is_ours |= json.dumps(notebook).encode() == data and (entry.path, sources(notebook)) in known
         if not is_ours:
             yield entry
 

@@ -107,8 +107,5 @@ def keep(
     versions = list(record.versions)
     newer = [it for it in record.hand_ins if not amends and is_older(plan, record, delivery, it)]
     versions.insert(min(map(versions.index, newer), default=len(versions)), version)
-    # A name replaces an anonymous id, and never the other way round.
-    is_named = delivery.lms and not delivery.lms.startswith(canvas.ANONYMOUS)
-    is_renamed = not record.name or is_named and (not newer or record.lms.startswith(canvas.ANONYMOUS))
-    names = {"name": delivery.name, "lms": delivery.lms} if is_renamed else {}
+    names = {} if record.name else {"name": delivery.name, "lms": delivery.lms}
     return saved(plan, record, versions=tuple(versions), **names), folder

@@ -40,6 +40,8 @@ class Record(Strict):
     format: Literal[1] = 1
     student: str
     name: str = ""
+    former_names: tuple[str, ...] = ()
+    """Names from earlier downloads, which course.yml may still use."""
     lms: str = ""
     versions: tuple[Version, ...] = ()
     basis: str = ""
@@ -68,7 +70,8 @@ class Record(Strict):
     @property
     def aliases(self) -> set[str]:
         """What course.yml may call this student."""
-        return {folded(it) for it in (self.student, self.name, self.lms.partition(":")[2]) if it}
+        names = self.student, self.name, *self.former_names, self.lms.partition(":")[2]
+        return {folded(it) for it in names if it}
 
 
 def is_accepted(plan: Plan, record: Record) -> bool:

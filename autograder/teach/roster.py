@@ -4,10 +4,24 @@ from functools import cached_property
 
 from autograder.teach.classroom import Plan
 from autograder.teach.downloads import Delivery
-from autograder.teach.lms import canvas
+from autograder.teach.lms import canvas, moodle
 from autograder.teach.names import safe_id
 from autograder.teach.originals import file_names
-from autograder.teach.records import Record, load_record, students
+from autograder.teach.records import Record, load_record, saved, students
+
+
+def is_nameless(name: str, lms: str) -> bool:
+    return lms.startswith(canvas.ANONYMOUS) or (name, lms.partition(":")[0]) == (moodle.HIDDEN_NAME, "moodle")
+
+
+def renamed(plan: Plan, record: Record, delivery: Delivery, is_newest: bool) -> Record:
+    """The record under the newest download's name. An anonymous download never takes a name away."""
+    if (record.name, record.lms) == (delivery.name, delivery.lms) or is_nameless(delivery.name, delivery.lms):
+        return record
+    if record.lms and not (delivery.lms and (is_newest or is_nameless(record.name, record.lms))):
+        return record
+    former = tuple(dict.fromkeys([*record.former_names, record.name]))
+    return saved(plan, record, name=delivery.name, lms=delivery.lms, former_names=former)
 
 
 class Roster:

@@ -1,6 +1,7 @@
 """Deciding between a student's copies of a lesson that answer as much, by the points that each earns."""
 
 import weakref
+from contextlib import suppress
 from functools import cached_property
 
 from autograder.authoring.live_key import LiveKey
@@ -39,7 +40,11 @@ class Judge:
             marker = Marker(
                 self.course, self.key, lambda name: own.get(name, []), lambda job: pool.observe(job, own)
             )
-            self.earned[mark] = sum(marker.verdict(name).points for name in own)
+            self.earned[mark] = 0
+            # One copy that the grader chokes on must not stop the class. Grading reports it if it is chosen.
+            with suppress(Exception):
+                for name in own:
+                    self.earned[mark] += marker.verdict(name).points
         return self.earned[mark]
 
 

@@ -117,6 +117,15 @@ def test_anonymous_work_keeps_its_marks_when_canvas_reveals_the_name(folder):
     assert fill(folder, sheet)[0][106] == "11"
 
 
+def test_a_student_has_the_name_that_moodle_last_showed(folder):
+    for name in ("Ida Blind", "Ida Seen", "Participant"):
+        collect(folder, {f"{name}_9_assignsubmission_file/{FILE}": filled(folder)}, as_zip=True)
+    configure(folder, handed_in={"Ida Blind": "2020-03-01 12:00 UTC"})
+    teach(folder, "grade", "head")
+    row = exported(folder)["Participant_9"]
+    assert (row["name"], row["handed_in"][:10]) == ("Ida Seen", "2020-03-01")
+
+
 def test_groups_whose_names_end_alike_stay_apart(room):
     for name in ("red_1_101_9001_", "blue_1_102_9002_"):
         collect(room, {name + FILE: filled(room)})

@@ -15,6 +15,7 @@ from autograder.teach.names import folded, letters, name_words
 
 # The students who are in no team hand in together, in a folder without a number.
 PATH = re.compile(r"(?P<name>[^/]*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+[_/]+(?P<file>.+)")
+HIDDEN_NAME = "Participant"
 POINTS = r"(?P<whole>\d+)([.,](?P<fraction>\d{1,5}))?"
 STATES: dict[str, State] = {"draft": "draft", "reopened": "reopened", "no submission": "absent"}
 UNIT_SECONDS = {"year": 365 * 86400, "day": 86400, "hour": 3600, "min": 60, "sec": 1}
@@ -49,7 +50,7 @@ def read_status(text: str, modified: str) -> Status:
 
 def plain_words(name: str) -> set[str]:
     """A name's words without any letter that a wrong encoding would change."""
-    return set(name_words(re.sub(r"[^\0-\x7f]", "", name)).split())
+    return set(name_words(folded(name).encode("ascii", errors="ignore").decode()).split())
 
 
 class Worksheet(GradeSheet):
@@ -89,11 +90,11 @@ class Worksheet(GradeSheet):
     def may_be(self, name: str, row: Row) -> bool:
         """Whether a folder of this name can be this participant's own."""
         folder, person = plain_words(name), plain_words(self.name(row))
-        if "participant" in folder:  # blind marking
+        if folded(HIDDEN_NAME) in folder:  # blind marking
             return True
         if self.teams:  # older Moodles give each member a folder, called TEAM-PERSON
             return bool(self.name(row)) and letters(self.name(row)) in letters(name)
-        return not folder or not person or "participant" in person or bool(folder & person)
+        return not folder or not person or folded(HIDDEN_NAME) in person or bool(folder & person)
 
     def status(self, places: Sequence[int]) -> Status | None:
         """What the worksheet says of one hand-in. Of a team's rows, the one with the longest extension."""
