@@ -92,7 +92,8 @@ class Page:
             self.binders |= dict.fromkeys(statement.binds, run)
             for name in statement.binds | statement.amends:
                 self.failures.pop(name, None)
-        if run.error and not statements_in(run.source):  # the slip may be in the `def` itself
+        if run.is_syntax_error:  # the slip may be in the `def` itself, or have split that off
+            mine |= {key.removeprefix("answer-")} if run.id and key.startswith("answer-") else set()
             mine |= {name for name, it in self.binders.items() if run.id and it.id == run.id}
             self.failures |= dict.fromkeys(mine, run)
         self.failures |= dict.fromkeys(run.skipped, run)

@@ -28,6 +28,7 @@ class Run:
     skipped: frozenset[str] = frozenset()
     """The names that it would have defined or changed, had it not failed."""
     error: str = ""
+    is_syntax_error: bool = False
     ended: float = field(default_factory=time.time)
 
 
@@ -67,4 +68,13 @@ def run_of(result: Any, namespace: dict[str, Any], saved: Version) -> Run:
     )
     text = error.msg if isinstance(error, SyntaxError) else str(error)
     said = ": ".join(filter(None, [type(error).__name__, text.partition("\n")[0][:200]]))
-    return Run(id, source, saved, done, count, skipped, said + f", in line {line}" * bool(line))
+    return Run(
+        id,
+        source,
+        saved,
+        done,
+        count,
+        skipped,
+        said + f", in line {line}" * bool(line),
+        bool(result.error_before_exec),
+    )

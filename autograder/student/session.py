@@ -22,6 +22,7 @@ from autograder.student.copies import contents_of, count_answers
 from autograder.student.drift import Comparison, OwnModules, not_run
 from autograder.student.live import LiveAnswers, Namespace
 from autograder.student.page import page_of
+from autograder.student.runs import names_in
 from autograder.student.saved import Saved
 from autograder.student.standing import marking, progress_of
 from autograder.student.todo import unavailable
@@ -177,8 +178,9 @@ class Session:
             cause = f"There is no definition of `{name}`. Run its cell. {self.reset_advice()}"
             return replace(verdict, cause=cause)
         if answer.broken:
-            is_merged = (run := self.page.failures.get(name)) and HEADING in run.source
-            return replace(verdict, notes=(self.reset_advice(),) if is_merged else ())
+            run = self.page.failures.get(name)
+            is_damaged = run and (HEADING in run.source or name not in names_in(run.source))
+            return replace(verdict, notes=(self.reset_advice(),) if is_damaged else ())
         notes = [*self.stopped(marker, verdict), *self.saved.problems.values(), *self.modules.stale()]
         compared = self.compare(name)
         notes.append(compared.note() or (self.other_copy(compared) if verdict.passed else ""))

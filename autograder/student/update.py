@@ -15,6 +15,7 @@ from autograder.student.runs import names_in
 
 Cell = dict[str, Any]
 HEADING = "### Exercise: "
+STATEMENT = re.compile(r"^### (Exercise: |Question$)", re.MULTILINE)
 
 
 def compiles(source: str) -> bool:
@@ -31,7 +32,7 @@ def unmerged(cell: Cell, missing: Sequence[Cell]) -> Iterator[Cell]:
     """A cell in pieces, if the lesson's `missing` cells have been merged into it."""
     source = cell["source"]
     for given in missing:
-        if found := re.search(rf"(?m)^{re.escape(given['source'].strip())}[ \t]*$", source):
+        if found := re.search(rf"(\A|\n\n){re.escape(given['source'].strip())}(\n\n|\s*\Z)", source):
             yield from unmerged(cell | {"source": source[: found.start()].rstrip("\n")}, missing)
             yield given
             below = {"source": source[found.end() :].lstrip("\n"), "id": given["id"]}
@@ -57,7 +58,7 @@ def rejoined(cells: Sequence[Cell], exercises: set[str], built: set[str]) -> Ite
         for more, part in enumerate(cells[at + 1 : at + 8], 2):
             if {cell["cell_type"], part["cell_type"]} != {"code"} or fingerprint(part["source"]) in built:
                 break
-            if compiles(source) and compiles(part["source"]) and not source.endswith("  "):
+            if compiles(source) and compiles(part["source"]):
                 break
             ways = [source + glue + part["source"] for glue in ("\n", "")]
             source = next(filter(compiles, ways[:: -1 if source.endswith(" ") else 1]), ways[0])
@@ -102,12 +103,11 @@ def merged(old: Notebook, new: Notebook) -> Notebook:
     present = {fingerprint(cell["source"]) for cell in old["cells"]}
     # A blank is not among them: an answer that is under way may still begin with all of it.
     missing = [cells[id] for mark, id in by_source.items() if mark not in present and "answer-" not in id]
-    pieces = [
-        piece
-        for cell in old["cells"]
-        for piece in ([cell] if fingerprint(cell["source"]) in built else unmerged(cell, missing))
-    ]
     exercises = {id.removeprefix("answer-") for id in cells if id.startswith("answer-")}
+    pieces: list[Cell] = []
+    for cell in (it for it in old["cells"] if it["source"].strip()):
+        is_task = STATEMENT.search(cell["source"]) or names_in(cell["source"]) & exercises
+        pieces += unmerged(cell, missing) if is_task and fingerprint(cell["source"]) not in built else [cell]
     pieces = list(rejoined([{"cell_type": "code"} | it for it in pieces], exercises, built))
     own = [at for at, cell in enumerate(pieces) if fingerprint(cell["source"]) not in built]
     slots = {own[at]: id for at, id in owners([pieces[at] for at in own], cells).items()}

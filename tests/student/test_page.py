@@ -127,6 +127,14 @@ def test_a_cell_that_did_not_run_is_not_judged_by_its_old_code(page, id, broken)
     assert is_a_plain_pass(page.check())
 
 
+def test_the_halves_of_a_split_answer_lead_to_undo(page):
+    top, bottom = RIGHT.replace("\n", "\n    d = 1\n").rsplit("\n", 1)
+    page.run("top half", top)
+    page.run(ANSWER, bottom)
+    said = page.check()
+    assert "That cell did not run" in said and "--keep-answers" in said
+
+
 def test_progress_agrees_with_status_about_a_broken_cell(page):
     page.run(ANSWER, RIGHT)
     page.run(ANSWER, RIGHT.replace(")", ""))

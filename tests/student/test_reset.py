@@ -92,6 +92,15 @@ def test_what_is_left_in_the_cell_is_kept_beside_the_blank(left):
     assert len(result) == len(fresh) + 1
 
 
+def test_cells_that_were_not_split_or_merged_stay_as_they_are():
+    notebook = lesson_notebook("02", solved=False, attention_scores=f"{MINE}\n    ")
+    at = index(notebook, ANSWER)
+    notebook["cells"].insert(at + 1, notebook["cells"][at] | {"id": "mine", "source": "print(1)"})
+    demo = next(it for it in notebook["cells"] if it["metadata"].get("tags") == ["demo"])
+    demo["source"] += "\n\nprint(2)"
+    assert set(cells(notebook)) <= set(after_reset(notebook))
+
+
 def test_an_answer_is_found_below_a_statement_that_was_reworded():
     notebook = lesson_notebook("02", solved=False, attention_scores=MINE)
     statement = notebook["cells"][index(notebook, STATEMENT)]["source"].replace("\n\n", "\n\nMy note.\n\n", 1)
