@@ -19,7 +19,7 @@ LAYERS = [
     "autograder.edition",
     "autograder.student",
     "autograder.train autograder.teach autograder.pytest_plugin",
-    "autograder.cli autograder.__main__ autograder.launch",
+    "autograder.cli autograder.__main__",
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
