@@ -3,9 +3,10 @@
 import errno
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from autograder.student.finding import Candidate
 from autograder.teach.classroom import Plan
 from autograder.teach.digests import digest, files_digest
 from autograder.teach.downloads import Delivery
@@ -16,6 +17,9 @@ from autograder.teach.lms import canvas
 from autograder.teach.moments import timestamp_text
 from autograder.teach.records import Record, Version, originals, saved
 from labkit.errors import CourseError
+
+if TYPE_CHECKING:
+    from autograder.teach.ties import Judge
 
 BAD_NAMES = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL)
 UNREADABLE = "This lesson could not be read from the hand-in."
@@ -35,19 +39,36 @@ def file_names(plan: Plan, record: Record, version: Version) -> list[str]:
     return [it.path for it in folder_entries(originals(plan, record.student) / version.folder)]
 
 
-def points(plan: Plan, copy: Candidate) -> float:
-    from autograder.teach.ties import judge_of  # it loads torch, which most collecting can do without
+class Reader:
+    """Reads an assignment's originals. It remembers the last, which `collect` asks for twice."""
 
-    return judge_of(plan).points(copy)
+    def __init__(self, plan: Plan) -> None:
+        self.course, self.lessons, self.judged = plan.classroom.course, plan.lessons, plan.course
+        self.last: tuple[Path, Intake] | None = None
+
+    @cached_property
+    def judge(self) -> "Judge":
+        from autograder.teach.ties import Judge  # it loads torch, which most collecting can do without
+
+        return Judge(self.judged)
+
+    def read(self, folder: Path, is_correction: bool) -> Intake:
+        if not self.last or self.last[0] != folder:
+            entries = folder_entries(folder)
+            if is_correction:
+                entries = [it for it in entries if UNREADABLE.encode() not in it.read()[:200]]
+            intake = take_in(
+                self.course, self.lessons, entries, is_correction, lambda it: self.judge.points(it)
+            )
+            self.last = folder, intake
+        return self.last[1]
 
 
 def read_version(plan: Plan, student: str, version: Version) -> Intake:
     if version.refused:
         return Intake({}, {lesson.name: version.refused for lesson in plan.lessons})
-    entries = folder_entries(originals(plan, student) / version.folder)
-    if version.amends:
-        entries = [it for it in entries if UNREADABLE.encode() not in it.read()[:200]]
-    return take_in(plan.classroom.course, plan.lessons, entries, bool(version.amends), partial(points, plan))
+    reader: Reader = vars(plan).setdefault("reader", Reader(plan))  # it lasts as long as the command's plan
+    return reader.read(originals(plan, student) / version.folder, bool(version.amends))
 
 
 def is_older(plan: Plan, record: Record, delivery: Delivery, than: Version) -> bool:

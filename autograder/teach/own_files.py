@@ -39,6 +39,8 @@ def import_paths(modules: Iterable[str], notebook: str | None) -> dict[str, str]
 
 def with_modules(notebook: Notebook, newer: Sequence[Readers], older: Sequence[Readers] = ()) -> Notebook:
     """The notebook, carrying the files that it names. `newer` replace those it has, and `older` fill gaps."""
+    if not any([*newer, *older]):
+        return notebook
     carried = own_files(notebook)
     code = [it["source"] for it in notebook["cells"] if it["cell_type"] == "code"]
     gaps = {path: read for it in reversed(older) for path, read in it.items() if path not in carried}

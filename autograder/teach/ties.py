@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import cached_property
 
 from autograder.authoring.live_key import LiveKey
+from autograder.course import Course
 from autograder.judging.marker import Marker
 from autograder.running.pool import Pool
 from autograder.student.copies import answers_in
 from autograder.student.finding import Candidate
-from autograder.teach.classroom import Plan
 from autograder.teach.marking import work_in
 from labkit.errors import CourseError
 
@@ -17,8 +17,8 @@ from labkit.errors import CourseError
 class Judge:
     """Runs copies, confined, on the public cases. One serves a whole command: a pool is slow to start."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.course, self.key = plan.course, LiveKey(plan.course)
+    def __init__(self, course: Course) -> None:
+        self.course, self.key = course, LiveKey(course)
         self.earned: dict[tuple[str, ...], float] = {}
 
     @cached_property
@@ -46,10 +46,3 @@ class Judge:
                 for name in own:
                     self.earned[mark] += marker.verdict(name).points
         return self.earned[mark]
-
-
-def judge_of(plan: Plan) -> Judge:
-    """The plan's one judge, which ends with it."""
-    if "judge" not in vars(plan):
-        vars(plan)["judge"] = Judge(plan)
-    return vars(plan)["judge"]

@@ -1,10 +1,12 @@
 """What a hurried instructor gets wrong."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from autograder.teach.classroom import open_classroom
+from autograder.teach.results import load_result, save_result
 from labkit.errors import CourseError
 from tests.support import lesson_notebook
 from tests.teach.classes import FILE, collect, configure, filled, teach, write
@@ -63,6 +65,14 @@ def test_an_unreadable_hand_in_comes_with_the_ways_forward(graded):
 def test_a_late_hand_in_that_no_policy_covers_comes_with_the_ways_forward(graded):
     configure(graded, deadline="2020-03-01 12:00 UTC")
     assert "To count a late hand-in" in teach(graded, "grade", "head").output
+
+
+def test_an_exercise_that_was_not_judged_comes_with_the_ways_forward(graded):
+    plan = open_classroom(graded).plan("head")
+    save_result(plan, "ann", replace(load_result(plan, "ann"), undecided={"Head": "It needs einops."}))
+    assert "install the package that it lacks" in teach(graded, "export", "head").output
+    configure(graded, accept="ann")
+    assert "ann: Not graded as it now stands" in teach(graded, "export", "head").output
 
 
 def test_a_late_penalty_may_have_a_percent_sign(room):

@@ -34,15 +34,14 @@ def clock_time(text: str) -> datetime | None:
 
 def read_status(text: str, modified: str) -> Status:
     """From cells such as "Submitted for grading - 1 day 2 hours late - Extension granted until: DATE"."""
-    parts = folded(text).split(" - ")
-    state: State = next((it for word, it in STATES.items() if parts[0].startswith(word)), "submitted")
+    text = folded(text)
+    state: State = next((it for word, it in STATES.items() if text.startswith(word)), "submitted")
     late = extension = None
-    for part in parts:
-        if re.search(r"\blate\b", part):
-            amounts = re.findall(rf"(\d+) ({'|'.join(UNIT_SECONDS)})", part)
-            late = timedelta(seconds=sum(int(count) * UNIT_SECONDS[unit] for count, unit in amounts) or 1)
-        elif part.startswith("extension"):
-            extension = clock_time(part.partition(":")[2])
+    if found := re.search(r"((?:\d+ [a-z]+ )*)\blate\b", text):
+        amounts = re.findall(rf"(\d+) ({'|'.join(UNIT_SECONDS)})", found[1])
+        late = timedelta(seconds=sum(int(count) * UNIT_SECONDS[unit] for count, unit in amounts) or 1)
+    if found := re.search(r"extension granted until:(.*?)( - |$)", text):
+        extension = clock_time(found[1])
     if state in ("reopened", "absent"):  # the row's time is that of the reopening or the removal
         return Status(state=state, extension=extension)
     return Status(state=state, modified=clock_time(modified), late=late, extension=extension)
