@@ -6,6 +6,7 @@ They name programs by their paths: a new terminal has no environment active.
 import os
 import re
 import shlex
+import shutil
 import sys
 import sysconfig
 from contextlib import suppress
@@ -50,3 +51,10 @@ def launcher() -> tuple[str | Path, ...]:
 def course_command(*arguments: str | Path) -> str:
     """What the docs write as `gptcourse ARGUMENTS`. Give paths as absolute ones."""
     return command_line(*launcher(), *arguments)
+
+
+def teach_command(*arguments: str | Path) -> str:
+    """`gptcourse teach ARGUMENTS`, for the shell that is in use: short if `gptcourse` is on its PATH."""
+    found = shutil.which("gptcourse")
+    is_on_path = found is not None and (Path(found),) == launcher()
+    return command_line(*(["gptcourse"] if is_on_path else launcher()), "teach", *arguments)

@@ -11,7 +11,6 @@ from autograder.judging.recorded import MANIFEST
 from autograder.reading.answers import Answer, Work
 from autograder.reading.files import read_work
 from autograder.student.copies import best_copy
-from autograder.student.copies import count_answers as count_answers
 from labkit.errors import CourseError
 
 MOST_OTHER_NOTEBOOKS = 30

@@ -18,6 +18,7 @@ from autograder.teach.config_file import add_new_plugins
 from autograder.teach.history import versions_of
 from autograder.teach.settings import AssignmentSettings, Settings, read_settings
 from labkit.errors import CourseError
+from labkit.terminal import teach_command
 
 SETTINGS, SECRET, GRADEBOOK = "course.yml", "secret.txt", "gradebook.db"
 
@@ -107,7 +108,7 @@ class Plan:
     def released(self) -> dict[str, Notebook]:
         """The notebooks that students were given, by lesson."""
         notebooks = {}
-        again = f"Run `gptcourse teach release {self.name}`."
+        again = f"Run `{teach_command('release', self.name)}`."
         for lesson in self.lessons:
             path = self.folder("release") / lesson.filename
             try:
@@ -188,4 +189,6 @@ def open_classroom(start: Path) -> Classroom:
             add_new_plugins(root)
             settings = read_settings(root / SETTINGS)
             return Classroom(root, settings, class_course(settings, root / SETTINGS))
-    raise CourseError("This is not a class folder. Change to one, or make one: `gptcourse teach init DIR`.")
+    raise CourseError(
+        f"This is not a class folder. Change to one, or make one: `{teach_command('init', 'DIR')}`."
+    )

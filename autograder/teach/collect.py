@@ -17,6 +17,7 @@ from autograder.teach.submissions import settle
 from autograder.teach.timeline import Timeline
 from labkit.errors import CourseError
 from labkit.progress import track
+from labkit.terminal import teach_command
 from labkit.wording import counted
 
 
@@ -85,4 +86,5 @@ def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[s
         )
     yield from attention
     tally = ", ".join(f"{counts[it]} {it}" for it in ("new", "updated", "unchanged"))
-    yield f"Collected {counted(len(by_student), 'student')}: {tally}. Next: gptcourse teach grade {plan.name}"
+    step = teach_command("grade", plan.name)
+    yield f"Collected {counted(len(by_student), 'student')}: {tally}. Next: {step}"

@@ -14,12 +14,13 @@ from autograder.showing.text import printable
 from autograder.teach.stopping import saying_why_it_stopped
 from labkit.errors import CourseError
 from labkit.progress import working
+from labkit.terminal import teach_command
 
 if TYPE_CHECKING:
     from autograder.teach.classroom import Plan
 
 app = typer.Typer(
-    help="Release, collect and grade a class. Begin with `gptcourse teach init DIR`, and work in DIR.",
+    help="Release, collect and grade a class. Begin with the command `init DIR`, and work in DIR.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
@@ -66,7 +67,7 @@ def init(folder: NewFolder) -> None:
     print(
         f"Made {folder}, with the assignments {', '.join(names)}. Set deadlines and points in its course.yml."
     )
-    print(f"Keep the folder from students. Next, in it: gptcourse teach release {names[0]}")
+    print(f"Keep the folder from students. Next, in it: {teach_command('release', names[0])}")
 
 
 @app.command()
@@ -111,7 +112,9 @@ def grade(
         from autograder.teach.records import students, students_called
 
         if not students(plan):
-            raise CourseError(f"There is nothing to grade. Run `gptcourse teach collect {plan.name}` first.")
+            raise CourseError(
+                f"There is nothing to grade. Run `{teach_command('collect', plan.name)}` first."
+            )
         names = students_called(plan, student) if student else students(plan)
         count = grading.grade(plan, names, confined=not unconfined, again=again)
 
@@ -122,7 +125,7 @@ def grade(
         totals = sum_up(plan, names, as_json)
         done = f"Graded {count}{', unconfined' * unconfined}; {len(totals) - count} unchanged."
         lines = [*warnings_for(plan, totals, whole_class=not student)]
-        tell([*lines, f"{done} Next: gptcourse teach export {plan.name}"], sys.stderr if as_json else None)
+        tell([*lines, f"{done} Next: {teach_command('export', plan.name)}"], sys.stderr if as_json else None)
 
 
 @app.command()

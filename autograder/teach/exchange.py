@@ -16,6 +16,7 @@ from autograder.teach.moments import parse_moment
 from autograder.teach.names import safe_id
 from autograder.teach.records import Record, originals
 from labkit.errors import CourseError
+from labkit.terminal import teach_command
 
 
 def course_folder(plan: Plan) -> Path:
@@ -112,7 +113,7 @@ def inbound(plan: Plan, refuse: Callable[[str], None]) -> Iterator[Delivery]:
     folder = course_folder(plan) / "inbound"
     if not folder.is_dir():
         raise CourseError(
-            f"Nothing has been published to the exchange. Run `gptcourse teach release {plan.name}`."
+            f"Nothing has been published to the exchange. Run `{teach_command('release', plan.name)}`."
         )
     for path in sorted(folder.glob(f"*+{plan.name}+*")):
         student, _, rest = path.name.partition(f"+{plan.name}+")

@@ -13,6 +13,7 @@ from autograder.teach.submissions import settled
 from autograder.teach.timeline import AFTER_CLOSE
 from labkit.errors import CourseError
 from labkit.progress import track
+from labkit.terminal import teach_command
 from labkit.wording import counted
 
 
@@ -57,7 +58,7 @@ def total_of(
     undecided = [it for name, it in result.undecided.items() if plan.points[name] and name not in by_hand]
     attention += undecided
     if not attention and unscored & set(plan.exercises):
-        attention.append(f"The gradebook lacks scores: run `gptcourse teach grade {plan.name} --again`.")
+        attention.append("The gradebook lacks scores. `teach grade --again` restores them.")
     if not is_accepted(plan, record):
         attention += record.doubts or [late.text] * (late.share is None)
     unmarked = [name for name in unscored if name in result.answers and name not in result.undecided]
@@ -91,16 +92,16 @@ def class_marks(plan: Plan, names: Sequence[str] | None = None) -> Iterator[Mark
     calendar, names = calendar_of(plan), names or students(plan)
     if not names:
         raise CourseError(
-            f"Nothing has been collected for {plan.name}. Run `gptcourse teach collect {plan.name}`."
+            f"Nothing has been collected for {plan.name}. Run `{teach_command('collect', plan.name)}`."
         )
     unclear = namesakes(plan)
     with open_book(plan, plan.released) as book:
         if not book.students():
-            raise CourseError(f"Nothing has been graded yet. Run `gptcourse teach grade {plan.name}`.")
+            raise CourseError(f"Nothing has been graded yet. Run `{teach_command('grade', plan.name)}`.")
         for record in settled(plan, calendar, track(names, "Reading marks")):
             result, late = load_result(plan, record.student), calendar.lateness(record.aliases, record.time)
             if not result or not is_current(plan, record, result):
-                cause = f"Not graded as it now stands: run `gptcourse teach grade {plan.name}`."
+                cause = "Not graded as it now stands. The next `teach grade` grades it."
                 yield Marks(Total(record, days_late=late.days, attention=(cause,)), Graded(), {})
                 continue
             scores = book.scores(record.student)
@@ -138,7 +139,7 @@ def warnings_for(plan: Plan, totals: Sequence[Total], whole_class: bool = True) 
     if any(it.attention and AFTER_CLOSE in it.record.doubts for it in totals):
         yield (
             "To count all that was collected since the close, run "
-            f"`gptcourse teach close {plan.name} --reopen`, and close it again."
+            f"`{teach_command('close', plan.name, '--reopen')}`, and close it again."
         )
     if any(it.attention and it.days_late and not (it.record.problems or it.undecided) for it in totals):
         yield "To count a late hand-in, give an extension, or list the student under `accept` in course.yml."
@@ -155,4 +156,4 @@ def warnings_for(plan: Plan, totals: Sequence[Total], whole_class: bool = True) 
     if settings.deadline and (untimed := sum(not it.record.time for it in totals)):
         yield f"No time is known for {counted(untimed, 'hand-in')}, so none of these has a late penalty."
         if any(it.record.lms.startswith("moodle:") and not it.record.time for it in totals):
-            yield f"Moodle's worksheet has the times: run `gptcourse teach export {plan.name} SHEET.csv`."
+            yield f"Moodle's worksheet has times: run `{teach_command('export', plan.name, 'SHEET.csv')}`."

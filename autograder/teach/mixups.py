@@ -8,6 +8,7 @@ from autograder.teach.classroom import Plan
 from autograder.teach.downloads import Delivery
 from autograder.teach.intake import excess, read_candidates
 from labkit.errors import CourseError
+from labkit.terminal import teach_command
 
 OWN_FOLDERS = ("source", "release", "originals", "submitted", "autograded", "feedback", "results")
 SAMPLE = 9
@@ -22,7 +23,7 @@ def refuse_own_folder(plan: Plan, source: Path) -> None:
     if plan.root.is_relative_to(place):
         raise CourseError(f"{source} holds the class itself. Name the zip or the folder of submissions.")
     if place.is_relative_to(plan.root / "submitted"):
-        raise CourseError(f"{source} needs no collecting. Run `gptcourse teach grade {plan.name}`.")
+        raise CourseError(f"{source} needs no collecting. Run `{teach_command('grade', plan.name)}`.")
     if any(place.is_relative_to(plan.root / it) for it in OWN_FOLDERS):
         raise CourseError(f"{source} is the class's own. Name the zip or the folder of submissions.")
 

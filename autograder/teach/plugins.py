@@ -28,6 +28,7 @@ from autograder.teach.records import load_record, students
 from autograder.teach.results import load_result
 from autograder.teach.submissions import settle
 from labkit.errors import CourseError
+from labkit.terminal import teach_command
 
 
 def teach(app: Any, *args: str) -> None:
@@ -95,7 +96,9 @@ class Grade(NbGraderPreprocessor):
             done.add(plan.name)
         result = load_result(plan, asked["student"])
         if not result:
-            raise CourseError(f"{asked['student']} was not graded. Run `gptcourse teach grade {plan.name}`.")
+            raise CourseError(
+                f"{asked['student']} was not graded. Run `{teach_command('grade', plan.name)}`."
+            )
         lesson = plan.course.lesson(asked["notebook"])
         notebook = autograded_notebook(plan, lesson, result, secret_references(plan))
         return nbformat.from_dict(notebook), resources

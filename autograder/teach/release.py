@@ -20,6 +20,7 @@ from autograder.teach.open_work import earlier_open_lessons
 from autograder.teach.sources import refresh_source, student_notebook
 from autograder.teach.templating import render
 from labkit.errors import CourseError
+from labkit.terminal import teach_command
 from labkit.wording import counted
 
 GENERATED_FOLDERS = ("autograder", "labkit", "exercises", RECORDS)
@@ -95,7 +96,7 @@ def release(plan: Plan) -> Iterator[str]:
         yield (
             f"No reference code stands in for {', '.join(bare)}, which can still be handed in: students need "
             f"their own passing answers. Once {' and '.join(dict.fromkeys(bare.values()))} can be closed, "
-            f"run `gptcourse teach close` and release {plan.name} again."
+            f"run `{teach_command('close')} NAME` and release {plan.name} again."
         )
     ours = {name.partition("/")[0] for name in files}
     if others := sorted(it.name for it in plan.folder("source").glob("[!._]*") if it.name not in ours):

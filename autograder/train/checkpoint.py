@@ -44,7 +44,7 @@ def read_checkpoint(folder: Path) -> tuple[Run, ModernGPT, dict[str, Tensor]]:
     """The run, its model on the CPU, and the tensors that were stored beside the weights."""
     path = folder / FILE_NAME
     if not path.is_file():
-        raise CourseError(f"There is no {FILE_NAME} in {folder}. Give a folder that `gptcourse train` made.")
+        raise CourseError(f"There is no {FILE_NAME} in {folder}. Give a folder that `train` made.")
     try:
         with safe_open(path, framework="pt") as file:
             metadata = file.metadata() or {}
@@ -57,6 +57,6 @@ def read_checkpoint(folder: Path) -> tuple[Run, ModernGPT, dict[str, Tensor]]:
         model.load_state_dict({name: tensors.pop(f"model.{name}") for name in model.state_dict()})
     except (SafetensorError, KeyError, ValueError, RuntimeError) as error:
         raise CourseError(
-            f"{path} is damaged, or was not made by `gptcourse train`. Train again, into another folder."
+            f"{path} is damaged, or was not made by `train`. Train again, into another folder."
         ) from error
     return run, model, tensors

@@ -1,7 +1,9 @@
 """The whole cycle on a simulated class, and a class and a release that an earlier version made."""
 
 import json
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -55,3 +57,10 @@ def test_a_kept_release_opens(tmp_path):
     with Pool(right.edition.course, [], lanes=1) as pool:
         assert right.marker(pool).verdict("row_shares").points == 4
         assert wrong.marker(pool).verdict("row_shares").mistake == "one-maximum"
+
+
+def test_the_next_step_runs_as_printed_in_a_shell_without_the_environment(graded):
+    env = {"PATH": os.defpath}
+    step = gptcourse("teach", "grade", "head", cwd=graded, env=env).stdout.rpartition("Next: ")[2]
+    subprocess.run(step, shell=True, cwd=graded, env=env, check=True, capture_output=True)
+    assert (graded / "exports/head.csv").is_file()
