@@ -6,6 +6,7 @@ accepts and what a lesson needs, and so is one that prints nothing where it prin
 """
 
 import io
+import re
 import tempfile
 import traceback
 from contextlib import chdir, redirect_stdout
@@ -27,6 +28,8 @@ from tests.support import COURSE, lesson_notebook
 
 KEY = LiveKey(COURSE)
 STEPS = 3
+OWN_LOOPS = re.compile(r"(?<=range\()(150|400|500)(?=\))|(?<=classifier, steps=)100")
+"""The steps of the training loops that lessons write out."""
 
 
 @cache
@@ -90,12 +93,14 @@ def run_lesson(lesson, answers):
         chdir(folder),
         undisturbed(),
         patch("labkit.trials.train_stack", short_trial),
+        patch("labkit.clinic.ward.STEPS", STEPS),
+        patch("labkit.plots.live.LiveLoss._show"),
     ):
         for source in demo_cells(lesson):
             error = None
             with redirect_stdout(io.StringIO()) as printed:
                 try:
-                    exec(compile(source, "<cell>", "exec"), namespace)
+                    exec(compile(OWN_LOOPS.sub(str(STEPS), source), "<cell>", "exec"), namespace)
                 except Exception as raised:
                     error = raised
             results.append((source, printed.getvalue(), error))

@@ -105,7 +105,7 @@ def fine_tune(model, next_batch, steps, lr):
             learner,
             optimizer,
             next_batch,
-            lambda step: lr_at(step, lr, lr / 10, 10, steps),
+            lambda step: lr_at(step, lr, lr / 10, min(10, steps // 10), steps),
             steps,
             live.update,
         )
@@ -276,7 +276,7 @@ def train_classifier(classifier, steps=100, lr=1.5e-3):
     with LiveLoss(steps, {"without reading": -sum(share * math.log(share) for share in shares)}) as live:
         for step in range(steps):
             for group in optimizer.param_groups:
-                group["lr"] = lr_at(step, lr, 0.0, 10, steps)
+                group["lr"] = lr_at(step, lr, 0.0, steps // 10, steps)
             idx, lengths, classes = labelled_batch(random.choices(train_examples, k=12))
             loss = F.cross_entropy(classifier(idx, lengths), classes)
             optimizer.zero_grad()
