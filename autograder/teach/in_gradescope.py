@@ -44,7 +44,7 @@ def results(settings: Settings, submission: Path) -> dict[str, Any]:
         print(f"Grading unconfined, because {because}.", file=sys.stderr)
     lessons = [course.lesson(it) for it in settings.lessons]
     with Pool(course, course.before(lessons[-1].names[-1]) + lessons[-1].names, 1, not because) as pool:
-        intake = take_in(course, lessons, folder_entries(submission))
+        intake = take_in(course, lessons, folder_entries(submission)).accepted()
         key = LiveKey(course, settings.seed)
         result = mark(course, key, pool, settings.exercises, intake.notebooks, intake.problems, {})
     result = for_student(course, result, settings.secret)
