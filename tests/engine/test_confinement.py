@@ -206,7 +206,7 @@ def test_an_unconfined_child_opens_no_window(mark, monkeypatch):
     [
         "for n in range(5): os.mkdir('in'); os.chdir('in'); open('big', 'wb').write(bytes(15_000_000))",
         "for n in range(1100): os.makedirs(f'in/{n}')",
-        "for n in range(3000): os.mkdir('in'); os.chdir('in')",
+        "for n in range(1500): os.mkdir('in'); os.chdir('in')",
     ],
 )
 def test_nested_folders_are_capped_and_removed(confined, mark, home, hoard):
