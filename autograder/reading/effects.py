@@ -6,13 +6,13 @@ a table filled through an alias, a method added by a decorator, a wrapper put ro
 
 import ast
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from autograder.reading.dependencies import Scope
 from autograder.reading.index import PRELUDE_NAMES, Index, Position
-from autograder.reading.statements import ANY_NAME, BIND_ANY_NAME, Statement, root_name, top_level
+from autograder.reading.statements import ANY_NAME, Statement, binds_any_name, root_name, top_level
 
 LIBRARIES = PRELUDE_NAMES | {"builtins"}
 FUNCTIONS = (ast.FunctionDef, ast.Lambda)
@@ -41,13 +41,11 @@ class Effects:
     """Whether merely using what it binds could change that."""
 
 
-def changes_in(nodes: Iterable[ast.AST], global_names: Collection[str]) -> Changes:
-    names, patches = set(), False
+def changes_in(nodes: Sequence[ast.AST], global_names: Collection[str]) -> Changes:
+    names, patches = {ANY_NAME} if binds_any_name(nodes) else set(), False
     for node in nodes:
         if isinstance(node, ast.Global):
             names.update(node.names)
-        elif isinstance(node, ast.Name) and node.id in BIND_ANY_NAME:
-            names.add(ANY_NAME)
         elif isinstance(node, ast.Name) and node.id == "setattr":
             patches = True
         elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):

@@ -6,7 +6,7 @@ import dis
 import inspect
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -54,6 +54,12 @@ def top_level(node: ast.AST) -> Iterator[ast.AST]:
             yield from top_level(child)
 
 
+def binds_any_name(nodes: Sequence[ast.AST]) -> bool:
+    """Whether these nodes use `exec` or `globals()`, other than to ask `"name" in globals()`."""
+    asked = [getattr(it, "func", None) for node in nodes for it in getattr(node, "comparators", ())]
+    return any(isinstance(it, ast.Name) and it.id in BIND_ANY_NAME and it not in asked for it in nodes)
+
+
 def root_name(node: ast.AST) -> str:
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
@@ -70,14 +76,12 @@ class Statement:
 
     @cached_property
     def binds(self) -> frozenset[str]:
-        names = set()
+        names = {ANY_NAME} if binds_any_name(list(top_level(self.node))) else set()
         if isinstance(self.node, ast.AnnAssign) and not self.node.value:
             return frozenset()
         for node in top_level(self.node):
             if isinstance(node, SCOPES):
                 names.add(node.name)
-            elif isinstance(node, ast.Name) and node.id in BIND_ANY_NAME:
-                names.add(ANY_NAME)
             elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 names.add(node.id)
             elif isinstance(node, INNER_SCOPES):

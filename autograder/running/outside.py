@@ -21,6 +21,7 @@ import torch
 from autograder.course import PACKAGE
 from autograder.kit.observation import Observation, Stopped
 from autograder.reading.needs import Need, NeedKind
+from autograder.running.own_modules import OwnModules
 from autograder.running.program import Locator
 
 EVENTS: dict[str, NeedKind] = {
@@ -103,7 +104,9 @@ class Watch:
     def is_by_the_answer(self, frame: FrameType | None) -> bool:
         while frame and not self.locator.is_own(frame):
             module = str(frame.f_globals.get("__name__"))
-            is_ours = module == "__main__" or module.startswith("autograder.")
+            is_ours = (
+                module == "__main__" or module.startswith("autograder.") and module != OwnModules.__module__
+            )
             if is_ours or module.partition(".")[0] in MANAGE_WITHOUT:
                 return False
             frame = frame.f_back
