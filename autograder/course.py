@@ -47,7 +47,7 @@ class Lesson(Strict):
 
     @property
     def topic(self) -> str:
-        """The name of the lesson's modules in `solutions` and `autograder.checks`."""
+        """The name of the lesson's folders in `solutions/` and `autograder/checks/`."""
         return self.name[3:]
 
     @property
@@ -108,7 +108,9 @@ class Course(Strict):
 
     def checks_file(self, name: str) -> Path:
         folder = self.exercise(name).folder
-        return folder / "checks.py" if folder else PACKAGE / "checks" / f"{self.lesson_of(name).topic}.py"
+        return (
+            folder / "checks.py" if folder else PACKAGE / "checks" / self.lesson_of(name).topic / "checks.py"
+        )
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

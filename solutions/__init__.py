@@ -1,1 +1,5 @@
-"""The reference GPT, one module a lesson. Every exercise's blank is made from its definition here."""
+"""All that gives an answer away, a folder a lesson.
+
+`__init__.py` is the lesson's reference, from which each blank is made. Beside it are `notes.md`, `samples.py`
+and `mistakes/EXERCISE.py`.
+"""

@@ -11,9 +11,9 @@ from typing import Annotated
 import typer
 
 from autograder.authoring.blanks import blank_cell
-from autograder.authoring.library import answer_in
+from autograder.authoring.library import SOLUTIONS, answer_in
 from autograder.authoring.live_key import LiveKey
-from autograder.course import ROOT, Course, load_course
+from autograder.course import Course, load_course
 from autograder.judging.judge import judge
 from autograder.judging.verdict import Verdict
 from autograder.loading import load_module
@@ -24,7 +24,6 @@ from autograder.running.program import Locator, define
 from autograder.running.replies import OUTCOME
 from autograder.showing.text import verdict_text
 
-ANSWERS = ROOT / "tests" / "answers"
 Names = Annotated[list[str] | None, typer.Argument(help="Exercises or lessons. Default: all.")]
 
 
@@ -42,18 +41,19 @@ def verdict_on(key: LiveKey, name: str, answer: Answer) -> Verdict:
     )
 
 
-def answers_file(course: Course, name: str) -> Path:
-    return ANSWERS / f"{course.lesson_of(name).topic}.py"
+def samples_file(course: Course, name: str) -> Path:
+    return SOLUTIONS / course.lesson_of(name).topic / "samples.py"
 
 
 def sample_answers(course: Course, name: str, table: str) -> list:
-    """An exercise's entries in `RIGHT`, `WRONG` or `EQUIVALENT` of its lesson's file in tests/answers."""
-    path = answers_file(course, name)
+    """An exercise's entries in `RIGHT`, `WRONG` or `EQUIVALENT` of its lesson's `samples.py`."""
+    path = samples_file(course, name)
     return getattr(load_module(path), table, {}).get(name, []) if path.exists() else []
 
 
 def right_answers_pass(key: LiveKey, name: str) -> Iterator[str]:
-    others = [answer_in(key.course, name, source) for source in sample_answers(key.course, name, "RIGHT")]
+    sources = [*sample_answers(key.course, name, "RIGHT"), key.library.base(name)]
+    others = [answer_in(key.course, name, source) for source in sources]
     for number, answer in enumerate([key.reference(name), *others]):
         if not (verdict := verdict_on(key, name, answer)).passed:
             yield f"{f'Right answer {number}' if number else 'The reference'} fails:\n{verdict_text(verdict)}"

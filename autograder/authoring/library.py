@@ -26,7 +26,7 @@ def module_cells(path: Path) -> tuple[Cell, ...]:
     cells: list[Cell] = []
     for node in ast.parse(source).body:
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("solutions."):
-            cells += module_cells(SOLUTIONS.joinpath(*(node.module or "").split(".")[1:]).with_suffix(".py"))
+            cells += module_cells(SOLUTIONS.joinpath(*(node.module or "").split(".")[1:], "__init__.py"))
             for row in range(node.lineno - 1, node.end_lineno or 0):
                 lines[row] = ""
     own = re.sub(r"  # type: ignore\S*", "", "\n".join(lines))
@@ -75,12 +75,8 @@ class Library:
         """An exercise's solution, mistakes and notes."""
         if folder := self.course.exercise(name).folder:
             return folder / "solution.py", folder / "mistakes.py", folder / "notes.md"
-        topic = self.course.lesson_of(name).topic
-        return (
-            SOLUTIONS / f"{topic}.py",
-            SOLUTIONS / "mistakes" / f"{topic}.py",
-            SOLUTIONS / "notes" / f"{topic}.md",
-        )
+        folder = SOLUTIONS / self.course.lesson_of(name).topic
+        return folder / "__init__.py", folder / "mistakes" / f"{name}.py", folder / "notes.md"
 
     def read_reference(self, name: str) -> Answer:
         path = self.files(name)[0]
@@ -100,13 +96,20 @@ class Library:
         """Of an exercise or a written question."""
         for lesson in self.course.lessons:
             if name in [question.name for question in lesson.questions]:
-                return read_notes(SOLUTIONS / "notes" / f"{lesson.topic}.md").get(name, Notes())
+                return read_notes(SOLUTIONS / lesson.topic / "notes.md").get(name, Notes())
         return read_notes(self.files(name)[2]).get(name, Notes())
+
+    def base(self, name: str) -> str:
+        """The right answer that an exercise's mistakes edit: their own `BASE`, or else the reference."""
+        path = self.files(name)[1]
+        own = getattr(load_module(path), "BASE", "") if path.exists() else ""
+        return own.strip("\n") or self.reference(name).source
 
     def mistakes(self, name: str) -> list[Mistake]:
         path = self.files(name)[1]
+        entries = load_module(path).MISTAKES if path.exists() else []
         found: list[Mistake] = []
-        for entry in load_module(path).MISTAKES.get(name, []) if path.exists() else ():
+        for entry in entries.get(name, []) if isinstance(entries, dict) else entries:
             if isinstance(entry, Borrow):
                 theirs = {it.id: it for it in self.mistakes(entry.exercise)}
                 found += [replace(theirs[id], inside=theirs[id].inside or entry.exercise) for id in entry.ids]
@@ -115,9 +118,9 @@ class Library:
         return found
 
     def edited(self, name: str, mistake: Mistake) -> Answer:
-        """The reference that the mistake edits, with the edits made."""
+        """The wrong answer that a mistake's edits make."""
         target = mistake.inside or name
-        source = self.reference(target).source
+        source = self.base(target)
         for old, new in mistake.edits.items():
             if source.count(old) != 1:
                 raise CourseError(

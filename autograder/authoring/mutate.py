@@ -13,6 +13,7 @@ from dataclasses import replace
 import typer
 
 from autograder.authoring.evidence import Names, chosen_exercises, sample_answers
+from autograder.authoring.library import answer_in
 from autograder.authoring.live_key import LiveKey
 from autograder.course import load_course
 from autograder.judging.faults import faults_of
@@ -136,7 +137,7 @@ def survives(key: LiveKey, mutant: Answer) -> bool:
 
 def mutate(key: LiveKey, name: str) -> tuple[Counter[str], list[str]]:
     """Counts of mutants, and what is wrong."""
-    all_mutants = mutants(key.reference(name))
+    all_mutants = mutants(answer_in(key.course, name, key.library.base(name)))
     survivors = {label for label, mutant in all_mutants.items() if survives(key, mutant)}
     listed = set(sample_answers(key.course, name, "EQUIVALENT"))
     faults = [f"{name} survives: {label!r}" for label in sorted(survivors - listed)]

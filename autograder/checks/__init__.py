@@ -1,1 +1,1 @@
-"""The checks, a module a lesson."""
+"""The checks, a folder a lesson. Releases carry them, so they give no answer away."""

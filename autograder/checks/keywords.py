@@ -2,7 +2,7 @@
 
 import inspect
 
-from autograder.checks.worded import demands
+from autograder.checks.shared.value_messages import demands
 from autograder.kit.case import Cases, Draw, call
 from autograder.kit.spec import Checks
 from autograder.kit.trial import Trial

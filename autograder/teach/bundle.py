@@ -80,7 +80,7 @@ def support_files(
     for name in (name for name, it in course.exercises.items() if it.folder):
         files[f"exercises/{name}/checks.py"] = course.checks_file(name).read_bytes()
     code = [data.decode("utf-8-sig") for name, data in files.items() if name.endswith(".py")]
-    code += [f"import autograder.checks.{lesson.topic}" for lesson in course.lessons]
+    code += [f"import autograder.checks.{lesson.topic}.checks" for lesson in course.lessons]
     code += [key.reference(name).source for name in course.exercises]
     files |= needed_modules([*code, *(it["source"] for it in cells if it["cell_type"] == "code")])
     hinted = plan.exercises if plan.settings.hints else []

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from autograder.files import write_whole
 from labkit.errors import CourseError
-from solutions.recipe import ModernGPT, Recipe
+from solutions.speedrun.recipe import ModernGPT, Recipe
 
 FILE_NAME = "checkpoint.safetensors"
 FORMAT = 1

@@ -21,7 +21,7 @@ from labkit.challenge import Split, held_out_loss
 from labkit.errors import CourseError
 from labkit.progress import working
 from solutions.full_model import count_parameters
-from solutions.recipe import PRESETS, ModernGPT, Recipe, make_optimizers, training_steps
+from solutions.speedrun.recipe import PRESETS, ModernGPT, Recipe, make_optimizers, training_steps
 
 PLOT_NAME = "loss.png"
 SAVE_EVERY_SECONDS = 5.0

@@ -1,4 +1,8 @@
-"""Known wrong answers, a module a lesson. Each module has `MISTAKES`, a list for each exercise."""
+"""What known mistakes are written with. The modules here hold those that several exercises share.
+
+An exercise's own are `MISTAKES` in its lesson's `mistakes/EXERCISE.py`. They edit that file's `BASE`, a
+right answer of their own, so that the reference can be renamed, reformatted or rewritten freely.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,12 +10,12 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Mistake:
-    """A known wrong answer: a small edit of the reference, and what to tell a student who behaves like it."""
+    """A known wrong answer: a small edit of a right one, and what to tell a student who behaves like it."""
 
     id: str
     message: str
     edits: dict[str, str]
-    """Each key, which must occur exactly once in the answer's source, is replaced by its value."""
+    """Each key, which must occur exactly once in `BASE`, is replaced by its value."""
     inside: str = ""
     """The earlier exercise to edit instead, for a student who wrote that part out again."""
 

@@ -5,7 +5,7 @@ import torch
 from typer.testing import CliRunner
 
 from autograder.cli import app
-from solutions.recipe import PRESETS
+from solutions.speedrun.recipe import PRESETS
 
 
 @pytest.fixture(autouse=True)

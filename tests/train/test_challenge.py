@@ -8,7 +8,7 @@ from torch import nn
 from labkit import challenge, corpora
 from labkit.errors import CourseError
 from solutions.full_model import CharTokenizer
-from solutions.recipe import PRESETS, ModernGPT, make_optimizers, training_steps
+from solutions.speedrun.recipe import PRESETS, ModernGPT, make_optimizers, training_steps
 
 TEXT = "".join(f"{n * n} é🦊\n" for n in range(3000))
 SPLIT = challenge.split_text(TEXT)

@@ -16,7 +16,7 @@ from autograder.train import training
 from autograder.train.checkpoint import FILE_NAME, read_checkpoint
 from autograder.train.devices import choose_device
 from labkit.errors import CourseError
-from solutions.recipe import PRESETS
+from solutions.speedrun.recipe import PRESETS
 
 KEPT = Path(__file__).parent / "kept"
 

@@ -1,0 +1,229 @@
+"""Lesson 10, on checkpoints and models of a few hundred numbers."""
+
+import torch
+from torch import Tensor, nn
+
+from autograder.checks.gpt2.checkpoints import (
+    backwards,
+    checkpoint,
+    same_weights,
+    see_each_weight,
+    see_logits,
+    see_parameters,
+    see_state,
+)
+from autograder.checks.shared.small_gpt import LEFT_TRAINING, VOCAB_SIZE, see_harm, small_gpt, unharmed
+from autograder.checks.shared.value_messages import Worded, demands
+from autograder.kit.case import Case, Cases, Draw, call
+from autograder.kit.spec import ATTENTION, Checks
+from autograder.kit.trial import Trial
+
+convert = Checks("convert_gpt2_weights", probe=see_each_weight, judge=same_weights)
+
+
+@convert.idea("renames every weight, and transposes those of the four linear layers")
+def _(draw: Draw) -> Cases:
+    yield call(checkpoint=checkpoint(draw, 1))
+    yield call(checkpoint=checkpoint(draw, 2, V=9, block=3, C=6))
+
+
+@convert.edge("takes any number of blocks")
+def _(draw: Draw) -> Cases:
+    yield call(checkpoint=checkpoint(draw, 13, C=2))
+
+
+@convert.edge("takes a checkpoint in another order, and one without masks")
+def _(draw: Draw) -> Cases:
+    yield call(checkpoint=backwards(checkpoint(draw, 2)))
+    yield call(checkpoint=checkpoint(draw, 2, masks=False))
+
+
+@convert.housekeeping("strided", "float64", "device")
+def _(draw: Draw) -> Cases:
+    yield call(checkpoint=checkpoint(draw, 1))
+
+
+def loading(draw: Draw, tensors: dict[str, Tensor], n_head: int) -> Case:
+    return call(checkpoint=tensors, n_head=n_head).given(idx=draw.integers(0, 7, 2, 3))
+
+
+SAME_MODEL = Worded(
+    texts={
+        "block_size": "The model's `block_size` is not the number of rows in `wpe.weight`.",
+        "number of blocks": "The model has another number of blocks than the checkpoint. Their numbers "
+        "count from 0, may have two digits and come in any order, and the masks may be left out.",
+    }
+)
+load = Checks(
+    "gpt_from_checkpoint", axes={"logits": "B T V"}, needs=["GPT"], probe=see_logits, judge=SAME_MODEL
+)
+IN_EVAL_MODE = demands(training="The model that you return is in training mode.")
+A_COPY = demands(
+    shares="The model's parameters share memory with the checkpoint, so training would change it."
+)
+
+
+@load.idea("builds a GPT of the checkpoint's sizes that computes with its weights")
+def _(draw: Draw) -> Cases:
+    yield loading(draw, checkpoint(draw, 1, C=6), n_head=2)
+    yield loading(draw, checkpoint(draw, 2, V=9, block=4, C=12), n_head=3)
+
+
+@load.edge("counts the blocks rightly, with or without masks, in any order")
+def _(draw: Draw) -> Cases:
+    yield loading(draw, backwards(checkpoint(draw, 2, masks=False)), n_head=1)
+    yield loading(draw, checkpoint(draw, 11), n_head=2)
+
+
+@load.edge("keeps the parameters trainable, and lm_head tied", probe=see_parameters)
+@load.edge("holds a copy of the weights", probe=see_state, judge=A_COPY)
+@load.care("returns the model in eval mode", probe=see_state, judge=IN_EVAL_MODE)
+@load.housekeeping("strided")
+def _(draw: Draw) -> Cases:
+    yield loading(draw, checkpoint(draw, 1), n_head=2)
+
+
+class Reader(nn.Module):
+    """A causal model whose logits depend on all that it has read. Like GPT-2's, they lie far below 0."""
+
+    block_size = 64
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.now, self.earlier = nn.Embedding(11, 11), nn.Embedding(11, 11)
+        self.tracked = False
+
+    def forward(self, idx: Tensor) -> Tensor:
+        if idx.dim() != 2:
+            raise ValueError(f"the model takes ids of shape (B, T), and was given {tuple(idx.shape)}")
+        self.tracked |= torch.is_grad_enabled()
+        return 3 * self.now(idx) + self.earlier(idx).cumsum(dim=1) - 120
+
+
+def see_perplexity(trial: Trial) -> None:
+    trial.see("perplexity", trial.call(trial.answer, trial.place(Reader()), **trial.args))
+
+
+def see_tracking(trial: Trial) -> None:
+    model = trial.place(Reader())
+    trial.call(trial.answer, model, **trial.args)
+    trial.see("tracked", model.tracked)
+    trial.see("training", model.training)
+
+
+def scoring(draw: Draw, n: int, window: int) -> Case:
+    return call(ids=draw.integers(0, 11, n), window=window)
+
+
+perplexity = Checks("text_perplexity", axes={"ids": "N"}, outputs=("perplexity",), probe=see_perplexity)
+UNTRACKED = demands(
+    tracked="The model runs with gradient tracking on, which keeps every activation in memory for nothing.",
+    training=LEFT_TRAINING,
+)
+
+
+@perplexity.idea("is e to the mean surprise at each next token")
+def _(draw: Draw) -> Cases:
+    yield scoring(draw, 4, window=5)
+    yield scoring(draw, 7, window=9)
+
+
+@perplexity.idea("reads a long text in separate windows, with every target once")
+def _(draw: Draw) -> Cases:
+    yield scoring(draw, 7, window=3)
+    yield scoring(draw, 13, window=4)
+
+
+@perplexity.edge("gives each target of a short last window the same weight as the rest")
+def _(draw: Draw) -> Cases:
+    yield scoring(draw, 8, window=3)
+    yield scoring(draw, 12, window=4)
+
+
+@perplexity.edge("fills every window but the last")
+def _(draw: Draw) -> Cases:
+    yield scoring(draw, 7, window=5)
+    yield scoring(draw, 16, window=6)
+
+
+@perplexity.edge("takes two tokens, a window of one, and hundreds of tokens")
+def _(draw: Draw) -> Cases:
+    yield scoring(draw, 2, window=3)
+    yield scoring(draw, 4, window=1)
+    yield scoring(draw, 401, window=40)
+
+
+@perplexity.care("runs the model without gradients, in eval mode", probe=see_tracking, judge=UNTRACKED)
+@perplexity.housekeeping("strided", "float64", "device")
+def _(draw: Draw) -> Cases:
+    yield scoring(draw, 7, window=3)
+
+
+def see_patterns(trial: Trial) -> None:
+    trial.see("patterns", trial.call(trial.answer, small_gpt(trial), **trial.args))
+
+
+def reading(draw: Draw, B: int, T: int, n_head: int, L: int) -> Case:
+    return call(idx=draw.integers(0, VOCAB_SIZE, B, T), n_head=n_head).given(C=6 * n_head, L=L)
+
+
+patterns = Checks(
+    "attention_patterns",
+    axes={"idx": "B T", "patterns": "L B H T T"},
+    outputs=("patterns",),
+    without=ATTENTION,
+    needs=["GPT"],
+    probe=see_patterns,
+)
+
+
+@patterns.idea("gives the weights of each head of the first block")
+def _(draw: Draw) -> Cases:
+    yield reading(draw, B=2, T=4, n_head=3, L=1)
+
+
+@patterns.idea("gives each later block the input that the model gives it")
+def _(draw: Draw) -> Cases:
+    yield reading(draw, B=2, T=5, n_head=4, L=3)
+
+
+@patterns.edge("keeps axes of size 1, and takes a full block")
+def _(draw: Draw) -> Cases:
+    yield reading(draw, B=1, T=8, n_head=1, L=2)
+    yield reading(draw, B=3, T=1, n_head=2, L=1)
+
+
+@patterns.care("leaves the model as it was", probe=see_harm, judge=unharmed)
+@patterns.housekeeping("strided", "float64", "device")
+def _(draw: Draw) -> Cases:
+    yield reading(draw, B=2, T=4, n_head=3, L=1)
+
+
+induction = Checks("induction_scores", axes={"patterns": "L B H T T", "out": "L H"})
+
+
+def heads(draw: Draw, L: int, B: int, H: int, T: int) -> Tensor:
+    shares = draw.uniform(0.05, 1, L, B, H, T, T).tril()
+    return shares / shares.sum(dim=-1, keepdim=True)
+
+
+@induction.idea("averages the weight on the token after the earlier copy")
+def _(draw: Draw) -> Cases:
+    yield call(patterns=heads(draw, 2, 4, 5, 6), period=3)
+    yield call(patterns=heads(draw, 3, 2, 5, 8), period=4)
+
+
+@induction.edge("takes any period, however many repeats the text holds")
+def _(draw: Draw) -> Cases:
+    for period in (2, 5, 1, 6):
+        yield call(patterns=heads(draw, 2, 3, 4, 7), period=period)
+
+
+@induction.edge("keeps axes of size 1")
+def _(draw: Draw) -> Cases:
+    yield call(patterns=heads(draw, 1, 1, 1, 4), period=2)
+
+
+@induction.housekeeping()
+def _(draw: Draw) -> Cases:
+    yield call(patterns=heads(draw, 2, 4, 5, 6), period=3)

@@ -1,0 +1,58 @@
+"""Known mistakes in `causal_mask`."""
+
+from solutions.mistakes import Entries, Mistake
+from solutions.mistakes.masks import NO_DIAGONAL, NOT_BOOL, OPPOSITE
+
+BASE = """
+def causal_mask(n: int, device: torch.device | str | None = None) -> Tensor:
+    return torch.ones(n, n, dtype=torch.bool, device=device).tril()
+"""
+
+
+MISTAKES: Entries = [
+    Mistake("opposite", OPPOSITE, {".tril()": ".triu(1)"}),
+    Mistake(
+        "wrong-triangle",
+        "Your mask is the other triangle: each position sees itself and the future, and not the past. "
+        "A row is a query, and a column is a key.",
+        {".tril()": ".triu()"},
+    ),
+    Mistake("diagonal-hidden", NO_DIAGONAL, {".tril()": ".tril(-1)"}),
+    Mistake(
+        "one-step-ahead",
+        "Your mask is one step too generous: position i also sees i + 1, the very token that it must "
+        "predict.",
+        {".tril()": ".tril(1)"},
+    ),
+    Mistake(
+        "only-itself",
+        "Your mask lets each position see only itself, and none of its past.",
+        {".tril()": ".tril().triu()"},
+    ),
+    Mistake(
+        "all-allowed",
+        "Your mask is True everywhere. "
+        "Most tensor methods return a new tensor, and leave the old one as it was.",
+        {".tril()": ""},
+    ),
+    Mistake("float-mask", NOT_BOOL, {"dtype=torch.bool, ": ""}),
+    Mistake("int-mask", NOT_BOOL, {"torch.bool": "torch.long"}),
+    Mistake("byte-mask", NOT_BOOL, {"torch.bool": "torch.uint8"}),
+    Mistake(
+        "additive-mask",
+        "Yours is an additive mask, of 0 and -inf, as some libraries use. "
+        "Here a mask is bool, and True means allowed.",
+        {".tril()": ".tril().float().log()"},
+    ),
+    Mistake(
+        "device-ignored",
+        "The `device` argument does not reach the tensor that you return. "
+        "If you call `.to`, note that it gives back a new tensor.",
+        {", device=device": ""},
+    ),
+    Mistake(
+        "one-step-back",
+        "Each position sees only itself and the one before it. It may see all the earlier ones.",
+        {".tril()": ".tril().triu(-1)"},
+    ),
+]

@@ -1,0 +1,83 @@
+"""Known mistakes in `masked_attention`."""
+
+from solutions.mistakes import Entries, Mistake
+from solutions.mistakes.attention import RETURNING, SOFTMAX, WEIGHING
+from solutions.mistakes.masks import hiding
+
+BASE = """
+def masked_attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    scores = attention_scores(q, k)
+    scores = scores.masked_fill(~mask, -math.inf)
+    weights = softmax(scores, dim=-1)
+    return weights @ v, weights
+"""
+
+BELOW_THE_LOWEST = (
+    "Hidden keys get a score a fixed amount below the lowest one. Far from 0, that amount is lost in "
+    "rounding, so they tie with an allowed key and share its weight. It takes a score that nothing finite "
+    "can reach."
+)
+FILL = "scores.masked_fill(~mask, -math.inf)"
+
+MISTAKES: Entries = [
+    *hiding("mask", "-1e9"),
+    *(it for it in WEIGHING if it.id != "no-softmax"),
+    *RETURNING,
+    Mistake(
+        "no-softmax",
+        "The masked scores are used as weights, with no softmax to turn `-inf` into 0.",
+        {SOFTMAX: "scores"},
+    ),
+    Mistake(
+        "always-causal",
+        "You hide later keys, whatever `mask` says. The mask that you are given may have any pattern.",
+        {"~mask": "~torch.ones_like(scores, dtype=torch.bool).tril()"},
+    ),
+    Mistake(
+        "fill-below-the-lowest", BELOW_THE_LOWEST, {FILL: "scores.where(mask, scores.detach().min() - 1e4)"}
+    ),
+    Mistake(
+        "fill-below-each-row",
+        BELOW_THE_LOWEST,
+        {FILL: "scores.where(mask, scores.detach().amin(-1, keepdim=True) - 1e4)"},
+    ),
+    Mistake(
+        "causal-as-well",
+        "You hide later keys as well as those that `mask` hides. Only the mask decides.",
+        {"~mask": "~(mask & torch.ones_like(scores, dtype=torch.bool).tril())"},
+    ),
+    Mistake(
+        "mask-subtracted",
+        "You subtract the mask from a number. "
+        "PyTorch does no such arithmetic on bool tensors, which have a logical not.",
+        {"~mask": "1 - mask"},
+    ),
+    Mistake(
+        "mask-as-an-index",
+        "You index the scores with the mask. "
+        "Indexing does not broadcast, so this works only when the two have the same shape.",
+        {f"scores = {FILL}": "scores[~mask] = -math.inf"},
+    ),
+    Mistake(
+        "axis-added-to-the-mask",
+        "You insert an axis into the mask, which moves its other axes out of line. "
+        "It broadcasts as it comes.",
+        {"~mask": "~mask.unsqueeze(1)"},
+    ),
+    Mistake(
+        "unmasked-weights-returned",
+        "Your output uses the mask, but the weights that you return are from before it.",
+        {"@ v, weights": "@ v, softmax(attention_scores(q, k))"},
+    ),
+    Mistake(
+        "mask-changed",
+        "You flip `mask` in place, so the caller's mask means the opposite afterwards.",
+        {"~mask": "mask.logical_not_()"},
+    ),
+    Mistake(
+        "axis-added-for-heads",
+        "With two leading axes, you insert an axis into a mask of three, as if its first were the "
+        "batch. It broadcasts as it comes, from the right.",
+        {"~mask": "~(mask[:, None] if (mask.dim(), q.dim()) == (3, 4) else mask)"},
+    ),
+]

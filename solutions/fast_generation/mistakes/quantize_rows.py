@@ -1,0 +1,93 @@
+"""Known mistakes in `quantize_rows`."""
+
+from solutions.mistakes import Entries, Mistake
+
+BASE = """
+def quantize_rows(weight: Tensor) -> tuple[Tensor, Tensor]:
+    scales = weight.abs().amax(dim=1) / 127
+    scales = scales.masked_fill(scales == 0, 1.0)
+    steps = (weight / scales[:, None]).round()
+    return steps.to(torch.int8), scales
+"""
+
+SCALES = "weight.abs().amax(dim=1) / 127"
+GUARD = "scales.masked_fill(scales == 0, 1.0)"
+
+MISTAKES: Entries = [
+    Mistake(
+        "truncated",
+        "Your steps are cut towards zero, as a cast to an integer type does. That doubles the error, and "
+        "shrinks every weight.",
+        {".round()": ".add(1e-3 * weight.sign())"},
+    ),
+    Mistake(
+        "rounded-down",
+        "Your steps are rounded down. Each should be the nearest whole number.",
+        {".round()": ".add(1e-3).floor()"},
+    ),
+    Mistake(
+        "one-scale",
+        "All rows share one scale, so one outlier makes every row coarse.",
+        {SCALES: "weight.abs().max().expand(len(weight)) / 127"},
+    ),
+    Mistake(
+        "scale-a-column",
+        "You make a scale for each column. Each row, which is one output, has its own.",
+        {"dim=1": "dim=0", "scales[:, None]": "scales"},
+    ),
+    Mistake(
+        "signed-maximum",
+        "The scale comes from the largest value, and not the largest magnitude, so a more negative "
+        "weight does not fit in an int8.",
+        {".abs()": ""},
+    ),
+    Mistake(
+        "128-steps",
+        "The largest weight is 128 steps. An int8 stops at 127, and 128 wraps round to -128.",
+        {"/ 127": "/ 128"},
+    ),
+    Mistake(
+        "inverse-scale",
+        "Your scales are steps per unit. Some libraries store that, but here a scale is the size of a step.",
+        {"torch.int8), scales": "torch.int8), 1 / scales"},
+    ),
+    Mistake(
+        "scales-keep-axis",
+        "Your scales have shape (O, 1). That is handy for dividing, but (O,) is what is returned.",
+        {"torch.int8), scales": "torch.int8), scales[:, None]"},
+    ),
+    Mistake(
+        "steps-not-int8",
+        "Your steps are whole numbers, but still stored as floats, so no memory is saved.",
+        {"steps.to(torch.int8)": "steps"},
+    ),
+    Mistake(
+        "epsilon-swamps-tiny-rows",
+        "Your guard against a zero scale also changes the scale of a tiny row, which then rounds to "
+        "zeros. Only a row that is exactly zero needs it.",
+        {GUARD: "scales.clamp(min=1e-8)"},
+    ),
+    Mistake(
+        "128-steps-clamped",
+        "You divide the largest magnitude by 128. An int8 stops at 127, so that is the number of steps.",
+        {"/ 127": "/ 128", ".round()": ".round().clamp(-128, 127)"},
+    ),
+    Mistake(
+        "half-added",
+        "Your negative steps are one too high. Adding a half and then casting rounds only positive numbers, "
+        "because a cast cuts towards zero.",
+        {".round()": ".add(0.5)"},
+    ),
+    Mistake(
+        "scale-from-length",
+        "The scale comes from a row's length, the root of its sum of squares. It should come from its "
+        "largest magnitude.",
+        {SCALES: "weight.norm(dim=1) / 127"},
+    ),
+    Mistake(
+        "scale-from-range",
+        "The scale comes from the gap between a row's smallest and largest values, as in schemes with an "
+        "offset. Here 0 stays 0, and the largest magnitude sets the scale.",
+        {SCALES: "(weight.amax(dim=1) - weight.amin(dim=1)) / 255"},
+    ),
+]

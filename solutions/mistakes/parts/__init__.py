@@ -1,1 +1,0 @@
-"""Mistakes and messages that several exercises share."""

@@ -1,0 +1,63 @@
+"""Known mistakes in `SquaredReluFeedForward`."""
+
+from solutions.mistakes import Entries, Mistake
+
+BASE = """
+class SquaredReluFeedForward(nn.Module):
+    def __init__(self, n_embd: int) -> None:
+        super().__init__()
+        self.up = nn.Linear(n_embd, 4 * n_embd, bias=False)
+        self.down = nn.Linear(4 * n_embd, n_embd, bias=False)
+        nn.init.zeros_(self.down.weight)
+
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = F.relu(self.up(x)).square()
+        return self.down(hidden)
+"""
+
+HIDDEN = "F.relu(self.up(x)).square()"
+ZERO_DOWN = "nn.init.zeros_(self.down.weight)"
+
+MISTAKES: Entries = [
+    Mistake("no-square", "What the ReLU lets through is not squared.", {".square()": ""}),
+    Mistake(
+        "square-first",
+        "Negative hidden values come through as their squares. They must be cut off before any squaring.",
+        {HIDDEN: "self.up(x).square()"},
+    ),
+    Mistake(
+        "square-after-down",
+        "You square the output of `down`. The square belongs on the hidden values, before it.",
+        {".square()": "", "self.down(hidden)": "self.down(hidden).square()"},
+    ),
+    Mistake(
+        "gelu", "Your gate is lesson 5's GELU. This one is a squared ReLU.", {HIDDEN: "F.gelu(self.up(x))"}
+    ),
+    Mistake(
+        "adds-input",
+        "You add the input to the result. The block makes the residual sum, so it would be added twice.",
+        {"self.down(hidden)": "x + self.down(hidden)"},
+    ),
+    Mistake(
+        "random-start",
+        "`down` starts random, so a new block adds noise to the residual stream. "
+        "Its own weight must be zeroed.",
+        {ZERO_DOWN: "pass"},
+    ),
+    Mistake(
+        "both-zero",
+        "`up` starts at zero as well as `down`. Such a module never learns: `up` must stay random.",
+        {ZERO_DOWN: f"{ZERO_DOWN}, nn.init.zeros_(self.up.weight)"},
+    ),
+    Mistake(
+        "up-zero",
+        "`up` starts at zero and `down` random. It should be the other way round.",
+        {ZERO_DOWN: "nn.init.zeros_(self.up.weight)"},
+    ),
+    Mistake(
+        "zeroed-under-autograd",
+        "Autograd refuses an in-place change to a parameter while it is watching. A starting value "
+        "is set without gradients, as the functions in `nn.init` do.",
+        {ZERO_DOWN: "self.down.weight.zero_()"},
+    ),
+]

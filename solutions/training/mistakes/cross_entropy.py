@@ -1,0 +1,271 @@
+"""Known mistakes in `cross_entropy`."""
+
+from solutions.mistakes import Entries, Mistake
+
+BASE = """
+def cross_entropy(logits: Tensor, targets: Tensor, ignore_index: int = -100) -> Tensor:
+    counted = targets != ignore_index
+    log_probs = logits - logits.logsumexp(dim=-1, keepdim=True)
+    ids = targets.masked_fill(~counted, 0)
+    surprise = -log_probs.gather(-1, ids[..., None])[..., 0]
+    return surprise[counted].mean()
+"""
+
+LOG_PROBS = "logits - logits.logsumexp(dim=-1, keepdim=True)"
+MEAN = "surprise[counted].mean()"
+COUNTED = "targets != ignore_index"
+LOOKUP = "targets.masked_fill(~counted, 0)"
+LOOKED_UP = (
+    "You look up the ignored targets too, and `ignore_index` need not be a valid id. Deal with them before "
+    "the look-up."
+)
+FIXED_INDEX = (
+    "You ignore -100, or any negative target, whatever `ignore_index` is. It may even be a valid id."
+)
+OVERFLOW = (
+    "Your exponentials overflow on huge logits. Each position's logits need a shift of their own first."
+)
+
+MISTAKES: Entries = [
+    Mistake(
+        "sign",
+        "You return the mean log-probability. The surprise is its negative.",
+        {"-log_probs": "log_probs"},
+    ),
+    Mistake("summed", "You return the sum of the surprises, not their mean.", {".mean()": ".sum()"}),
+    Mistake(
+        "per-row",
+        "You divide the sum by the number of rows. The mean is over every counted position.",
+        {".mean()": ".sum() / len(logits)"},
+    ),
+    Mistake(
+        "per-time",
+        "You divide the sum by T. The mean is over every counted position of every row.",
+        {".mean()": ".sum() / logits.shape[1]"},
+    ),
+    Mistake(
+        "per-logit",
+        "Your mean runs over the vocabulary axis too, so it is V times too small.",
+        {".mean()": ".mean() / logits.shape[-1]"},
+    ),
+    Mistake(
+        "not-reduced",
+        "You return every position's surprise, where their mean is wanted.",
+        {MEAN: "surprise * counted"},
+    ),
+    Mistake(
+        "python-float",
+        "You return a Python number. The loss must stay a tensor, or `backward` has nothing to start from.",
+        {".mean()": ".mean().item()"},
+    ),
+    Mistake(
+        "bits",
+        "Your loss is in bits. Here it is in nats, by the natural logarithm.",
+        {".mean()": ".mean() / math.log(2)"},
+    ),
+    Mistake(
+        "perplexity",
+        "You return the exponential of the loss, which is the perplexity.",
+        {".mean()": ".mean().exp()"},
+    ),
+    Mistake(
+        "no-log",
+        "You average the targets' probabilities. The logarithm is missing.",
+        {LOG_PROBS: "logits.softmax(-1)"},
+    ),
+    Mistake(
+        "not-normalised",
+        "You use the targets' raw logits. They become log-probabilities only once each position is "
+        "normalised.",
+        {LOG_PROBS: "logits"},
+    ),
+    Mistake(
+        "log-of-logits",
+        "You take the log of the logits, as if they were probabilities already.",
+        {LOG_PROBS: "logits.log()"},
+    ),
+    Mistake(
+        "softmax-twice",
+        "You turn the logits into probabilities and then treat those as logits, so the softmax acts twice.",
+        {LOG_PROBS: "logits.softmax(-1).log_softmax(-1)"},
+    ),
+    Mistake(
+        "over-time",
+        "You normalise along the time axis. The probabilities at each position run over the vocabulary.",
+        {"dim=-1": "dim=1"},
+    ),
+    Mistake(
+        "over-the-batch",
+        "You normalise along the batch axis. The probabilities at each position run over the vocabulary.",
+        {"dim=-1": "dim=0"},
+    ),
+    Mistake(
+        "over-all-positions",
+        "You normalise across positions. The probabilities at each position run over the vocabulary.",
+        {"dim=-1": "dim=(0, 1)"},
+    ),
+    Mistake(
+        "shift-not-undone",
+        "You shift the logits by their maximum inside the sum but not at the target, so the shift does not "
+        "cancel.",
+        {LOG_PROBS: f"{LOG_PROBS} + logits.amax(-1, keepdim=True)"},
+    ),
+    Mistake(
+        "maximum-for-total",
+        "You subtract each position's largest logit, but not the log of the sum of the exponentials.",
+        {"logits.logsumexp": "logits.amax"},
+    ),
+    Mistake(
+        "log-of-the-mean",
+        "You average the probabilities and then take the log. The log comes first.",
+        {MEAN: "-(-surprise[counted]).exp().mean().log()"},
+    ),
+    Mistake(
+        "shifted-again",
+        "You shift the targets by one, as Hugging Face's models do. Here they already line up with the "
+        "logits.",
+        {"counted = ": "logits, targets = logits[:, :-1], targets[:, 1:]\n    counted = "},
+    ),
+    Mistake(
+        "last-position",
+        "Only the last position of each row counts in your loss. Every position does.",
+        {"counted = ": "logits, targets = logits[:, -1:], targets[:, -1:]\n    counted = "},
+    ),
+    Mistake(
+        "every-target-everywhere",
+        "Every position is scored against every target. Indexing with `[..., targets]` does not pair each "
+        "position with its own.",
+        {MEAN: "-log_probs[..., targets[counted]].mean()"},
+    ),
+    Mistake("ignored-looked-up", LOOKED_UP, {LOOKUP: "targets"}),
+    Mistake(
+        "ignored-indexed",
+        LOOKED_UP,
+        {
+            "-log_probs.gather(-1, ids[..., None])[..., 0]": (
+                "-log_probs.flatten(0, 1)[torch.arange(ids.numel()), targets.flatten()].view(ids.shape)"
+            )
+        },
+    ),
+    Mistake(
+        "ignored-one-hot",
+        LOOKED_UP,
+        {
+            "-log_probs.gather(-1, ids[..., None])[..., 0]": (
+                "-(log_probs * F.one_hot(targets, logits.shape[-1])).sum(-1)"
+            )
+        },
+    ),
+    Mistake("nothing-ignored", LOOKED_UP, {LOOKUP: "targets", MEAN: "surprise.mean()"}),
+    Mistake(
+        "nothing-ignored-indexed",
+        LOOKED_UP,
+        {
+            "-log_probs.gather(-1, ids[..., None])[..., 0]": (
+                "-log_probs.flatten(0, 1)[torch.arange(ids.numel()), targets.flatten()]"
+            ),
+            MEAN: "surprise.mean()",
+        },
+    ),
+    Mistake(
+        "ignored-clamped",
+        "You clamp ignored targets from below, but `ignore_index` may also be V or more.",
+        {LOOKUP: "targets.clamp(min=0)"},
+    ),
+    Mistake(
+        "ignored-as-token-zero",
+        "Ignored positions are scored as if their target were token 0. They should not count at all.",
+        {MEAN: "surprise.mean()"},
+    ),
+    Mistake(
+        "ignored-in-the-divisor",
+        "Ignored positions add nothing to your sum, but they still count in the divisor.",
+        {MEAN: "(surprise * counted).mean()"},
+    ),
+    Mistake(
+        "ignored-in-the-sum",
+        "Ignored positions are left out of your divisor, but they still add to the sum.",
+        {MEAN: "surprise.sum() / counted.sum()"},
+    ),
+    Mistake(
+        "mean-of-row-means",
+        "You average each row and then the rows, so a token in a short row weighs more. It is one mean "
+        "over all counted positions.",
+        {MEAN: "((surprise * counted).sum(1) / counted.sum(1))[counted.any(1)].mean()"},
+    ),
+    Mistake(
+        "mean-of-column-means",
+        "You average over the batch and then over time, so positions weigh unequally. It is one mean over "
+        "all counted positions.",
+        {MEAN: "((surprise * counted).sum(0) / counted.sum(0))[counted.any(0)].mean()"},
+    ),
+    Mistake("fixed-ignore-index", FIXED_INDEX, {COUNTED: "targets != -100"}),
+    Mistake("negative-ignored", FIXED_INDEX, {COUNTED: "targets >= 0"}),
+    Mistake(
+        "token-zero-ignored",
+        "Targets that are token 0 are left out too. Is the mask made after the ignored ones have been "
+        "replaced by 0?",
+        {COUNTED: f"({COUNTED}) & (targets != 0)"},
+    ),
+    Mistake(
+        "log-of-softmax",
+        "You take the log of a probability, which underflows to 0 for a very unlikely target. The loss is "
+        "then infinite. Stay with logarithms throughout.",
+        {LOG_PROBS: "logits.softmax(-1).log()"},
+    ),
+    Mistake(
+        "no-shift",
+        OVERFLOW,
+        {"logits.logsumexp(dim=-1, keepdim=True)": "logits.exp().sum(-1, keepdim=True).log()"},
+    ),
+    Mistake(
+        "no-shift-in-softmax",
+        OVERFLOW,
+        {LOG_PROBS: "(logits.exp() / logits.exp().sum(-1, keepdim=True)).log()"},
+    ),
+    Mistake(
+        "one-shift",
+        "You shift all the logits by one maximum, so a position far below it underflows to nothing. Each "
+        "position needs its own.",
+        {LOG_PROBS: "logits - logits.max() - (logits - logits.max()).exp().sum(-1, keepdim=True).log()"},
+    ),
+    Mistake(
+        "squeezed",
+        "A `squeeze()` with no axis named also removes a batch or time axis of size 1.",
+        {"[..., 0]": ".squeeze()"},
+    ),
+    Mistake(
+        "total-detached",
+        "The loss is right, but the normalising sum is cut off from autograd, so the other tokens' logits "
+        "are never pushed down.",
+        {"keepdim=True)": "keepdim=True).detach()"},
+    ),
+    Mistake(
+        "targets-overwritten",
+        "You overwrite the ignored entries of the caller's `targets`. Leave the input as it is.",
+        {"masked_fill(": "masked_fill_("},
+    ),
+    Mistake(
+        "mask-broadcast",
+        "The surprises of ignored positions are added in too, and the sum is never divided. That "
+        "happens when a column (N, 1) meets a mask (N,), and they broadcast to (N, N).",
+        {MEAN: "(surprise.reshape(-1, 1) * counted.flatten()).sum() / counted.sum()"},
+    ),
+    Mistake(
+        "zero-as-no-index",
+        "With `ignore_index=0` nothing is ignored, as if 0 meant that none was given. In Python 0 is false.",
+        {COUNTED: "targets != (ignore_index or -100)"},
+    ),
+    Mistake(
+        "zero-losses-not-counted",
+        "A position whose surprise is exactly 0 is left out of the mean, as if it were ignored. Count"
+        " by the targets, not by the losses.",
+        {MEAN: "surprise[counted].sum() / surprise[counted].count_nonzero().clamp(min=1)"},
+    ),
+    Mistake(
+        "count-plus-one",
+        "You divide by one more than the number of counted targets. At least one is always counted, so "
+        "the divisor needs no guard.",
+        {MEAN: "surprise[counted].sum() / (counted.sum() + 1)"},
+    ),
+]
