@@ -10,7 +10,7 @@ COPY . /opt/gpt-course
 # One step, so that the jail, for kernels without Landlock, shares its files with the installation.
 RUN PIP_NO_CACHE_DIR=1 python3 /opt/gpt-course/run.py --help \
     && python -m compileall -q /opt/gpt-course/autograder /opt/gpt-course/labkit \
-    && python -m autograder.running.jail
+    && python -m autograder.running.confinement.jail
 
 WORKDIR /class
 ENTRYPOINT ["gptcourse"]

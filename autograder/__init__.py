@@ -1,13 +1,10 @@
 """The course's autograder. A notebook needs `begin`, `check`, `hint` and `progress`."""
 
-from pathlib import Path
 from typing import Any
 
-from labkit.errors import CourseError
-from labkit.progress import working
+from autograder.common.errors import CourseError
+from autograder.common.progress import working
 
-IS_WHOLE = (Path(__file__).parent / "authoring").is_dir()
-"""False in a release, which carries only the student's half."""
 _interrupted = False
 
 
@@ -19,8 +16,8 @@ def __getattr__(name: str) -> Any:
     if not _interrupted:
         try:
             with working("Loading PyTorch"):
-                from autograder.student import notebook
-            return getattr(notebook, name)
+                from autograder.student.kernel import calls
+            return getattr(calls, name)
         except KeyboardInterrupt:
             _interrupted = True
     # A second import of a half-imported torch fails obscurely, or crashes.

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import typer
 
-from autograder import IS_WHOLE
+from autograder.common.errors import CourseError, OtherVersion
+from autograder.common.layout import IS_WHOLE
+from autograder.common.speed import speed_up_command
 from autograder.student import commands
-from labkit.errors import CourseError, OtherVersion
 
 app = typer.Typer(
     help="Build a GPT from scratch. Begin with the command `start`.",
@@ -34,7 +35,7 @@ for command in commands.COMMANDS:
 if IS_WHOLE:
     from autograder.authoring.commands import build
     from autograder.teach.commands import app as teach
-    from autograder.train.commands import sample, train
+    from gpt_trainer.commands import sample, train
 
     app.command()(train)
     app.command()(sample)
@@ -55,9 +56,7 @@ def explanation(error: CourseError | OSError) -> str:
 
 
 def main() -> None:
-    # jsonschema, under nbformat, would spend most of a second on this optional checker of IRIs, which no
-    # notebook's schema uses.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    speed_up_command()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -10,11 +10,9 @@ from typing import Self, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
+from autograder.common.layout import PACKAGE, ROOT
 
-PACKAGE = Path(__file__).resolve().parent
-# A wheel carries course.yml and lessons/ inside the package; a checkout has them beside it.
-ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 IDENTIFIER = r"^[A-Za-z_][A-Za-z0-9_]*$"
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from autograder import IS_WHOLE
-from autograder.course import PACKAGE, Course, Lesson, load_course, validated
+from autograder.common.errors import CourseError, OtherVersion
+from autograder.common.layout import IS_WHOLE, MANIFEST, PACKAGE, RELEASED_PACKAGES
+from autograder.common.terminal import course_command
+from autograder.course import Course, Lesson, load_course, validated
 from autograder.judging.key import Key
-from autograder.judging.recorded import FORMAT, MANIFEST, Manifest, RecordedKey
-from labkit.errors import CourseError, OtherVersion
-from labkit.terminal import course_command
+from autograder.judging.recorded import FORMAT, Manifest, RecordedKey
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def full_edition() -> Edition:
 
 def carries_other_code(release: Path) -> bool:
     """Whether the release's copy of the package differs from the one that is running."""
-    carried = [path for name in ("autograder", "labkit") for path in (release / name).rglob("*.py")]
+    carried = [path for name in RELEASED_PACKAGES for path in (release / name).rglob("*.py")]
     pairs = ((path, PACKAGE.parent / path.relative_to(release)) for path in carried)
     return not all(ours.is_file() and filecmp.cmp(theirs, ours) for theirs, ours in pairs)
 

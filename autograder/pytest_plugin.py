@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from autograder.judging.marker import Marker
+    from autograder.judging.grader import Grader
     from autograder.running.pool import Pool
 
 POOL: "pytest.StashKey[Pool]" = pytest.StashKey()
@@ -28,8 +28,8 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "LessonFil
 
 class LessonFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        from autograder.student.checking import pool_for, target
-        from labkit.errors import CourseError
+        from autograder.common.errors import CourseError
+        from autograder.student.check_targets import pool_for, target
 
         try:
             self.target = target(self.path)
@@ -51,8 +51,8 @@ class LessonFile(pytest.File):
                 yield item
 
     @cached_property
-    def marker(self) -> "Marker":
-        return self.target.marker(self.config.stash[POOL])
+    def grader(self) -> "Grader":
+        return self.target.grader(self.config.stash[POOL])
 
 
 class CheckItem(pytest.Item):
@@ -64,7 +64,7 @@ class CheckItem(pytest.Item):
         from autograder.showing.text import verdict_text
 
         assert isinstance(self.parent, LessonFile)
-        verdict = self.parent.marker.verdict(self.exercise)
+        verdict = self.parent.grader.verdict(self.exercise)
         if verdict.status == "todo":
             pytest.fail(f"{self.exercise} is still to do. {verdict.cause}", pytrace=False)
         failed = [index for index, result in enumerate(verdict.results) if not result.passed]

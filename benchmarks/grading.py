@@ -20,10 +20,10 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 from autograder.authoring.live_key import LiveKey
-from autograder.teach.bundle import support_files
 from autograder.teach.classroom import Plan, open_classroom
+from autograder.teach.demo.simulate import hand_ins, student_name
 from autograder.teach.folders import write_files
-from autograder.teach.simulate import hand_ins, student_name
+from autograder.teach.release.support_files import support_files
 from benchmarks.cost import GPTCOURSE, Cost, heading, run
 
 ASSIGNMENT = "attention"

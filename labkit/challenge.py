@@ -10,9 +10,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
+from autograder.common.progress import Task, track, working
 from labkit.inputs import check_characters, check_seed, require
-from labkit.progress import Task, track, working
 
 WINDOW = 64
 MIN_CHARACTERS = 1000

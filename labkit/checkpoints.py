@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
 
 FOLDER = Path("checkpoints")
 FORMAT_VERSION = "1"

@@ -5,8 +5,9 @@ import sysconfig
 from collections.abc import Callable
 from pathlib import Path
 
-from labkit.errors import CourseError
-from labkit.progress import working
+from autograder.common.errors import CourseError
+from autograder.common.layout import DATA
+from autograder.common.progress import working
 from labkit.tales import tales_text
 from labkit.text_files import read_text
 
@@ -85,7 +86,7 @@ def _python() -> str:
 
 
 def _chinese() -> str:
-    return _read(Path(__file__).parent / "data" / "chinese.txt")
+    return _read(DATA / "chinese.txt")
 
 
 CORPORA: dict[str, Callable[[], str]] = {

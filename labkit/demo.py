@@ -14,11 +14,12 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
+from autograder.common.layout import DATA
+from autograder.common.progress import track
 from labkit.inputs import check_characters, check_seed, whole_number
-from labkit.progress import track
 
-CHECKPOINT = Path(__file__).parent / "data" / "demo.safetensors"
+CHECKPOINT = DATA / "demo.safetensors"
 FORMAT_VERSION = "1"
 SIZES = ("block_size", "n_embd", "n_head", "n_layer")
 

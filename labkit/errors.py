@@ -1,25 +1,5 @@
-"""The exceptions for faults that a user can fix."""
+"""The error that a lesson's cell raises for something that its reader can put right."""
 
-from pathlib import Path
+from autograder.common.errors import CourseError
 
-from labkit.terminal import python_command
-
-
-class CourseError(Exception):
-    """Says what is wrong and what to do. Shown as a message, without a traceback."""
-
-    def _render_traceback_(self) -> list[str]:
-        """What IPython shows in place of a traceback."""
-        return [str(self)]
-
-
-class OtherVersion(CourseError):
-    """A release's recorded values fit only the checks that it carries, and other ones are running."""
-
-    def __init__(self, release: Path) -> None:
-        command = python_command("-m", "autograder", "start", release.absolute())
-        super().__init__(
-            f"{release} was released with another version of gpt-course, and carries that version. "
-            f"To work in that folder, run `{command}`."
-        )
-        self.release = release
+__all__ = ["CourseError"]

@@ -12,8 +12,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from labkit.errors import CourseError
-from labkit.progress import working
+from autograder.common.errors import CourseError
+from autograder.common.progress import working
 from labkit.transplants import detach_kept
 
 Model = TypeVar("Model", bound=nn.Module)

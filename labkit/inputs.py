@@ -6,7 +6,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
 
 
 class Tokenizer(Protocol):

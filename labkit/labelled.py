@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from labkit.errors import CourseError
-from labkit.progress import working
+from autograder.common.errors import CourseError
+from autograder.common.progress import working
+from autograder.common.tables import find_header
 from labkit.text_files import read_text
 
 MAX_FILE_BYTES = 200_000_000
 FEWEST_EXAMPLES = 10
-_ROWS_ABOVE_HEADER = 20
-_DELIMITERS = ",;\t|"
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Example:
 class _Header:
     """The row that names a file's columns. `wanted` is the text's name and the label's."""
 
-    line: int
+    row: int
     delimiter: str
     names: list[str]
     wanted: list[str]
@@ -63,12 +62,12 @@ def read_csv(path: str | Path, text: str = "text", label: str = "label") -> list
         wanted="a CSV file with a header row, and then an example on each row",
         how_to_save='In your spreadsheet, save it as "CSV UTF-8".',
     )
-    header = _find_header(path, content, [_tidy(text).lower(), _tidy(label).lower()])
+    header = _header_of(path, content, [_tidy(text).lower(), _tidy(label).lower()])
     with working(f"Reading the lines of {path.name}", content.count("\n")) as task:
         examples = []
-        for line, place, cells in _rows(path, content, header.delimiter):
+        for line, place, cells in islice(_rows(path, content, header.delimiter), header.row + 1, None):
             task.done = line
-            if line > header.line and any(cells) and [cell.lower() for cell in cells] != header.names:
+            if any(cells) and [cell.lower() for cell in cells] != header.names:
                 examples.append(header.example(cells, place))
     if not examples:
         raise CourseError(f"{path} has a header, but no examples under it.")
@@ -105,17 +104,17 @@ def _rows(path: Path, content: str, delimiter: str) -> Iterator[tuple[int, str, 
         ) from None
 
 
-def _find_header(path: Path, content: str, wanted: list[str]) -> _Header:
+def _titles(cells: list[str]) -> list[str]:
+    return [_tidy(cell).lower() for cell in cells]
+
+
+def _header_of(path: Path, content: str, wanted: list[str]) -> _Header:
     """The first row that names both columns."""
-    top = list(islice(io.StringIO(content[:100_000]), _ROWS_ABOVE_HEADER + 1))
-    for line, row in enumerate(top, 1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([row], delimiter=delimiter, skipinitialspace=True), [])
-            header = [_tidy(cell).lower() for cell in cells]
-            if all(name in header for name in wanted):
-                if twice := [name for name in wanted if header.count(name) > 1]:
-                    raise CourseError(f"{path} has two columns headed {twice[0]!r}. Rename one of them.")
-                return _Header(line, delimiter, header, wanted)
+    if found := find_header(content, lambda cells: set(wanted) <= set(_titles(cells))):
+        titles = _titles(found.titles)
+        if twice := [name for name in wanted if titles.count(name) > 1]:
+            raise CourseError(f"{path} has two columns headed {twice[0]!r}. Rename one of them.")
+        return _Header(found.row, found.delimiter, titles, wanted)
     raise CourseError(
         f"{path} has no header row with the columns {wanted[0]!r} and {wanted[1]!r}. "
         f"It starts with {content.lstrip()[:200].partition(chr(10))[0][:60]!r}. "

@@ -8,8 +8,8 @@ from typing import Any
 from safetensors.torch import load_file
 from torch import Tensor
 
-from labkit.errors import CourseError
-from labkit.progress import Task, working
+from autograder.common.errors import CourseError
+from autograder.common.progress import Task, working
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "IProgress not found")  # it asks for widgets, which no lesson uses

@@ -3,10 +3,11 @@
 import random
 import tomllib
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-GRAMMAR = Path(__file__).parent / "data" / "tales.toml"
+from autograder.common.layout import DATA
+
+GRAMMAR = DATA / "tales.toml"
 LABELS = ("sad", "happy")
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from labkit.errors import CourseError
-from labkit.progress import working
+from autograder.common.errors import CourseError
+from autograder.common.progress import working
 
 _OPENING = 1000  # characters, among which UTF-16 and binary files have a zero byte
 

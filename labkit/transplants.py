@@ -6,9 +6,9 @@ from typing import Self
 
 from torch import Tensor, nn
 
+from autograder.common.errors import CourseError
 from labkit.checkpoints import weights_of
 from labkit.demo import DemoModel
-from labkit.errors import CourseError
 
 
 class Encoder(nn.Sequential):

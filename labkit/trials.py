@@ -7,8 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from autograder.common.progress import working
 from labkit.demo import DemoModel
-from labkit.progress import working
 from labkit.tales import tales_text
 from labkit.transplants import Encoder
 

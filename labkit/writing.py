@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from torch import Tensor, nn
 
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
+from autograder.common.progress import working
 from labkit.inputs import Tokenizer, characters_of, check_controls, encode_prompt, whole_number
-from labkit.progress import working
 
 
 def tokenizer_of(model: nn.Module) -> Tokenizer:

@@ -20,10 +20,10 @@ import labkit.trials
 from autograder.authoring.evidence import sample_answers
 from autograder.authoring.library import answer_in
 from autograder.authoring.live_key import LiveKey
+from autograder.common.errors import CourseError
 from autograder.judging.judge import judge
 from autograder.running.observe import observe_student, undisturbed
 from autograder.running.program import BASE, Locator, define
-from labkit.errors import CourseError
 from tests.support import COURSE, lesson_notebook
 
 KEY = LiveKey(COURSE)
@@ -45,11 +45,11 @@ def passing(sources):
     objects, failing = {}, []
     for name in COURSE.exercises:
         if name in sources:
-            sheet, namespace = KEY.sheet(name), {}
+            suite, namespace = KEY.suite(name), {}
             with undisturbed():
                 scope = objects | {name: define(answer_in(COURSE, name, sources[name]), objects, namespace)}
-            seen = observe_student(sheet.checks, sheet.cases, scope, Locator(namespace, objects))
-            if judge(sheet, seen, 1).passed:
+            seen = observe_student(suite.checks, suite.cases, scope, Locator(namespace, objects))
+            if judge(suite, seen, 1).passed:
                 objects = scope
                 continue
             failing.append(name)

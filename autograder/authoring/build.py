@@ -8,13 +8,14 @@ from typing import Any
 
 from autograder.authoring.blanks import blank_cell
 from autograder.authoring.library import Library
-from autograder.course import ROOT, Course, Exercise, Lesson, Question
+from autograder.common.errors import CourseError
+from autograder.common.layout import ROOT
+from autograder.common.progress import track
+from autograder.common.wording import counted
+from autograder.course import Course, Exercise, Lesson, Question
 from autograder.reading.answers import PRELUDE
 from autograder.reading.stamp import FORMAT, Notebook, fingerprint
 from autograder.reading.written import PLACEHOLDER
-from labkit.errors import CourseError
-from labkit.progress import track
-from labkit.wording import counted
 
 LESSONS = ROOT / "lessons"
 
@@ -36,9 +37,9 @@ def cell(kind: str, source: str, id: str, **metadata: Any) -> dict[str, Any]:
 
 def graded(kind: str, source: str, id: str, *, solution: bool, points: float | None = None) -> dict[str, Any]:
     """A cell with nbgrader's metadata: an answer, a test or a written answer."""
-    marks = {"grade": points is not None, "grade_id": id, "locked": not solution, "solution": solution}
-    marks |= {"schema_version": 3, "task": False} | ({} if points is None else {"points": points})
-    return cell(kind, source, id, deletable=False, nbgrader=marks)
+    grading_data = {"grade": points is not None, "grade_id": id, "locked": not solution, "solution": solution}
+    grading_data |= {"schema_version": 3, "task": False} | ({} if points is None else {"points": points})
+    return cell(kind, source, id, deletable=False, nbgrader=grading_data)
 
 
 def worth(points: float) -> str:

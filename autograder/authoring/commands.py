@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from labkit.terminal import course_command
+from autograder.common.terminal import course_command
 
 
 def build(
@@ -15,8 +15,8 @@ def build(
 ) -> None:
     """Make lessons/*.ipynb from their sources (for authors)."""
     from autograder.authoring.build import stale_lessons
+    from autograder.common.files import write_whole
     from autograder.course import load_course
-    from autograder.files import write_whole
 
     course = load_course()
     stale = stale_lessons(course, [course.lesson(name) for name in lessons or ()] or course.lessons)

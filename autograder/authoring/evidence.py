@@ -13,10 +13,10 @@ import typer
 from autograder.authoring.blanks import blank_cell
 from autograder.authoring.library import SOLUTIONS, answer_in
 from autograder.authoring.live_key import LiveKey
+from autograder.common.loading import load_module
 from autograder.course import Course, load_course
 from autograder.judging.judge import judge
 from autograder.judging.verdict import Verdict
-from autograder.loading import load_module
 from autograder.reading.answers import Answer
 from autograder.running import wire
 from autograder.running.observe import observe_student, undisturbed
@@ -29,15 +29,15 @@ Names = Annotated[list[str] | None, typer.Argument(help="Exercises or lessons. D
 
 def verdict_on(key: LiveKey, name: str, answer: Answer) -> Verdict:
     """In this process, for code that is ours. `answer` may be an edit of an earlier exercise."""
-    sheet = key.sheet(name)
+    suite = key.suite(name)
     namespace: dict = {}
     with undisturbed():
         scope = key.scope(name, answer)
         if answer.name == name:
             scope[name] = define(answer, {k: v for k, v in scope.items() if k != name}, namespace)
-    seen = observe_student(sheet.checks, sheet.cases, scope, Locator(namespace, key.course.before(name)))
+    seen = observe_student(suite.checks, suite.cases, scope, Locator(namespace, key.course.before(name)))
     return judge(
-        sheet, OUTCOME.validate_python(wire.loads(wire.dumps(seen))), key.course.exercise(name).points
+        suite, OUTCOME.validate_python(wire.loads(wire.dumps(seen))), key.course.exercise(name).points
     )
 
 
@@ -57,8 +57,8 @@ def right_answers_pass(key: LiveKey, name: str) -> Iterator[str]:
     for number, answer in enumerate([key.reference(name), *others]):
         if not (verdict := verdict_on(key, name, answer)).passed:
             yield f"{f'Right answer {number}' if number else 'The reference'} fails:\n{verdict_text(verdict)}"
-    for (index, _), expected in zip(key.sheet(name).cases, key.sheet(name).expected):
-        check = key.sheet(name).checks.all[index]
+    for (index, _), expected in zip(key.suite(name).cases, key.suite(name).expected):
+        check = key.suite(name).checks.all[index]
         if expected.error and "raises" not in check.claim:
             yield f'The reference raises on "{check.claim}", which does not say "raises": {expected.error}'
 
@@ -116,7 +116,7 @@ def summary(key: LiveKey, name: str, show: bool) -> str:
         if show:
             print(f"\n[{mistake.id}] {verdict_text(verdict)}")
     return (
-        f"{name}: {len(key.sheet(name).cases)} cases, "
+        f"{name}: {len(key.suite(name).cases)} cases, "
         f"{len(sample_answers(key.course, name, 'RIGHT'))} other right answers, {len(failing)} mistakes; "
         f"CPU ms: passing {timed(key.reference(name))[1]:.0f}, slowest failing {max(failing, default=0):.0f}"
     )

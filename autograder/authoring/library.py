@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from autograder.course import PACKAGE, Course
+from autograder.common.errors import CourseError
+from autograder.common.layout import PACKAGE
+from autograder.common.loading import load_module
+from autograder.course import Course
 from autograder.judging.key import Notes
-from autograder.loading import load_module
 from autograder.reading.answers import Answer, Work
 from autograder.reading.cells import Cell
-from labkit.errors import CourseError
 from solutions.mistakes import Borrow, Mistake
 
 SOLUTIONS = PACKAGE.parent / "solutions"

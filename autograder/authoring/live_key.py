@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autograder.authoring.library import SOLUTIONS, Library
-from autograder.course import PACKAGE, Course
-from autograder.judging.key import PUBLIC_SEED, Known, Notes, Sheet
+from autograder.common.layout import LABKIT, PACKAGE
+from autograder.course import Course
+from autograder.judging.key import PUBLIC_SEED, Known, Notes, Suite
 from autograder.reading.answers import Answer
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def digest(*paths: Path) -> str:
 @cache
 def engine_digest() -> str:
     folders = [PACKAGE / part for part in ("kit", "judging", "running", "reading", "checks")]
-    folders += [SOLUTIONS, PACKAGE.parent / "labkit" / "clinic"]
+    folders += [SOLUTIONS, LABKIT / "clinic"]
     return digest(*sorted(path for folder in folders for path in folder.rglob("*.py")))
 
 
@@ -34,7 +35,7 @@ class LiveKey:
     def __init__(self, course: Course, seed: int | str = PUBLIC_SEED) -> None:
         self.course, self.seed = course, seed
         self.library = Library(course)
-        self.sheets: dict[str, Sheet] = {}
+        self.suites: dict[str, Suite] = {}
         self.objects: dict[str, Any] = {}
         self.lock = threading.RLock()
 
@@ -74,14 +75,14 @@ class LiveKey:
                 scope[answer.name] = self.objects[answer.name]
         return scope
 
-    def sheet(self, name: str) -> Sheet:
+    def suite(self, name: str) -> Suite:
         from autograder.running.observe import observe, undisturbed
         from autograder.running.program import Locator
 
-        if name in self.sheets:
-            return self.sheets[name]
+        if name in self.suites:
+            return self.suites[name]
         with undisturbed():
-            if name not in self.sheets:
+            if name not in self.suites:
                 checks, scope = self.checks(name), self.scope(name)
                 cases = checks.cases(self.seed)
                 probes = [check.expect or check.probe for check in checks.all]
@@ -89,8 +90,8 @@ class LiveKey:
                 mistakes = cache(
                     lambda: [self.known(checks, cases, it) for it in self.library.mistakes(name)]
                 )
-                self.sheets[name] = Sheet(checks, cases, expected, mistakes)
-        return self.sheets[name]
+                self.suites[name] = Suite(checks, cases, expected, mistakes)
+        return self.suites[name]
 
     def known(self, checks: "Checks", cases: "list[tuple[int, Case]]", mistake: "Mistake") -> Known:
         from autograder.running.observe import observe, undisturbed

@@ -15,8 +15,8 @@ import torch
 import typer
 from torch import Tensor, nn
 
+from autograder.common.progress import track
 from labkit import corpora, demo
-from labkit.progress import track
 from labkit.tales import make_tales
 from solutions.full_model import init_weights
 from solutions.training import estimate_loss, get_batch, lr_at

@@ -1,6 +1,6 @@
-"""Mechanical mutation of the references: `python -m autograder.authoring.mutate [NAME...]`.
+"""Mechanical mutation of right answers: `python -m autograder.authoring.mutate [NAME...]`.
 
-A mutant that passes every check must be listed, with the reason, in `EQUIVALENT` of tests/answers.
+A mutant that passes every check must be listed, with the reason, in `EQUIVALENT` of its lesson's samples.py.
 """
 
 import ast
@@ -117,15 +117,15 @@ def mutants(answer: Answer) -> dict[str, Answer]:
 
 
 def survives(key: LiveKey, mutant: Answer) -> bool:
-    sheet = key.sheet(mutant.name)
+    suite = key.suite(mutant.name)
     previous = signal.signal(signal.SIGVTALRM, out_of_time)
     try:
         with undisturbed():
             scope = key.scope(mutant.name, mutant)
-            for number, (index, case) in enumerate(sheet.cases):
+            for number, (index, case) in enumerate(suite.cases):
                 signal.setitimer(signal.ITIMER_VIRTUAL, LOOP_SECONDS)
-                seen = observe(sheet.checks, sheet.checks.all[index].probe, case, scope, Locator({}, ()))
-                if faults_of(sheet, number, seen):
+                seen = observe(suite.checks, suite.checks.all[index].probe, case, scope, Locator({}, ()))
+                if faults_of(suite, number, seen):
                     return False
         return True
     except (Halt, NameError, TypeError, KeyError):  # it loops, or cannot be defined

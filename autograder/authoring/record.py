@@ -1,9 +1,9 @@
-"""Recording an exercise's sheet for a release."""
+"""Recording an exercise's suite for a release."""
 
 import gzip
 from dataclasses import replace
 
-from autograder.judging.key import Sheet
+from autograder.judging.key import Suite
 from autograder.kit.observation import Failure, Observation
 from autograder.running import wire
 
@@ -17,16 +17,16 @@ def without_source(seen: Observation) -> Observation:
     return replace(seen, error=error, effects=effects)
 
 
-def record(sheet: Sheet) -> bytes:
+def record(suite: Suite) -> bytes:
     """What `RecordedKey` reads from `recorded/NAME.gz`."""
-    numbers = range(len(sheet.cases))
+    numbers = range(len(suite.cases))
     data = {
-        "claims": [check.claim for check in sheet.checks.all],
-        "cases": sheet.cases,
-        "expected": [without_source(it) for it in sheet.expected],
+        "claims": [check.claim for check in suite.checks.all],
+        "cases": suite.cases,
+        "expected": [without_source(it) for it in suite.expected],
         "mistakes": [
             (known.id, known.message, [wire.dumps(without_source(known.observe(n))) for n in numbers])
-            for known in sheet.mistakes()
+            for known in suite.mistakes()
         ],
     }
     return gzip.compress(wire.dumps(data), mtime=0)

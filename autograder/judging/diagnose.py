@@ -10,7 +10,7 @@ from torch import Tensor
 
 from autograder.judging.errors import reading
 from autograder.judging.faults import Faults, faults_of
-from autograder.judging.key import Known, Sheet
+from autograder.judging.key import Known, Suite
 from autograder.kit.compare import Close, Fault, array
 from autograder.kit.observation import PARAMETERS, Observation
 from autograder.kit.watch import tensors_in
@@ -24,9 +24,9 @@ MOSTLY = 0.6
 
 
 def likeness(
-    sheet: Sheet, check: int, fault: Fault, seen: Observation, its: Fault, other: Observation
+    suite: Suite, check: int, fault: Fault, seen: Observation, its: Fault, other: Observation
 ) -> int:
-    spec = sheet.checks.all[check]
+    spec = suite.checks.all[check]
     if fault.kind != its.kind:
         return UNLIKE
     if fault.kind in ("error", "other error") and seen.error and other.error:
@@ -41,7 +41,7 @@ def likeness(
     if spec.make is None or spec.random or fault.kind in ("no error", "device"):
         return SAME
     # A mistake's numbers can be tiny or nearly right, so they are compared as finely as the check does.
-    if fault.name != its.name or spec.tolerance(sheet.cases[0][1], seen.values, other.values):
+    if fault.name != its.name or spec.tolerance(suite.cases[0][1], seen.values, other.values):
         return UNLIKE
     if not isinstance(spec.judge, Close) and fault.text:
         return SAME
@@ -73,9 +73,9 @@ def is_varied(value: Any) -> bool:
     return isinstance(value, int) and abs(value) > 50
 
 
-def judged(sheet: Sheet, known: Known, number: int) -> Faults:
+def judged(suite: Suite, known: Known, number: int) -> Faults:
     if number not in known.faults:
-        known.faults[number] = faults_of(sheet, number, known.observe(number))
+        known.faults[number] = faults_of(suite, number, known.observe(number))
     return known.faults[number]
 
 
@@ -83,36 +83,36 @@ def judged(sheet: Sheet, known: Known, number: int) -> Faults:
 class Symptoms:
     """How an answer fared on every case."""
 
-    sheet: Sheet
+    suite: Suite
     seen: Sequence[Observation]
     faults: Sequence[Faults]
 
     def is_housekeeping(self, check: int) -> bool:
-        return self.sheet.checks.all[check].kind == "care"
+        return self.suite.checks.all[check].kind == "care"
 
     def bears_on(self, check: int, other: int) -> bool:
         """Housekeeping depends on how an answer is spelt, so it only breaks ties, unless it is the fault."""
-        if self.sheet.checks.all[check].kind == "rule":
+        if self.suite.checks.all[check].kind == "rule":
             return other == check
         return self.is_housekeeping(check) or not self.is_housekeeping(other)
 
     def alike(self, known: Known, number: int, check: int) -> int:
-        its, fault = judged(self.sheet, known, number).get(check), self.faults[number].get(check)
+        its, fault = judged(self.suite, known, number).get(check), self.faults[number].get(check)
         if not (its and fault):
             return UNLIKE
-        return likeness(self.sheet, check, fault, self.seen[number], its, known.observe(number))
+        return likeness(self.suite, check, fault, self.seen[number], its, known.observe(number))
 
     def works_somewhere(self) -> bool:
         """Then the pattern of its exceptions says something, whatever their words."""
         return any(
             not (faults or self.is_housekeeping(check) or case.args is None or expected.error)
-            for faults, (check, case), expected in zip(self.faults, self.sheet.cases, self.sheet.expected)
+            for faults, (check, case), expected in zip(self.faults, self.suite.cases, self.suite.expected)
         )
 
     def fit(self, known: Known, number: int, check: int, least: int) -> tuple[int, int] | None:
         """How well a mistake explains all of this, if it explains the failure of `check` on one case."""
-        main = self.sheet.cases[0][0]
-        if main not in self.faults[0] and main in judged(self.sheet, known, 0):
+        main = self.suite.cases[0][0]
+        if main not in self.faults[0] and main in judged(self.suite, known, 0):
             return None  # it fails the simplest case, which this answer passes
         opening = self.alike(known, number, check)
         if opening < least:
@@ -121,7 +121,7 @@ class Symptoms:
             return None
         score = unlike = shared = failed = 0
         for n, yours in enumerate(self.faults):
-            its = judged(self.sheet, known, n)
+            its = judged(self.suite, known, n)
             for index in its.keys() | yours.keys():
                 grade = self.alike(known, n, index)
                 score += grade or -1
@@ -134,7 +134,7 @@ class Symptoms:
         return (-unlike, score) if shared >= MOSTLY * failed else None
 
     def singled_out(self, number: int, check: int, least: int) -> Known | None:
-        fits = [(fit, it) for it in self.sheet.mistakes() if (fit := self.fit(it, number, check, least))]
+        fits = [(fit, it) for it in self.suite.mistakes() if (fit := self.fit(it, number, check, least))]
         best = [known for fit, known in fits if fit == max(fit for fit, _ in fits)]
         return best[0] if len({known.message for known in best}) == 1 else None
 
@@ -143,7 +143,7 @@ class Symptoms:
         if known := self.singled_out(number, check, SIMILAR):
             return known
         if self.faults[number][check].kind in ("error", "shape"):
-            for later, (index, case) in enumerate(self.sheet.cases):
+            for later, (index, case) in enumerate(self.suite.cases):
                 fault = self.faults[later].get(index)
                 # With an axis of size 1, different mistakes give the same numbers.
                 thin = any(1 in it.shape for it in tensors_in(case.args))

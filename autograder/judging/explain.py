@@ -9,7 +9,7 @@ from torch import Tensor
 from autograder.judging import errors
 from autograder.judging.axes import Axes, brief
 from autograder.judging.faults import is_table
-from autograder.judging.key import Sheet
+from autograder.judging.key import Suite
 from autograder.judging.parameters import parameter_finding
 from autograder.judging.patterns import Finding, misshapen, same, wrong_values
 from autograder.judging.verdict import Evidence, Picture
@@ -21,10 +21,10 @@ Entries = tuple[tuple[str, str, str], ...]
 
 
 def explain(
-    sheet: Sheet, number: int, check: int, fault: Fault, seen: Observation
+    suite: Suite, number: int, check: int, fault: Fault, seen: Observation
 ) -> tuple[Finding, Evidence]:
-    spec, expected = sheet.checks.all[check], sheet.expected[number]
-    axes = Axes(sheet.checks, sheet.cases[number][1], expected.values)
+    spec, expected = suite.checks.all[check], suite.expected[number]
+    axes = Axes(suite.checks, suite.cases[number][1], expected.values)
     yours, wanted = seen.values.get(fault.name), expected.values.get(fault.name)
     entries: Entries = ()
     picture, detail = None, ""

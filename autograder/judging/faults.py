@@ -5,7 +5,7 @@ from typing import TypeGuard
 import numpy as np
 from torch import Tensor
 
-from autograder.judging.key import Sheet
+from autograder.judging.key import Suite
 from autograder.kit.compare import Fault, form_fault
 from autograder.kit.observation import PARAMETERS, Observation
 
@@ -13,13 +13,13 @@ Faults = dict[int, Fault]
 """By the index of the check."""
 
 
-def faults_of(sheet: Sheet, number: int, seen: Observation) -> Faults:
-    index = sheet.cases[number][0]
+def faults_of(suite: Suite, number: int, seen: Observation) -> Faults:
+    index = suite.cases[number][0]
     faults = {}
-    if fault := main_fault(sheet, number, seen):
+    if fault := main_fault(suite, number, seen):
         faults[index] = fault
     if seen.effects:
-        for other, check in enumerate(sheet.checks.all):
+        for other, check in enumerate(suite.checks.all):
             if check.make is None and (
                 fault := rule_fault(seen) if check.kind == "rule" else side_effect(seen)
             ):
@@ -27,9 +27,9 @@ def faults_of(sheet: Sheet, number: int, seen: Observation) -> Faults:
     return faults
 
 
-def main_fault(sheet: Sheet, number: int, seen: Observation) -> Fault | None:
-    index, case = sheet.cases[number]
-    expected = sheet.expected[number]
+def main_fault(suite: Suite, number: int, seen: Observation) -> Fault | None:
+    index, case = suite.cases[number]
+    expected = suite.expected[number]
     if PARAMETERS in seen.values and PARAMETERS in expected.values:
         table = seen.values[PARAMETERS]
         if not is_table(table) or table != expected.values[PARAMETERS]:
@@ -46,7 +46,7 @@ def main_fault(sheet: Sheet, number: int, seen: Observation) -> Fault | None:
             return Fault(form, name=name)
     try:
         with np.errstate(all="ignore"):
-            fault = sheet.checks.all[index].judge(case, seen.values, expected.values)
+            fault = suite.checks.all[index].judge(case, seen.values, expected.values)
     except (TypeError, ValueError, LookupError, RuntimeError, AttributeError, ArithmeticError):
         fault = Fault("form", "Your result does not have the form that the exercise states.")
     return fault or dtype_fault(seen, expected) or device_fault(seen)

@@ -27,8 +27,8 @@ class Known:
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """One exercise's cases, each with the index of its check, and what to expect on them."""
+class Suite:
+    """One exercise's test suite: its cases, each with the index of its check, and what to expect on them."""
 
     checks: "Checks"
     cases: "list[tuple[int, Case]]"
@@ -44,7 +44,7 @@ class Notes:
 
 
 class Key(Protocol):
-    def sheet(self, name: str) -> Sheet: ...
+    def suite(self, name: str) -> Suite: ...
 
     def reference(self, name: str) -> Answer | None:
         """What stands in for an answer that did not pass. A release may have nothing."""

@@ -1,8 +1,8 @@
 """General diagnoses of a module's parameters: missing, extra, misnamed, shared or misshapen."""
 
+from autograder.common.wording import code_list
 from autograder.judging.axes import Axes
 from autograder.judging.patterns import Finding
-from labkit.wording import code_list
 
 
 def listed(names: list[str]) -> str:

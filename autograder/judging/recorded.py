@@ -7,15 +7,14 @@ from typing import Any
 
 from pydantic import Field
 
+from autograder.common.errors import CourseError
+from autograder.common.layout import RECORDS
 from autograder.course import Course, Strict
-from autograder.judging.key import Known, Notes, Sheet
+from autograder.judging.key import Known, Notes, Suite
 from autograder.reading.answers import Answer
 from autograder.reading.needs import installed_packages
-from labkit.errors import CourseError
 
-MANIFEST = "manifest.json"
-RECORDS = "recorded"
-BLANKS = "recorded/blanks"
+BLANKS = f"{RECORDS}/blanks"
 """Holds LESSON.json, an untouched copy of each notebook, for `reset`."""
 FORMAT = 1
 
@@ -42,7 +41,7 @@ class Manifest(Strict):
 class RecordedKey:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
-        self.sheet = cache(self.read_sheet)
+        self.suite = cache(self.read_suite)
 
     @cached_property
     def course(self) -> Course:
@@ -52,7 +51,7 @@ class RecordedKey:
             exercise["folder"] = self.folder / exercise["folder"]
         return Course.model_validate(data)
 
-    def read_sheet(self, name: str) -> Sheet:
+    def read_suite(self, name: str) -> Suite:
         from autograder.kit.case import Case
         from autograder.kit.observation import Failure, Observation
         from autograder.kit.spec import load_checks
@@ -73,7 +72,7 @@ class RecordedKey:
             )
         cases = [(index, Case(**case)) for index, case in record["cases"]]
         mistakes = [known(*it) for it in record["mistakes"]]
-        return Sheet(checks, cases, [observation(it) for it in record["expected"]], lambda: mistakes)
+        return Suite(checks, cases, [observation(it) for it in record["expected"]], lambda: mistakes)
 
     def reference(self, name: str) -> Answer | None:
         return self.manifest.references.get(name)

@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 import torch
 
+from autograder.common.errors import CourseError
+from autograder.common.loading import load_module
 from autograder.kit.case import Case, Cases, Draw, derive
 from autograder.kit.compare import Close, Judge, close
 from autograder.kit.trial import Probe, run
-from autograder.loading import load_module
-from labkit.errors import CourseError
 
 Kind = Literal["rule", "idea", "edge", "care"]
 SHARES: dict[Kind, float] = {"rule": 0, "idea": 0.6, "edge": 0.28, "care": 0.12}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
+from autograder.common.layout import RELEASED_PACKAGES
 from autograder.reading.cells import Cell
 from autograder.reading.dependencies import Dependencies, Scope
 from autograder.reading.effects import Influences
@@ -17,7 +18,7 @@ from autograder.reading.statements import ANY_NAME, Statement, Unparsable, state
 
 PRELUDE = "import math\n\nimport torch\nimport torch.nn.functional as F\nfrom torch import Tensor, nn"
 """What is in scope for every answer."""
-NEVER_OWN = sys.stdlib_module_names | {"torch", "numpy", "labkit", "autograder"}
+NEVER_OWN = sys.stdlib_module_names | {"torch", "numpy", *RELEASED_PACKAGES}
 DEFINITIONS_GRADED, MOST_DEFINITIONS_READ = 3, 20
 
 
@@ -32,7 +33,7 @@ class Answer:
     broken: str = ""
     """Why it cannot be run."""
     live: str = ""
-    """For an object in a running kernel, which has no pieces: a mark that changes when its code does."""
+    """For an object in a running kernel, which has no pieces: a fingerprint that changes with its code."""
     imports: tuple[str, ...] = ()
     """The modules that its pieces import, other than Python's and those that every lesson uses."""
     files: tuple[tuple[str, str], ...] = ()

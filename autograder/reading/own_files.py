@@ -7,22 +7,15 @@ from contextlib import suppress
 from importlib.util import decode_source
 from pathlib import Path
 
+from autograder.common.layout import RELEASED_FOLDERS
+
 Readers = Mapping[str, Callable[[], bytes]]
 """What reads each Python file, by its path from the notebook's folder, with forward slashes."""
 KEY = "own_files"
 """Where a collected notebook's metadata keeps them."""
 MAX_OWN_CHARACTERS = 1_000_000
 MOST_FOLDERS = 100
-NOT_OWN = {
-    "autograder",
-    "labkit",
-    "solutions",
-    "exercises",
-    "recorded",
-    "backups",
-    "conftest.py",
-    "__pycache__",
-}
+NOT_OWN = {*RELEASED_FOLDERS, "solutions", "backups", "conftest.py", "__pycache__"}
 """What a release or a checkout brings along."""
 
 

@@ -1,7 +1,6 @@
 """The child process's side: read a job, observe the answer, send back plain data."""
 
 import builtins
-import gc
 import os
 import signal
 import sys
@@ -15,8 +14,8 @@ from autograder.kit.spec import Checks, load_checks
 from autograder.reading.answers import Answer
 from autograder.running import wire
 from autograder.running.job import SENT
+from autograder.running.needs_watch import watch_for_needs
 from autograder.running.observe import Halt, Printed, observe_student, stopped
-from autograder.running.outside import watch_for_needs
 from autograder.running.program import ERRORS, OWN_MODULES, Locator, define, define_all
 
 NOT_DEFINED = "Your code fails as it is being defined."
@@ -85,7 +84,6 @@ def silence() -> None:
 
 def main() -> None:
     """Where there is no fork: serve jobs over the standard streams until one goes badly."""
-    gc.enable()
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     silence()
     serve(reader, writer, once=False)

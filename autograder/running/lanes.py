@@ -9,9 +9,9 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from autograder.course import PACKAGE
-from autograder.running.availability import JAIL_VARIABLE, jail_folder
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
+from autograder.common.layout import HOME
+from autograder.running.confinement.availability import JAIL_VARIABLE, jail_folder
 
 Ending = tuple[bytes, int, bool]
 """A child's reply, its exit code, and whether it ran out of time."""
@@ -30,8 +30,10 @@ def start_python(module: str, *args: str, confined: bool = False, **options: Any
     kept |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
     kept |= {"MPLBACKEND": "agg", JAIL_VARIABLE: jail_folder() if confined else ""}
     code = (
-        f"import gc, sys; gc.disable(); sys.path.insert(0, {str(PACKAGE.parent)!a}); "
-        f"from autograder.running.{module} import main; main()"
+        f"import sys; sys.path.insert(0, {str(HOME)!a})\n"
+        "from autograder.common.speed import loading_for_good\n"
+        f"with loading_for_good(): from autograder.running.{module} import main\n"
+        "main()"
     )
     return subprocess.Popen([sys.executable, "-P", "-c", code, *args], env=kept, **options)
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from autograder.course import Course
-from autograder.running.availability import require_confinement
+from autograder.running.confinement.availability import require_confinement
 from autograder.running.job import SENT, Job
 from autograder.running.lanes import ForkLane, SpawnLane, can_fork, start_python
 

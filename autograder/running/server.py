@@ -5,7 +5,6 @@ and passes it to a new child, which reads its job from there.
 """
 
 import contextlib
-import gc
 import json
 import os
 import resource
@@ -18,17 +17,19 @@ from pathlib import Path
 import torch
 from torch import nn
 
+from autograder.common.speed import loading_for_good
 from autograder.kit.case import Case
 from autograder.kit.spec import Checks, load_checks
 from autograder.kit.trial import run
-from autograder.running import child, libraries, wire
-from autograder.running.availability import JAIL_VARIABLE
-from autograder.running.confine import Landlock, confine, die_with_parent
-from autograder.running.jail import Jail
+from autograder.running import child, wire
+from autograder.running.confinement import libraries
+from autograder.running.confinement.availability import JAIL_VARIABLE
+from autograder.running.confinement.jail import Jail
+from autograder.running.confinement.restrict import Landlock, confine, die_with_parent
+from autograder.running.confinement.scratch_folder import overfull, remove
 from autograder.running.lanes import WALL_CLOCK_ALLOWANCE
 from autograder.running.observe import observe, undisturbed
 from autograder.running.program import Locator
-from autograder.running.scratch import overfull, remove
 
 EXTRA_MEMORY_BYTES = 2 << 30
 GRACE_SECONDS = 0.5
@@ -122,15 +123,14 @@ def serve_lane(control: socket.socket, files: Landlock | Jail | None) -> None:
 
 def main() -> None:
     settings = json.loads(sys.argv[1])
-    warm_up(settings["warm"])
+    with loading_for_good():
+        warm_up(settings["warm"])
     # A child has one thread, and OpenMP ends a process that cannot start as many as it was told to use.
     torch.set_num_threads = lambda nthreads: None
     files = None
     if settings["confined"]:
         files = Jail(Path(folder)) if (folder := os.environ[JAIL_VARIABLE]) else Landlock()
         libraries.prepare()
-    gc.freeze()
-    gc.enable()
     *others, mine = settings["lanes"]
     for lane in others:
         if os.fork() == 0:

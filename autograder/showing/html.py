@@ -5,7 +5,7 @@ import re
 from html import escape
 
 from autograder.judging.verdict import Evidence, Picture, Verdict
-from autograder.showing.text import MARKS, printable, remarks, tally
+from autograder.showing.text import ICONS, printable, remarks, tally
 
 COLOURS = {"passed": "46,160,67", "failed": "229,83,75", "todo": "128,134,145"}
 MONO = "font-family:var(--jp-code-font-family,monospace);font-size:12.5px"
@@ -103,14 +103,14 @@ def evidence_html(evidence: Evidence) -> str:
     return html + (preformatted(f"It printed:\n{evidence.printed}") if evidence.printed else "")
 
 
-def mark(status: str) -> str:
-    return f'<b style="color:rgb({COLOURS[status]})">{MARKS[status]}</b>'
+def status_icon(status: str) -> str:
+    return f'<b style="color:rgb({COLOURS[status]})">{ICONS[status]}</b>'
 
 
 def verdict_html(verdict: Verdict, scored: bool = True) -> str:
     """Without `scored`, it has no points: a person has given others."""
     html = (
-        f"<div>{mark(verdict.status)} <b>{verdict.exercise}</b>&emsp;<span "
+        f"<div>{status_icon(verdict.status)} <b>{verdict.exercise}</b>&emsp;<span "
         f'style="opacity:.7">{tally(verdict) if scored else "what the checks found"}</span></div>'
     )
     html += paragraph(prose(verdict.cause)) if verdict.cause else ""
@@ -118,7 +118,7 @@ def verdict_html(verdict: Verdict, scored: bool = True) -> str:
     html += "".join(paragraph(f"<i>{prose(remark)}</i>") for remark in remarks(verdict))
     if verdict.results:
         lines = "".join(
-            f"<div>{mark('passed' if it.passed else 'failed')} {prose(it.claim)}</div>"
+            f"<div>{status_icon('passed' if it.passed else 'failed')} {prose(it.claim)}</div>"
             for it in verdict.results
         )
         html += paragraph(

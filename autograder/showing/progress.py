@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 from autograder.course import Lesson
 from autograder.judging.verdict import Verdict
-from autograder.showing.html import COLOURS, mark, panel, paragraph, prose
-from autograder.showing.text import MARKS, printable
+from autograder.showing.html import COLOURS, panel, paragraph, prose, status_icon
+from autograder.showing.text import ICONS, printable
 
 
 def why_stopped(verdict: Verdict) -> str:
@@ -63,7 +63,7 @@ class Progress:
         for lesson in self.lessons:
             lines.append(f"{lesson.name}    {self.score(lesson.names)} points")
             lines.append(
-                "  " + "  ".join(f"{MARKS[self.verdicts[name].status]} {name}" for name in lesson.names)
+                "  " + "  ".join(f"{ICONS[self.verdicts[name].status]} {name}" for name in lesson.names)
             )
         return printable("\n".join([*lines, "", *self.summary]))
 
@@ -72,7 +72,7 @@ class Progress:
         for lesson in self.lessons:
             parts = " ".join(
                 '<span style="white-space:nowrap;margin-right:8px">'
-                f"{mark(self.verdicts[name].status)} {name}</span>"
+                f"{status_icon(self.verdicts[name].status)} {name}</span>"
                 for name in lesson.names
             )
             rows += (

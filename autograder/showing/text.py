@@ -4,11 +4,11 @@ import re
 import textwrap
 from collections.abc import Iterable
 
+from autograder.common.wording import code_list, counted
 from autograder.judging.verdict import Evidence, Verdict
 from autograder.reading.needs import Need
-from labkit.wording import code_list, counted
 
-MARKS = {"passed": "✓", "failed": "✗", "todo": "○"}
+ICONS = {"passed": "✓", "failed": "✗", "todo": "○"}
 NEEDS = {
     "package": ("a package that it lacks", "the package `{}`"),
     "read": ("a file to read", "the file `{}`"),
@@ -86,7 +86,7 @@ def message(verdict: Verdict) -> str:
 
 
 def heading(verdict: Verdict) -> str:
-    return f"{MARKS[verdict.status]} {verdict.exercise}    {tally(verdict)}"
+    return f"{ICONS[verdict.status]} {verdict.exercise}    {tally(verdict)}"
 
 
 def verdict_text(verdict: Verdict, next_step: str = "", columns: int = MOST_COLUMNS) -> str:

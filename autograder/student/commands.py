@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from labkit.errors import CourseError
-from labkit.progress import working
+from autograder.common.errors import CourseError
+from autograder.common.progress import working
 
 if TYPE_CHECKING:
     from autograder.showing.progress import Progress
@@ -31,14 +31,14 @@ def start(
     for line in workspace.fill(folder):
         print(line)
     if lab:
-        raise typer.Exit(jupyter.open_lab(folder, standing(folder), browser, port))
+        raise typer.Exit(jupyter.open_lab(folder, add_up(folder), browser, port))
 
 
 @working("Adding up")
-def standing(folder: Path) -> "Progress":
+def add_up(folder: Path) -> "Progress":
     from autograder.edition import open_edition
     from autograder.student.saved import Saved
-    from autograder.student.standing import progress_of
+    from autograder.student.status import progress_of
 
     return progress_of(Saved(open_edition(folder), folder))
 
@@ -50,7 +50,7 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
 ) -> None:
     """Check notebooks, or the exercises that each .py file defines."""
-    from autograder.student.report import check_files
+    from autograder.student.check_command import check_files
     from autograder.student.workspace import existing_folder
 
     records, complete = check_files(paths or [existing_folder(None)], as_json)
@@ -63,7 +63,7 @@ def status(folder: Folder = None) -> None:
     """Show how far you have come."""
     from autograder.student.workspace import existing_folder
 
-    print(standing(existing_folder(folder)).text())
+    print(add_up(existing_folder(folder)).text())
 
 
 def show_markdown(text: str) -> None:

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
+from autograder.common.errors import CourseError
+from autograder.common.progress import working
 from autograder.course import Course, Lesson
 from autograder.edition import Edition
-from autograder.judging.marker import Marker
+from autograder.judging.grader import Grader
 from autograder.reading.answers import Answer, Work
 from autograder.reading.cells import read_notebook
 from autograder.reading.files import read_work
 from autograder.reading.written import questions_answered
 from autograder.running.pool import Pool
 from autograder.student import state
-from labkit.errors import CourseError
-from labkit.progress import working
 
 Answers = Callable[[str], Sequence[Answer]]
 
@@ -37,8 +37,8 @@ def points_of(
     own = answers_in(edition.course, lesson, work)
     answers = cache(lambda name: own[name] if name in own else earlier(name))
     with Pool(edition.course, lesson.names, lanes=1, confined=confined) as pool:
-        marker = Marker(edition.course, edition.key, answers, pool.observe)
-        return sum(marker.verdict(name).points for name in lesson.names)
+        grader = Grader(edition.course, edition.key, answers, pool.observe)
+        return sum(grader.verdict(name).points for name in lesson.names)
 
 
 @dataclass(frozen=True)
@@ -85,11 +85,11 @@ def best_copy(edition: Edition, lesson: Lesson, paths: Sequence[Path], earlier: 
         stamps += [it.digest for name in edition.course.before(lesson.names[0]) for it in earlier(name)]
 
     def points(path: Path) -> float:
-        mark = hashlib.sha256(repr((stamps, tied[path])).encode()).hexdigest()
+        cache_key = hashlib.sha256(repr((stamps, tied[path])).encode()).hexdigest()
         with working(f"Comparing your copies of {lesson.name}"):
             return state.remembered_points(
                 edition.folder or path.parent,
-                mark,
+                cache_key,
                 lambda: points_of(edition, lesson, read_work(path), earlier),
             )
 

@@ -9,18 +9,18 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from autograder.common.errors import CourseError
+from autograder.common.files import write_whole
+from autograder.common.terminal import python_command
+from autograder.common.wording import code_list
 from autograder.edition import open_edition
-from autograder.files import write_whole
 from autograder.reading.answers import PRELUDE, Answer
 from autograder.reading.own_files import module_names
 from autograder.reading.statements import statements_in
 from autograder.student.saved import Saved
-from autograder.student.standing import marking
+from autograder.student.status import grading_saved
 from autograder.student.workspace import back_up
 from labkit import corpora
-from labkit.errors import CourseError
-from labkit.terminal import python_command
-from labkit.wording import code_list
 
 SAMPLE_CHARACTERS = 300_000
 SCRIPT = Path(__file__).with_name("my_gpt_main.txt")
@@ -122,11 +122,11 @@ def export_gpt(folder: Path, out: Path) -> str:
     edition = open_edition(folder)
     if not edition.course.model or not set(edition.course.model) <= edition.course.exercises.keys():
         raise CourseError("This assignment ends before the GPT is whole. Export from the one with lesson 8.")
-    with marking(Saved(edition, folder), edition.course.model) as marker:
-        support = marker.support(edition.course.model)
+    with grading_saved(Saved(edition, folder), edition.course.model) as grader:
+        support = grader.support(edition.course.model)
     if support.missing:
         raise CourseError(f"These have to pass first: {', '.join(support.missing)}.")
-    borrowed = [it.name for it in support.program if not marker.verdict(it.name).passed]
+    borrowed = [it.name for it in support.program if not grader.verdict(it.name).passed]
     code = one_namespace(
         support.program, lambda name: "# From the course's reference.\n" * (name in borrowed)
     )

@@ -1,16 +1,16 @@
 """`handin`: one zip with an assignment's notebooks and all that they build on, checked as it will be read."""
 
-import io
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import chdir
 from pathlib import Path
 
+from autograder.common.errors import CourseError
+from autograder.common.files import write_whole, zipped
+from autograder.common.layout import MANIFEST
 from autograder.course import Lesson
 from autograder.edition import Edition, open_edition
-from autograder.files import write_whole
-from autograder.judging.recorded import MANIFEST
 from autograder.judging.verdict import WAITING, Verdict
 from autograder.reading.answers import DEFINITIONS_GRADED
 from autograder.reading.cells import read_notebook
@@ -18,10 +18,9 @@ from autograder.reading.files import read_work
 from autograder.reading.own_files import named_files, python_files
 from autograder.reading.written import questions_answered
 from autograder.showing.text import heading, needs_text, printable
-from autograder.student.finding import candidate, choose
+from autograder.student.find_lessons import candidate, choose
 from autograder.student.saved import Saved
-from autograder.student.standing import marking
-from labkit.errors import CourseError
+from autograder.student.status import grading_saved
 
 
 def make_hand_in(folder: Path) -> bool:
@@ -36,12 +35,8 @@ def make_hand_in(folder: Path) -> bool:
     if len(missing) == len(edition.lessons):
         raise CourseError(f"There is nothing to hand in: {folder} has no {' or '.join(missing)}.")
     files, places = contents(copies, folder)
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
     path = folder / f"{edition.manifest.assignment}-handin.zip"
-    write_whole(path, buffer.getvalue())
+    write_whole(path, zipped(files))
     verify(edition, path, places)
     print(f"\nMade {path}, with {', '.join(files)}.")
     if missing:
@@ -120,9 +115,9 @@ def verify(edition: Edition, path: Path, places: Mapping[str, str]) -> None:
         paths = {lesson: unpacked / place for lesson, place in places.items()}
         with (
             chdir(scratch),
-            marking(Saved(edition, unpacked, paths, definitions=DEFINITIONS_GRADED), names) as marker,
+            grading_saved(Saved(edition, unpacked, paths, definitions=DEFINITIONS_GRADED), names) as grader,
         ):
-            verdicts = {name: marker.verdict(name) for name in names}
+            verdicts = {name: grader.verdict(name) for name in names}
         for lesson in edition.lessons:
             own = [verdicts[name] for name in lesson.names]
             print(f"{lesson.name}    {score(own)}")

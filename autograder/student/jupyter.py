@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from autograder.showing.progress import Progress
-from autograder.student.page import AUTOSAVE
+from autograder.student.kernel.page import AUTOSAVE
 
 AUTOSAVE_SECONDS = 5  # the more often, the likelier JupyterLab is to mistake a Ctrl+S for a change on disk
 SETTINGS = {

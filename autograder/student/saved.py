@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autograder.common.errors import CourseError
+from autograder.common.layout import MANIFEST
 from autograder.course import Course, Lesson
 from autograder.edition import Edition
-from autograder.judging.recorded import MANIFEST
 from autograder.reading.answers import Answer, Work
 from autograder.reading.files import read_work
 from autograder.student.copies import best_copy
-from labkit.errors import CourseError
 
 MOST_OTHER_NOTEBOOKS = 30
 """A folder with more than this is no one student's workspace, and is not searched for renamed lessons."""

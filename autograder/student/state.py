@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.files import write_whole
+from autograder.common.files import write_whole
 from autograder.judging.verdict import Verdict
 
 STATE = ".gptcourse"
@@ -19,14 +19,14 @@ MOST_VERDICTS = 400
 
 
 @dataclass(frozen=True)
-class Memory:
+class Cache:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     """By a digest of all that they depend on."""
     needs: dict[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
     """By exercise: the stamp of its checks, and the earlier exercises that those use."""
 
 
-MEMORY = TypeAdapter(Memory)
+CACHE = TypeAdapter(Cache)
 COUNTS = TypeAdapter(dict[str, int])
 POINTS = TypeAdapter(dict[str, float])
 _stopped: dict[Path, dict[str, Verdict]] = {}
@@ -34,35 +34,35 @@ _stopped: dict[Path, dict[str, Verdict]] = {}
 _points: dict[str, float] = {}
 
 
-def load_memory(folder: Path) -> Memory:
-    memory = Memory()
+def load_cache(folder: Path) -> Cache:
+    cache = Cache()
     with suppress(OSError, ValueError):
-        memory = MEMORY.validate_json((folder / STATE / "verdicts.json").read_bytes())
-    memory.verdicts.update(_stopped.get(folder, {}))
-    return memory
+        cache = CACHE.validate_json((folder / STATE / "verdicts.json").read_bytes())
+    cache.verdicts.update(_stopped.get(folder, {}))
+    return cache
 
 
-def save_memory(folder: Path, memory: Memory) -> None:
+def save_cache(folder: Path, cache: Cache) -> None:
     """An answer that was stopped has no results, and is not stored."""
-    latest = list(memory.verdicts.items())[-MOST_VERDICTS:]
-    _stopped[folder] = {mark: it for mark, it in latest if it.status == "failed" and not it.results}
-    kept = {mark: replace(verdict, evidence=None) for mark, verdict in latest if verdict.results}
+    latest = list(cache.verdicts.items())[-MOST_VERDICTS:]
+    _stopped[folder] = {cache_key: it for cache_key, it in latest if it.status == "failed" and not it.results}
+    kept = {cache_key: replace(verdict, evidence=None) for cache_key, verdict in latest if verdict.results}
     with suppress(OSError, ValueError):
-        write_whole(folder / STATE / "verdicts.json", MEMORY.dump_json(replace(memory, verdicts=kept)))
+        write_whole(folder / STATE / "verdicts.json", CACHE.dump_json(replace(cache, verdicts=kept)))
 
 
-def remembered_points(folder: Path, mark: str, work_out: Callable[[], float]) -> float:
+def remembered_points(folder: Path, cache_key: str, work_out: Callable[[], float]) -> float:
     """The points of a copy of a lesson, by a digest of all that they depend on."""
     path, stored = folder / STATE / "copies.json", {}
-    if mark not in _points:
+    if cache_key not in _points:
         with suppress(OSError, ValueError):
             stored = POINTS.validate_json(path.read_bytes())
-        if mark not in stored:
-            stored = dict(list(stored.items())[-MOST_VERDICTS:]) | {mark: work_out()}
+        if cache_key not in stored:
+            stored = dict(list(stored.items())[-MOST_VERDICTS:]) | {cache_key: work_out()}
             with suppress(OSError):
                 write_whole(path, POINTS.dump_json(stored))
-        _points[mark] = stored[mark]
-    return _points[mark]
+        _points[cache_key] = stored[cache_key]
+    return _points[cache_key]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Any
 from autograder.reading.cells import FENCED
 from autograder.reading.stamp import Notebook, fingerprint, stamp
 from autograder.reading.statements import statements_in
-from autograder.student.runs import names_in
+from autograder.student.kernel.cell_runs import names_in
 
 Cell = dict[str, Any]
 HEADING = "### Exercise: "

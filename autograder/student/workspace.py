@@ -5,18 +5,19 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.course import ROOT, Lesson
+from autograder.common.errors import CourseError
+from autograder.common.files import write_whole
+from autograder.common.layout import MANIFEST, ROOT
+from autograder.common.progress import track
+from autograder.common.terminal import course_command
+from autograder.common.wording import counted
+from autograder.course import Lesson
 from autograder.edition import open_edition
-from autograder.files import write_whole
-from autograder.judging.recorded import BLANKS, MANIFEST
+from autograder.judging.recorded import BLANKS
 from autograder.reading.cells import read_notebook
 from autograder.reading.stamp import FORMAT, Notebook, stamp
 from autograder.student.saved import Saved
 from autograder.student.update import merged
-from labkit.errors import CourseError
-from labkit.progress import track
-from labkit.terminal import course_command
-from labkit.wording import counted
 
 RELOAD = "If it is open: File > Reload Notebook from Disk."
 

@@ -11,14 +11,14 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from autograder.common.errors import CourseError
+from autograder.common.terminal import teach_command
 from autograder.course import Course, Exercise, Lesson, Question, load_course, suggest, validated
 from autograder.reading.stamp import Notebook
 from autograder.reading.written import GivenText, tag_of
-from autograder.teach.config_file import add_new_plugins
-from autograder.teach.history import versions_of
+from autograder.teach.lms.nbgrader_config import add_new_plugins
+from autograder.teach.release.history import versions_of
 from autograder.teach.settings import AssignmentSettings, Settings, read_settings
-from labkit.errors import CourseError
-from labkit.terminal import teach_command
 
 SETTINGS, SECRET, GRADEBOOK = "course.yml", "secret.txt", "gradebook.db"
 

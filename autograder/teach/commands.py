@@ -1,7 +1,5 @@
 """`gptcourse teach`. Each command imports what it needs once its progress is showing."""
 
-import atexit
-import gc
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
+from autograder.common.errors import CourseError
+from autograder.common.progress import working
+from autograder.common.terminal import teach_command
 from autograder.showing.text import printable
-from autograder.teach.stopping import saying_why_it_stopped
-from labkit.errors import CourseError
-from labkit.progress import working
-from labkit.terminal import teach_command
+from autograder.teach.interruptions import saying_why_it_stopped
 
 if TYPE_CHECKING:
     from autograder.teach.classroom import Plan
@@ -33,8 +31,6 @@ NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The class folder
 
 @contextmanager
 def command(doing: str) -> Iterator[None]:
-    # Otherwise Python spends silent seconds on its way out, looking for garbage in torch and nbgrader.
-    atexit.register(gc.freeze)
     with saying_why_it_stopped(), working(doing):
         yield
 
@@ -60,7 +56,7 @@ def init(folder: NewFolder) -> None:
     """Make a class folder, with its secret seed and a course.yml to edit."""
     with command(f"Making {folder}"):
         from autograder.course import load_course
-        from autograder.teach.creating import create_class
+        from autograder.teach.init import create_class
 
         create_class(folder)
     names = list(load_course().assignments)
@@ -74,7 +70,7 @@ def init(folder: NewFolder) -> None:
 def release(assignment: Assignment) -> None:
     """Write release/ASSIGNMENT and its zip, and publish it if there is an exchange."""
     with working_on(assignment, "Releasing") as plan:
-        from autograder.teach import release
+        from autograder.teach.release import release
 
         tell(release.release(plan))
 
@@ -91,7 +87,7 @@ def collect(
 ) -> None:
     """Take in a Canvas or Moodle zip, a folder with a subfolder for each student, or the exchange."""
     with working_on(assignment, "Collecting") as plan:
-        from autograder.teach import collect
+        from autograder.teach.collect import collect
 
         tell(collect.collect(plan, source, anyway))
 
@@ -108,19 +104,19 @@ def grade(
 ) -> None:
     """Grade whatever has changed. Marks and comments made by hand are kept."""
     with working_on(assignment, "Grading") as plan:
-        from autograder.teach import grading
-        from autograder.teach.records import students, students_called
+        from autograder.teach.collect.records import students, students_called
+        from autograder.teach.grade import grade
 
         if not students(plan):
             raise CourseError(
                 f"There is nothing to grade. Run `{teach_command('collect', plan.name)}` first."
             )
         names = students_called(plan, student) if student else students(plan)
-        count = grading.grade(plan, names, confined=not unconfined, again=again)
+        count = grade.grade(plan, names, confined=not unconfined, again=again)
 
         # These load nbgrader, which `grading` does while its fork server starts.
-        from autograder.teach.marks import warnings_for
-        from autograder.teach.summing_up import sum_up
+        from autograder.teach.grade.summary import sum_up
+        from autograder.teach.gradebook.totals import warnings_for
 
         totals = sum_up(plan, names, as_json)
         done = f"Graded {count}{', unconfined' * unconfined}; {len(totals) - count} unchanged."
@@ -136,8 +132,8 @@ def feedback(
 ) -> None:
     """Write a page for each student that explains every lost point."""
     with working_on(assignment, "Writing feedback on") as plan:
-        from autograder.teach.feedback import write_feedback
-        from autograder.teach.records import students_called
+        from autograder.teach.collect.records import students_called
+        from autograder.teach.report.feedback import write_feedback
 
         tell(write_feedback(plan, publish, students_called(plan, student) if student else None))
 
@@ -146,7 +142,7 @@ def feedback(
 def report(assignment: Assignment) -> None:
     """Write one page of scores, pass rates, common misconceptions, and who needs attention."""
     with working_on(assignment, "Writing the report on") as plan:
-        from autograder.teach.report import write_report
+        from autograder.teach.report.class_report import write_report
 
         tell(write_report(plan))
 
@@ -162,7 +158,7 @@ def export(
 ) -> None:
     """Write the grades as a plain CSV, or into a copy of your LMS's sheet."""
     with working_on(assignment, "Exporting") as plan:
-        from autograder.teach import export
+        from autograder.teach.report import export
 
         tell(export.export(plan, sheet, column, out))
 
@@ -173,9 +169,9 @@ def close(
 ) -> None:
     """Take no more hand-ins, so that later releases may carry this assignment's reference code."""
     with working_on(assignment, "Reopening" if reopen else "Closing") as plan:
-        from autograder.teach import closing
+        from autograder.teach import close
 
-        tell(closing.reopen(plan) if reopen else closing.close(plan))
+        tell(close.reopen(plan) if reopen else close.close(plan))
 
 
 @app.command()
@@ -187,7 +183,7 @@ def gradescope(
 ) -> None:
     """Write an autograder zip for Gradescope."""
     with working_on(assignment, "Packing") as plan:
-        from autograder.teach.gradescope import write_autograder
+        from autograder.teach.lms.gradescope import write_autograder
 
         path = write_autograder(plan, unconfined)
         worth = sum(plan.points[name] for name in plan.exercises)
@@ -205,6 +201,6 @@ def demo(
 ) -> None:
     """Make a class of simulated students, released and collected, to try the other commands on."""
     with command("Simulating a class"):
-        from autograder.teach.demo import make_demo
+        from autograder.teach.demo.demo import make_demo
 
         tell(make_demo(folder, students))

@@ -9,13 +9,13 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 from pathlib import Path
 
+from autograder.common.errors import CourseError
+from autograder.common.wording import counted
 from autograder.teach.classroom import GRADEBOOK, Plan, gradebook_fault
 from autograder.teach.lms.statuses import Statuses, load_statuses
-from autograder.teach.moments import parse_moment, show_moment
 from autograder.teach.names import folded
 from autograder.teach.settings import AssignmentSettings
-from labkit.errors import CourseError
-from labkit.wording import counted
+from autograder.teach.times import parse_moment, show_moment
 
 DAY = timedelta(days=1)
 

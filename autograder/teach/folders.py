@@ -1,9 +1,7 @@
-"""Sets of files: read from a package, zipped, or written as a folder in one step."""
+"""Sets of files: read from a package, or written as a folder in one step."""
 
-import io
 import shutil
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,25 +9,14 @@ Files = dict[str, bytes]
 """Contents by relative path, with forward slashes."""
 
 
-def package_files(folder: Path, without: tuple[str, ...] = ()) -> Files:
-    """A package's files, under its name, but for compiled and hidden ones and the named subfolders."""
+def package_files(folder: Path) -> Files:
+    """A package's files, under its name, but for compiled and hidden ones."""
     files = {}
     for path in sorted(folder.rglob("*")):
         parts = path.relative_to(folder).parts
-        if path.is_file() and parts[0] not in without and "__pycache__" not in parts and path.name[0] != ".":
+        if path.is_file() and "__pycache__" not in parts and path.name[0] != ".":
             files["/".join([folder.name, *parts])] = path.read_bytes()
     return files
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    """A zip in which scripts are executable."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in files.items():
-            info = zipfile.ZipInfo(name)
-            info.create_system, info.external_attr = 3, (0o100755 if data[:2] == b"#!" else 0o100644) << 16
-            archive.writestr(info, data, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 @contextmanager

@@ -16,19 +16,19 @@ from nbgrader.exchange.default import ExchangeCollect, ExchangeReleaseFeedback
 from nbgrader.plugins import CsvExportPlugin
 from nbgrader.preprocessors import NbGraderPreprocessor
 
+from autograder.common.errors import CourseError
+from autograder.common.terminal import teach_command
 from autograder.showing.text import printable
-from autograder.teach.autograded import autograded_notebook
 from autograder.teach.classroom import Plan, open_classroom
+from autograder.teach.collect.records import load_record, students
+from autograder.teach.collect.submitted import settle
 from autograder.teach.deadlines import calendar_of
-from autograder.teach.feedback import page_file
-from autograder.teach.history import keep_release
-from autograder.teach.marks import class_marks, warnings_for
-from autograder.teach.open_work import secret_references
-from autograder.teach.records import load_record, students
-from autograder.teach.results import load_result
-from autograder.teach.submissions import settle
-from labkit.errors import CourseError
-from labkit.terminal import teach_command
+from autograder.teach.grade.autograded import autograded_notebook
+from autograder.teach.grade.results import load_result
+from autograder.teach.gradebook.totals import class_marks, warnings_for
+from autograder.teach.release.history import keep_release
+from autograder.teach.release.secrecy import secret_references
+from autograder.teach.report.feedback import page_file
 
 
 def teach(app: Any, *args: str) -> None:

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Self
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
+from autograder.common.errors import CourseError
 from autograder.course import IDENTIFIER, Strict, validated
-from autograder.teach.moments import parse_moment, parse_place
-from labkit.errors import CourseError
+from autograder.teach.times import parse_moment, parse_place
 
 FORMAT = 1
 

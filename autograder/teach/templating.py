@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 from markupsafe import Markup
 
 from autograder.showing.html import prose, verdict_html
-from autograder.teach.typesetting import typeset
+from autograder.teach.report.markdown import typeset
 
 
 @cache

@@ -10,10 +10,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils import get_total_norm, parametrize
 
+from autograder.common.progress import working
 from labkit import demo
 from labkit.clinic import parts
 from labkit.inputs import check_controls, check_seed, encode_prompt, require
-from labkit.progress import working
 from labkit.tales import tales_text
 
 STEPS = 450

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from labkit.progress import working
+from autograder.common.progress import working
 
 # The first import on a computer goes through all of its fonts.
 with working("Loading matplotlib"):

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from torch import Tensor
 
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
 from labkit.plots.style import PALE, PAPER, SEQUENTIAL, Picture, figure, ink_on, label_tokens
 
 _MOST_NUMBERED = 10  # with more keys than this, a cell is too small for its number

@@ -11,7 +11,7 @@ from matplotlib import font_manager
 from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 
-from labkit.progress import working
+from autograder.common.progress import working
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE = "#0072b2"

@@ -7,7 +7,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Rectangle
 from torch import Tensor
 
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
 from labkit.plots.style import COLOURS, GREY, INK, MONOSPACE, PAPER, Picture, figure, visible
 
 _MOST_TILES = 400

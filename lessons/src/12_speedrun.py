@@ -526,8 +526,7 @@ write_code("my entry")
 # The course's own trainer does all four. To run it, paste what this cell prints into a terminal.
 
 # %%
-from autograder import IS_WHOLE
-from labkit.terminal import course_command
+from labkit.terminal import IS_WHOLE, course_command
 
 print(course_command("train", "--corpus", "python") if IS_WHOLE else "A class's assignment has no trainer.")
 

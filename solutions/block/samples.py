@@ -30,7 +30,7 @@ class FeedForward(nn.Module):
 DROP = "F.dropout(y, self.p, self.training)"
 
 
-def block(name, *lines):
+def block(name: str, *lines: str) -> str:
     forward = "\n        ".join(lines)
     return f"""
 class {name}(nn.Module):
@@ -288,7 +288,7 @@ class Block(nn.Module):
     ],
 }
 
-EQUIVALENT = {}
+EQUIVALENT: dict[str, dict[str, str]] = {}
 
 # Named parts that are also listed elsewhere. Lessons 12 and 13 replace them by name.
 LISTED_FEED = """

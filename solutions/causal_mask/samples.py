@@ -29,7 +29,7 @@ class CausalHead(nn.Module):
 """
 
 
-def cached(key):
+def cached(key: str) -> str:
     """A head that keeps the masks that it makes, under this key."""
     made = "torch.full((T, T), -math.inf, device=x.device).triu(1)"
     return HEAD.replace(STORE, "self.masks = {}").replace(

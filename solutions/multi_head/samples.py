@@ -40,7 +40,7 @@ SPLIT = "t.view(B, T, self.H, -1).transpose(1, 2)"
 MERGE = ".transpose(1, 2).contiguous()"
 
 
-def dropping(expression, when="self.training"):
+def dropping(expression: str, when: str = "self.training") -> str:
     """With both dropouts written by hand, as an expression of t and p."""
     method = f"\n    def drop(self, t):\n        p = self.p\n        return {expression} if {when} else t\n"
     return FUSED.replace("self.first(", "self.drop(").replace("self.second(", "self.drop(") + method

@@ -333,7 +333,7 @@ def generate(model, idx, max_new_tokens, temperature=1.0, top_k=None, top_p=None
 SAMPLED = "torch.distributions.Categorical(probs).sample()"
 
 
-def sampling_by(sampler):
+def sampling_by(sampler: str) -> str:
     return edited(WRITER, SAMPLED, sampler)
 
 

@@ -219,4 +219,4 @@ def deal_cards(deck, n):
     ],
 }
 
-EQUIVALENT = {}
+EQUIVALENT: dict[str, dict[str, str]] = {}

@@ -17,7 +17,7 @@ def get_batch(data, batch_size, block_size):
 """
 
 
-def starting_at(starts):
+def starting_at(starts: str) -> str:
     return edited(STACKED, "torch.randint(n, (batch_size,))", starts)
 
 

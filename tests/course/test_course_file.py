@@ -1,7 +1,8 @@
 import pytest
 
-from autograder.course import ROOT, load_course
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
+from autograder.common.layout import ROOT
+from autograder.course import load_course
 
 
 @pytest.mark.parametrize(

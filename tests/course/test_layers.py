@@ -3,12 +3,13 @@
 import ast
 import graphlib
 
-from autograder.course import ROOT
+from autograder.common.layout import ROOT
 
 LAYERS = [
+    "autograder.common",
     "labkit",
     "solutions",
-    "autograder.files autograder.loading autograder.course",
+    "autograder.course",
     "autograder.reading",
     "autograder.kit",
     "autograder.checks",
@@ -18,12 +19,12 @@ LAYERS = [
     "autograder.authoring",
     "autograder.edition",
     "autograder.student",
-    "autograder.train autograder.teach autograder.pytest_plugin",
+    "gpt_trainer autograder.teach autograder.pytest_plugin",
     "autograder.cli autograder.__main__",
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
-    for package in ("autograder", "labkit", "solutions")
+    for package in ("autograder", "gpt_trainer", "labkit", "solutions")
     for path in (ROOT / package).rglob("*.py")
     if path != ROOT / "autograder" / "__init__.py"  # the notebook's door, which opens lazily
 }
@@ -61,5 +62,13 @@ def test_no_modules_import_each_other():
 
 def test_only_what_a_release_leaves_out_imports_the_solutions():
     users = {a for a in MODULES for b in IMPORTS[a] if b.startswith("solutions")}
-    allowed = ("solutions", "autograder.authoring.", "autograder.train.", "autograder.teach.")
+    allowed = ("solutions", "autograder.authoring.", "gpt_trainer", "autograder.teach.")
     assert [it for it in users if not it.startswith(allowed)] == []
+
+
+def test_the_engine_needs_neither_the_lesson_kit_nor_any_exercise():
+    engine = tuple(f"autograder.{it}" for it in ("common", "reading", "kit", "running", "judging", "showing"))
+    outside = ("labkit", "autograder.checks")
+    assert [
+        (a, b) for a in MODULES for b in IMPORTS[a] if a.startswith(engine) and b.startswith(outside)
+    ] == []

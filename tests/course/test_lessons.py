@@ -10,11 +10,24 @@ import pytest
 from autograder.authoring.blanks import blank_cell
 from autograder.authoring.build import LESSONS, stale_lessons
 from autograder.authoring.library import Library
-from autograder.course import ROOT
+from autograder.common.layout import ROOT
 from tests.support import COURSE, execute, gptcourse, save_lesson
 
 LIBRARY = Library(COURSE)
 NAMES = [lesson.name for lesson in COURSE.lessons]
+TAUGHT = {
+    "super().__init__()",
+    "model.training",
+    "model.train()",
+    "optimizer.zero_grad()",
+    "loss.backward()",
+    "optimizer.step()",
+    "torch.multinomial(probs,1)",
+    "schedule(step)",
+    "on_step(step,loss)",
+    "self.state[weight]",
+}
+"""All that the references share with the lessons: PyTorch's idioms, and calls that a statement specifies."""
 
 
 def outputs(notebook):
@@ -31,20 +44,27 @@ def test_the_notebooks_are_current_and_valid():
         assert outputs(notebook) == []
 
 
-@pytest.mark.parametrize("name", COURSE.exercises)
-def test_no_notebook_holds_the_solution(name):
-    lines = {
-        line.partition("  #")[0].strip()
-        for node in ast.walk(ast.parse(LIBRARY.reference(name).source))
-        if isinstance(node, ast.Return | ast.Assign)
-        or isinstance(node, ast.Expr)
-        and isinstance(node.value, ast.Call)
-        for line in ast.get_source_segment(LIBRARY.reference(name).source, node).split("\n")
-    }
-    notebook = json.loads((LESSONS / COURSE.lesson_of(name).filename).read_bytes())
-    text = "\n".join("".join(cell["source"]) for cell in notebook["cells"])
-    shown = {line for line in lines if line in text and len(line) > 12}
-    assert len(shown) < len(lines) / 2, shown
+def computed_values(source):
+    """What each statement of this code works out, if it is more than a word or two."""
+    nodes = [
+        it
+        for it in ast.walk(ast.parse(source))
+        if isinstance(it, ast.Return | ast.Assign | ast.AugAssign | ast.Expr)
+    ]
+    values = [it.value for it in nodes if it.value and not isinstance(it.value, ast.Constant)]
+    return {text for it in values if len(text := squeezed(ast.unparse(it))) > 12}
+
+
+def squeezed(text):
+    return "".join(text.split()).replace("'", '"')
+
+
+def test_no_notebook_holds_a_line_of_any_solution():
+    notebooks = [json.loads((LESSONS / it.filename).read_bytes()) for it in COURSE.lessons]
+    text = squeezed("".join("".join(cell["source"]) for it in notebooks for cell in it["cells"]))
+    for name in COURSE.exercises:
+        values = computed_values(LIBRARY.reference(name).source)
+        assert values and {it for it in values if it in text} <= TAUGHT, name
 
 
 def test_every_question_has_a_model_answer():

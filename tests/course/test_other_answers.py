@@ -8,8 +8,9 @@ import torch
 
 from autograder.judging.errors import detail
 from autograder.kit.observation import Failure
+from solutions.block.samples import LISTED_BLOCK, LISTED_FEED
+from solutions.sampling.samples import BY_FORWARD
 from tests import sweep
-from tests.answers import block, generating
 from tests.support import COURSE
 
 pytestmark = pytest.mark.xdist_group("other answers")
@@ -47,7 +48,7 @@ def test_every_upgrade_of_the_speedrun_takes_effect_and_trains():
     closure_that_clips_by_hand = numbered("train_step", 3)
     cells = ["challenge.Track(", "def entry_with", "def fused", "def no_position_table", "class Apply"]
     cells += ["def quiet_start", "def shifted_input", "class Together"]
-    lesson = run("12", closure_that_clips_by_hand | {"Block": block.LISTED_BLOCK}, *cells)
+    lesson = run("12", closure_that_clips_by_hand | {"Block": LISTED_BLOCK}, *cells)
     model = lesson["track"].laps["+ Muon"].model
     assert not model.pos_emb.weight.any()
     assert model.blocks[0].first[1] is model.blocks[0].attn
@@ -56,7 +57,7 @@ def test_every_upgrade_of_the_speedrun_takes_effect_and_trains():
 
 @pytest.mark.parametrize("step", [2, 3], ids=["autograd.grad", "a closure that clips by hand"])
 def test_lora_trains_every_update_and_nothing_else(step):
-    sources = numbered("train_step", step) | {"FeedForward": block.LISTED_FEED}
+    sources = numbered("train_step", step) | {"FeedForward": LISTED_FEED}
     lesson = run("13", sources, "import random", "code_chars =", "def pretrained", "attach_lora(recruit")
     layers = [it for it in lesson["pirate"].modules() if hasattr(it, "lora_b")]
     assert len(layers) == 12
@@ -72,11 +73,11 @@ def test_a_gpt_that_keeps_its_states_can_be_measured_on_a_copy(capsys):
 
 
 def test_a_block_passes_on_a_feed_forward_that_lists_its_layers():
-    assert sweep.passing(numbered("PostNormBlock", 1) | {"FeedForward": block.LISTED_FEED})[1] == []
+    assert sweep.passing(numbered("PostNormBlock", 1) | {"FeedForward": LISTED_FEED})[1] == []
 
 
 def test_lesson_11_sees_what_a_generate_that_calls_forward_reads(capsys):
-    run("11", {"generate": generating.BY_FORWARD}, "class Watched")
+    run("11", {"generate": BY_FORWARD}, "class Watched")
     assert capsys.readouterr().out.count("reads 'The fox ran to ") == 5
 
 

@@ -7,14 +7,16 @@ import shutil
 import subprocess
 import sys
 
-from autograder.course import ROOT
+from autograder.common.layout import ROOT
 
 
 def test_the_guide_gives_a_working_exercise(tmp_path):
-    for folder in ("autograder", "labkit", "solutions", "lessons"):
+    for folder in ("autograder", "data", "gpt_trainer", "labkit", "solutions", "lessons"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     guide = (ROOT / "docs" / "writing-an-exercise.md").read_text("utf-8")
-    additions = re.findall(r"^Add to [^\n]*`([^`]+)`:\n\n```\w+\n(.*?)^```", guide, re.MULTILINE | re.DOTALL)
+    additions = re.findall(
+        r"^(?:Add to|Write) [^\n]*`([^`]+)`:\n\n```\w+\n(.*?)^```", guide, re.MULTILINE | re.DOTALL
+    )
     assert len(additions) == 6
     for name, text in additions[:-1]:
         with (tmp_path / name).open("a", encoding="utf-8") as file:

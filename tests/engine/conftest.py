@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from autograder.authoring.live_key import LiveKey
-from autograder.judging.marker import Marker
+from autograder.judging.grader import Grader
 from autograder.reading.answers import Work
 from autograder.reading.cells import Cell
 from tests.support import COURSE
@@ -22,7 +22,7 @@ def mark():
         def answers(exercise):
             return work.answers(exercise, COURSE.before(exercise), own) if exercise in own else []
 
-        return Marker(COURSE, KEY, answers, lambda job: pool.observe(replace(job, seconds=seconds))).verdict(
+        return Grader(COURSE, KEY, answers, lambda job: pool.observe(replace(job, seconds=seconds))).verdict(
             name
         )
 

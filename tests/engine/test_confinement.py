@@ -15,10 +15,10 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from autograder.course import PACKAGE
-from autograder.running import availability
+from autograder.common.errors import CourseError
+from autograder.common.layout import PACKAGE
+from autograder.running.confinement import availability
 from autograder.running.pool import Pool
-from labkit.errors import CourseError
 from tests.support import COURSE
 
 pytestmark = [
@@ -92,7 +92,7 @@ def once(code):
     [
         "open('{folder}/secret').read()",
         "os.listdir('{folder}')",
-        f"open({str(PACKAGE.parent / 'solutions' / 'single_head.py')!r}).read()",
+        f"open({str(PACKAGE.parent / 'solutions' / 'single_head/__init__.py')!r}).read()",
         "os.environ['A_TOKEN_OF_THE_INSTRUCTORS']",
         "open('/proc/{pid}/environ').read()",
         "open('{folder}/new', 'w')",
@@ -248,7 +248,7 @@ def test_a_jail_is_refused_to_an_ordinary_user(monkeypatch, tmp_path):
 
 
 def test_a_jail_holds_read_only_files_and_follows_the_installation(monkeypatch, tmp_path):
-    from autograder.running import jail
+    from autograder.running.confinement import jail
 
     package, modes = tmp_path / "package", {"private": 0o600, "open": 0o666, "usual": 0o644}
     package.mkdir(0o700)

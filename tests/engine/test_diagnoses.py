@@ -19,8 +19,8 @@ from tests.support import COURSE
 
 
 class NoKnownMistakes(LiveKey):
-    def sheet(self, name):
-        return replace(super().sheet(name), mistakes=list)
+    def suite(self, name):
+        return replace(super().suite(name), mistakes=list)
 
 
 KEY = NoKnownMistakes(COURSE)

@@ -11,9 +11,9 @@ from autograder.authoring.live_key import LiveKey
 from autograder.reading.answers import Work
 from autograder.reading.cells import notebook_cells
 from autograder.running.pool import Pool
-from autograder.teach.entries import folder_entries
-from autograder.teach.intake import take_in
-from autograder.teach.marking import mark
+from autograder.teach.collect.file_entries import folder_entries
+from autograder.teach.collect.intake import take_in
+from autograder.teach.grade.exercises import judge_notebooks
 from tests.engine.arrangements import ANSWERS, arrange, constants, helpers
 from tests.kernel import Kernel
 from tests.support import COURSE, lesson_notebook
@@ -47,7 +47,7 @@ def test_every_arrangement_gets_the_kernels_verdict(tmp_path):
             notebook = {"cells": [code(it) for it in (set_up, *cells)]}
             folder = write(tmp_path / str(number), {LESSON.filename: notebook} | files)
             intake = take_in(COURSE, [LESSON], folder_entries(folder))
-            graded = mark(COURSE, key, pool, ["softmax"], intake.notebooks, intake.problems, {})
+            graded = judge_notebooks(COURSE, key, pool, ["softmax"], intake.notebooks, intake.problems, {})
 
             kernel(f"import os; os.chdir({str(folder)!r}); get_ipython().reset()\n{FORGET_OWN_MODULES}")
             for cell in (set_up.replace("begin(", "# begin("), *cells):
@@ -73,7 +73,11 @@ def test_a_training_run_that_touches_the_answers_table_is_cut_short_and_saves_no
     monkeypatch.chdir(write(tmp_path, {"model.pt": "trained"}))
     notebooks = {LESSON.name: {"cells": [code(it) for it in cells]}}
     with Pool(COURSE, ["softmax"], lanes=1) as pool:
-        assert mark(COURSE, LiveKey(COURSE), pool, ["softmax"], notebooks, {}, {}).verdicts["softmax"].passed
+        assert (
+            judge_notebooks(COURSE, LiveKey(COURSE), pool, ["softmax"], notebooks, {}, {})
+            .verdicts["softmax"]
+            .passed
+        )
     assert (tmp_path / "model.pt").read_bytes() == b"trained"
 
 

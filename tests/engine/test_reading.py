@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from autograder.common.errors import CourseError
 from autograder.reading.answers import Work
 from autograder.reading.cells import Cell, read_cells
 from autograder.running.program import define
-from labkit.errors import CourseError
 
 BLANK = "def f(x):\n    '''Doc.'''\n    raise NotImplementedError"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.course import ROOT
+from autograder.common.layout import ROOT
 
 MIRROR = "global.find-links='wheels'"
 

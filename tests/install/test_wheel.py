@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from autograder.course import ROOT
+from autograder.common.layout import ROOT
 from tests.support import COURSE, gptcourse, save_lesson
 
 

@@ -5,8 +5,8 @@ import torch
 from safetensors.torch import save_file
 from torch import nn
 
+from autograder.common.errors import CourseError
 from labkit.checkpoints import read_checkpoint, sizes_of
-from labkit.errors import CourseError
 from solutions.full_model import GPT, init_weights
 
 

@@ -110,7 +110,7 @@ def test_the_seed_decides_the_order_of_a_lineup():
     orders = [
         [
             habit
-            for _, case in LiveKey(COURSE, seed).sheet("never_peeks").cases
+            for _, case in LiveKey(COURSE, seed).suite("never_peeks").cases
             for habit, _ in case.extra["lineup"]
         ]
         for seed in (0, "a class's secret")

@@ -4,8 +4,8 @@ import sys
 import pooch
 import pytest
 
+from autograder.common.errors import CourseError
 from labkit import corpora
-from labkit.errors import CourseError
 
 TEXT = "Café 猫 🦊\nsecond line\n"
 

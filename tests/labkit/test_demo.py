@@ -6,8 +6,8 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from autograder.authoring import make_demo
+from autograder.common.errors import CourseError
 from labkit import corpora, demo
-from labkit.errors import CourseError
 from labkit.tales import make_tales
 from solutions.full_model import GPT, CharTokenizer
 from solutions.tensor_shapes import split_heads

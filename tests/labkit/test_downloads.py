@@ -6,8 +6,8 @@ from contextlib import nullcontext
 
 import pytest
 
+from autograder.common.progress import Task
 from labkit import pretrained
-from labkit.progress import Task
 
 
 @pytest.fixture

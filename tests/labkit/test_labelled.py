@@ -2,8 +2,8 @@
 
 import pytest
 
+from autograder.common.errors import CourseError
 from labkit import labelled
-from labkit.errors import CourseError
 from labkit.labelled import Example, ending, hold_out, read_csv
 
 WANTED = [Example('Good, "really" café; yes', "happy"), Example("Two lines", "sad")]

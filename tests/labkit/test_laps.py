@@ -1,8 +1,8 @@
 import pytest
 from torch import nn
 
+from autograder.common.errors import CourseError
 from labkit.challenge import Track
-from labkit.errors import CourseError
 
 
 def bigram(data, vocab_size):

@@ -9,7 +9,7 @@ import pytest
 import torch
 from IPython.core.formatters import DisplayFormatter
 
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
 from labkit.plots.attention import attention_map, head_grid, head_maps
 from labkit.plots.charts import curves, likeliest, shaded_text
 from labkit.plots.diagrams import block_diagram, gpt_diagram, head_diagram, multi_head_diagram

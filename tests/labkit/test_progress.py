@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from labkit import progress
-from labkit.progress import track, working
+from autograder.common import progress
+from autograder.common.progress import track, working
 from tests.kernel import Kernel
 
 SLOW = "import time; from labkit import progress; progress.QUIET_SECONDS = 0.01\n"

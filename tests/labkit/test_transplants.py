@@ -3,7 +3,7 @@ import torch
 from torch import nn
 
 import labkit.demo
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
 from labkit.transplants import load_weights, with_attention, with_blocks
 from solutions.block import Block
 from solutions.multi_head import CausalSelfAttention

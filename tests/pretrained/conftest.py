@@ -1,4 +1,6 @@
-"""The published files. Where they cannot be downloaded, the tests that need them are skipped."""
+"""The published files. Where they cannot be downloaded their tests are skipped, but fail in CI."""
+
+import os
 
 import pytest
 
@@ -9,6 +11,8 @@ def or_skip(load, *args):
     try:
         return load(*args)
     except pretrained.NotDownloaded as error:
+        if os.environ.get("CI"):
+            raise
         pytest.skip(str(error))
 
 

@@ -3,8 +3,8 @@
 import pytest
 import torch
 
-from autograder.train.gpt2 import stream_gpt2
-from autograder.train.request import Request
+from gpt_trainer.gpt2 import stream_gpt2
+from gpt_trainer.request import Request
 from labkit.fast_layers import with_int8_layers, with_split_layers
 from labkit.pretrained import GPT2, GPT2_HEADS
 from labkit.vocabularies import gpt2_words

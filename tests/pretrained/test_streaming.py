@@ -5,10 +5,10 @@ import itertools
 import pytest
 import torch
 
-from autograder.train import gpt2
-from autograder.train.request import Request
+from autograder.common.errors import CourseError
+from gpt_trainer import gpt2
+from gpt_trainer.request import Request
 from labkit import pretrained, vocabularies
-from labkit.errors import CourseError
 from labkit.fast_layers import with_int8_layers, with_split_layers
 from solutions.fast_generation import quantize_rows
 from solutions.full_model import GPT, init_weights

@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 import nbformat
 import pytest
 
-from autograder.course import ROOT
+from autograder.common.layout import ROOT
 from autograder.student import workspace
-from autograder.student.checking import expand
+from autograder.student.check_targets import expand
 from autograder.student.export import other_modules
 from tests.support import gptcourse, save_lesson
 

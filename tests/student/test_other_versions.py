@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
+from autograder.common.errors import OtherVersion
 from autograder.edition import open_edition
-from labkit.errors import OtherVersion
 from tests.support import gptcourse, save_lesson
 
 pytestmark = pytest.mark.xdist_group("other versions")

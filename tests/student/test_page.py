@@ -10,8 +10,8 @@ import pytest
 
 import autograder.student
 from autograder.edition import open_edition
-from autograder.student.checking import expand
-from autograder.student.commands import standing
+from autograder.student.check_targets import expand
+from autograder.student.commands import add_up
 from autograder.student.saved import Saved
 from tests.kernel import Kernel
 from tests.support import COURSE, lesson_notebook, save_lesson
@@ -141,7 +141,7 @@ def test_progress_agrees_with_status_about_a_broken_cell(page):
     assert "✗ attention_scores" in page.run("progress", "progress()")
     page.save()
     assert "✗ attention_scores" in page.run("progress")
-    assert "✗ attention_scores" in standing(page.path.parent).text()
+    assert "✗ attention_scores" in add_up(page.path.parent).text()
 
 
 def test_an_error_beside_the_answer_does_not_count_against_it(page):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.course import PACKAGE
+from autograder.common.layout import PACKAGE
 from tests.teach.classes import FILE, NO_SCALE, configure, filled, teach, write
 
 pytestmark = pytest.mark.skipif(
@@ -62,7 +62,9 @@ def python_for(account):
     """This one may lie in root's home."""
     for python in (sys.executable, f"/usr/bin/python3.{sys.version_info.minor}"):
         with suppress(OSError):
-            if not account.run(python, "-c", "import autograder.files, nbformat", check=False).returncode:
+            if not account.run(
+                python, "-c", "import autograder.common.files, nbformat", check=False
+            ).returncode:
                 return python
     pytest.skip("other accounts cannot read this installation")
 

@@ -4,10 +4,10 @@ import zipfile
 
 import pytest
 
-from autograder.teach import intake
+from autograder.common.errors import CourseError
 from autograder.teach.classroom import open_classroom
-from autograder.teach.records import load_record, students
-from labkit.errors import CourseError
+from autograder.teach.collect import intake
+from autograder.teach.collect.records import load_record, students
 from tests.support import lesson_notebook
 from tests.teach.classes import FILE, LESSON, as_bytes, collect, configure, filled, teach, write, zip_of
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from autograder.running.pool import Pool
-from autograder.student.checking import target
+from autograder.student.check_targets import target
 from tests.support import gptcourse
 from tests.teach.classes import exported, teach, write
 
@@ -55,8 +55,8 @@ def test_a_kept_release_opens(tmp_path):
     right, wrong = (target(folder / name) for name in answers)
     assert right.edition.manifest.assignment == "head"
     with Pool(right.edition.course, [], lanes=1) as pool:
-        assert right.marker(pool).verdict("row_shares").points == 4
-        assert wrong.marker(pool).verdict("row_shares").mistake == "one-maximum"
+        assert right.grader(pool).verdict("row_shares").points == 4
+        assert wrong.grader(pool).verdict("row_shares").mistake == "one-maximum"
 
 
 def test_the_next_step_runs_as_printed_in_a_shell_without_the_environment(graded):

@@ -4,8 +4,8 @@ import csv
 
 import pytest
 
+from autograder.common.errors import CourseError
 from autograder.teach.lms.sheet import csv_text
-from labkit.errors import CourseError
 from tests.teach.classes import FILE, as_bytes, collect, filled, mark_by_hand, teach, write
 
 CANVAS = """\

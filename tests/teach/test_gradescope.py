@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from autograder.running import availability
-from autograder.teach import in_gradescope
-from autograder.teach.results import Graded
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
+from autograder.running.confinement import availability
+from autograder.teach.grade.results import Graded
+from autograder.teach.lms import gradescope_runner
 from tests.support import COURSE
 from tests.teach.classes import FILE, FULL, NO_SCALE, READS_REFERENCE, filled, teach, write, zip_of
 
@@ -36,7 +36,7 @@ def test_the_scripts_grade_a_hand_in_with_and_without_landlock(room, tmp_path):
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
         assert (room / "secret.txt").read_bytes().strip() not in archive.read("assignment.json")
     shutil.copy(root / "source/run_autograder", root)
-    reads = f"class Bottleneck(nn.Module):\n    open({str(root / 'source/solutions/single_head.py')!r})"
+    reads = f"class Bottleneck(nn.Module):\n    open({str(root / 'source/solutions/block/notes.md')!r})"
     leaks = READS_REFERENCE + "raise ValueError(text)"
     notebook = filled(room, attention_scores=NO_SCALE, attention=leaks, Bottleneck=reads)
     write(root / "submission", {"head-handin.zip": zip_of({FILE: notebook})})
@@ -62,7 +62,7 @@ def test_the_scripts_grade_a_hand_in_with_and_without_landlock(room, tmp_path):
 
 def test_what_grading_could_not_judge_is_told_to_the_student():
     result = Graded(undecided={"attention": "It imports pandas, which grading lacks."})
-    report = in_gradescope.report(COURSE, ["attention"], result, [])
+    report = gradescope_runner.report(COURSE, ["attention"], result, [])
     assert report["tests"][0]["output"] == "Not graded: It imports pandas, which grading lacks."
     assert report["output"].startswith("Needs attention: attention was not graded")
 
@@ -71,8 +71,8 @@ def test_without_confinement_it_grades_only_if_the_instructor_said_so(room, tmp_
     def results(*options):
         teach(room, "gradescope", "head", *options)
         with zipfile.ZipFile(room / "gradescope/head.zip") as archive:
-            settings = in_gradescope.Settings.model_validate_json(archive.read("assignment.json"))
-        return in_gradescope.results(settings, write(tmp_path / "submission", {"work.pdf": "%PDF"}))
+            settings = gradescope_runner.Settings.model_validate_json(archive.read("assignment.json"))
+        return gradescope_runner.results(settings, write(tmp_path / "submission", {"work.pdf": "%PDF"}))
 
     monkeypatch.setattr(availability, "landlock_version", lambda: 0)
     monkeypatch.delenv("GPTCOURSE_JAIL", raising=False)

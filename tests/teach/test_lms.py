@@ -8,11 +8,11 @@ from datetime import datetime
 
 import pytest
 
+from autograder.common.errors import CourseError
 from autograder.teach.classroom import open_classroom
+from autograder.teach.collect.records import students
 from autograder.teach.lms.moodle import read_status
-from autograder.teach.moments import parse_moment, parse_place
-from autograder.teach.records import students
-from labkit.errors import CourseError
+from autograder.teach.times import parse_moment, parse_place
 from tests.teach.classes import (
     FILE,
     as_bytes,

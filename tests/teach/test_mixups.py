@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from autograder.common.errors import CourseError
 from autograder.teach.classroom import open_classroom
-from autograder.teach.results import load_result, save_result
-from labkit.errors import CourseError
+from autograder.teach.grade.results import load_result, save_result
 from tests.support import lesson_notebook
 from tests.teach.classes import FILE, collect, configure, filled, teach, write
 

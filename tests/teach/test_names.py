@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
 from tests.teach.classes import collect, configure, exported, grades, teach, write
 
 SHEET = 'Student,ID,Head (12)\nPoints Possible,,11\n"Müller, José",101,\n'

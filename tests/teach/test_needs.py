@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from autograder.reading import needs
-from autograder.teach import grading, marking
+from autograder.teach.grade import exercises, grade
 from tests.support import gptcourse
 from tests.teach.classes import (
     FILE,
@@ -85,13 +85,13 @@ def test_check_and_handin_say_what_grading_cannot_give(room, tmp_path):
 
 def test_a_package_that_is_installed_afterwards_is_found_by_the_next_grade(room, monkeypatch):
     collect(room, {f"ann/{FILE}": filled(room, attention_scores=doing("import yaml; 1 / 0"))})
-    monkeypatch.setattr(marking, "installed_packages", lambda: set(needs.installed_packages()) - {"yaml"})
+    monkeypatch.setattr(exercises, "installed_packages", lambda: set(needs.installed_packages()) - {"yaml"})
     assert grades(room)["ann"]["attention_scores"]["status"] == "attention"
     monkeypatch.undo()
     assert grades(room)["ann"]["attention_scores"]["status"] == "failed"
 
 
-@pytest.mark.parametrize(("module", "name"), [(marking, "borrowed_by"), (grading, "written_answers")])
+@pytest.mark.parametrize(("module", "name"), [(exercises, "borrowed_by"), (grade, "written_answers")])
 def test_a_failure_of_the_grader_is_tried_again(room, monkeypatch, module, name):
     def fail(*args):
         raise SystemError

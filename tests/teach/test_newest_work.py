@@ -10,11 +10,11 @@ from datetime import UTC, datetime
 import pytest
 
 from autograder.teach.classroom import open_classroom
+from autograder.teach.collect.own_files import own_files
+from autograder.teach.collect.records import inputs_of, load_record
+from autograder.teach.collect.submitted import settle
+from autograder.teach.collect.timeline import AFTER_CLOSE
 from autograder.teach.deadlines import calendar_of
-from autograder.teach.own_files import own_files
-from autograder.teach.records import inputs_of, load_record
-from autograder.teach.submissions import settle
-from autograder.teach.timeline import AFTER_CLOSE
 from tests.support import lesson_notebook
 from tests.teach.classes import (
     FILE,

@@ -7,11 +7,11 @@ import pytest
 from bs4 import BeautifulSoup
 from sqlalchemy import Engine, event
 
-from autograder.teach.autograded import write_autograded
 from autograder.teach.classroom import open_classroom
-from autograder.teach.gradebook import first_and_last_name
-from autograder.teach.records import Record
-from autograder.teach.results import load_result, save_result
+from autograder.teach.collect.records import Record
+from autograder.teach.grade.autograded import write_autograded
+from autograder.teach.grade.results import load_result, save_result
+from autograder.teach.gradebook.database import first_and_last_name
 from tests.teach.classes import FILE, configure, exported, gradebook, mark_by_hand, teach
 from tests.teach.marking import LATE
 

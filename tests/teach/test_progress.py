@@ -7,10 +7,11 @@ import time
 import pytest
 from typer.testing import CliRunner
 
-from autograder.teach import classroom, creating, demo
+from autograder.common import progress
+from autograder.common.errors import CourseError
+from autograder.teach import classroom, init
 from autograder.teach.commands import app
-from labkit import progress
-from labkit.errors import CourseError
+from autograder.teach.demo import demo
 
 
 @pytest.mark.parametrize("command", [it.callback.__name__ for it in app.registered_commands])
@@ -22,7 +23,7 @@ def test_a_slow_start_is_not_silent(command, tmp_path, monkeypatch):
         raise CourseError("Far enough.")
 
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    for module, name in ((classroom, "open_classroom"), (creating, "create_class"), (demo, "make_demo")):
+    for module, name in ((classroom, "open_classroom"), (init, "create_class"), (demo, "make_demo")):
         monkeypatch.setattr(module, name, wait_for_a_line)
     with contextlib.chdir(tmp_path):
         result = CliRunner().invoke(app, [command, "head"])

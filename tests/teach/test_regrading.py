@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from autograder.running import availability
+from autograder.common.errors import CourseError
+from autograder.running.confinement import availability
 from autograder.running.pool import Pool
-from labkit.errors import CourseError
 from tests.teach.classes import (
     FILE,
     FULL,

@@ -13,8 +13,8 @@ import zipfile
 import pytest
 
 from autograder.authoring.blanks import blank_cell
+from autograder.common.errors import CourseError
 from autograder.reading.written import tag_of
-from labkit.errors import CourseError
 from tests.support import COURSE, gptcourse, save_lesson
 from tests.teach.classes import (
     FILE,

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from autograder.common.errors import CourseError
 from autograder.teach.classroom import open_classroom
 from autograder.teach.deadlines import calendar_of
-from autograder.teach.moments import parse_moment, show_moment
-from labkit.errors import CourseError
+from autograder.teach.times import parse_moment, show_moment
 from tests.teach.classes import configure, teach, write
 
 

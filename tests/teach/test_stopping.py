@@ -9,11 +9,14 @@ import sqlite3
 import pytest
 from typer.testing import CliRunner
 
-from autograder.teach import demo, exchange, grading, stopping
+from autograder.common.errors import CourseError
+from autograder.teach import interruptions
 from autograder.teach.classroom import open_classroom
 from autograder.teach.commands import app
 from autograder.teach.deadlines import calendar_of
-from labkit.errors import CourseError
+from autograder.teach.demo import demo
+from autograder.teach.grade import grade
+from autograder.teach.lms import exchange
 from tests.teach.classes import FILE, configure, exported, filled, mark_by_hand, teach, write
 
 
@@ -75,10 +78,10 @@ def test_any_failure_on_a_full_disk_is_put_down_to_that(graded, monkeypatch):
     def fail(*args, **options):
         raise CourseError("The process that runs answers did not start.")
 
-    monkeypatch.setattr(grading, "grade", fail)
+    monkeypatch.setattr(grade, "grade", fail)
     with pytest.raises(CourseError, match="did not start"):
         teach(graded, "grade", "head")
-    monkeypatch.setattr(stopping, "LEAST_FREE_BYTES", shutil.disk_usage(graded).total + 1)
+    monkeypatch.setattr(interruptions, "LEAST_FREE_BYTES", shutil.disk_usage(graded).total + 1)
     with pytest.raises(OSError) as caught:
         teach(graded, "grade", "head")
     assert caught.value.errno == errno.ENOSPC
@@ -90,7 +93,7 @@ def test_ctrl_c_says_to_run_it_again(graded, monkeypatch):
 
     mark_by_hand(graded, "ann", 1.5)
     with monkeypatch.context() as patch, contextlib.chdir(graded):
-        patch.setattr(grading, "save_result", interrupt)
+        patch.setattr(grade, "save_result", interrupt)
         result = CliRunner().invoke(app, ["grade", "head", "--again", "--json", "--student", "ann"])
     assert result.exit_code == 130 and "run this again" in result.stderr and not result.stdout
     row = exported(graded)["ann"]

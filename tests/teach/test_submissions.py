@@ -9,7 +9,7 @@ from autograder.authoring.blanks import solved_cell
 from autograder.authoring.live_key import LiveKey
 from autograder.reading.written import tag_of
 from autograder.teach.classroom import open_classroom
-from autograder.teach.results import load_result
+from autograder.teach.grade.results import load_result
 from tests.support import COURSE, lesson_notebook
 from tests.teach.classes import (
     FILE,
@@ -46,10 +46,10 @@ def is_first(cell):
 
 def recorded_values():
     """An answer that looks up the public cases' results."""
-    sheet = LiveKey(COURSE).sheet("attention_scores")
+    suite = LiveKey(COURSE).suite("attention_scores")
     table = {
         f"{case.args['q'].flatten()[0]:.4f}": seen.values["out"].tolist()
-        for (_, case), seen in zip(sheet.cases, sheet.expected)
+        for (_, case), seen in zip(suite.cases, suite.expected)
     }
     look_up = "def attention_scores(q, k):\n    return torch.tensor(TABLE[f'{q.flatten()[0]:.4f}'])"
     return f"TABLE = {table}\n{look_up}"

@@ -1,7 +1,7 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from autograder.teach.typesetting import typeset
+from autograder.teach.report.markdown import typeset
 from tests.teach.classes import teach
 from tests.teach.marking import PIXEL
 

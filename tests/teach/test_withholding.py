@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from autograder.judging.verdict import Evidence, Verdict
-from autograder.teach.results import Graded
-from autograder.teach.withholding import for_student
+from autograder.teach.grade.results import Graded
+from autograder.teach.grade.withholding import for_student
 from tests.support import COURSE
 from tests.teach.classes import FILE, NO_SCALE, READS_REFERENCE, collect, edited, filled, grades, teach
 

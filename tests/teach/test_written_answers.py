@@ -7,8 +7,8 @@ import pytest
 
 from autograder.reading.written import tag_of
 from autograder.teach.classroom import open_classroom
-from autograder.teach.notebooks import tidied
-from autograder.teach.written_answers import written_answers
+from autograder.teach.collect.notebooks import tidied
+from autograder.teach.grade.written_answers import written_answers
 from tests.teach.classes import FILE, configure, edited, filled, markdown, nbgrader, teach, write
 from tests.teach.marking import PIXEL
 
@@ -63,7 +63,7 @@ def test_nor_in_a_class_that_kept_no_history(room):
 def test_a_notebooks_own_stamp_tells_the_text_of_another_version_of_the_course(room, monkeypatch):
     notebook = filled(room, written="")
     shutil.rmtree(room / "history")
-    monkeypatch.setattr("autograder.teach.history.ROOT", room)
+    monkeypatch.setattr("autograder.teach.release.history.ROOT", room)
     reword(room / "release/head" / FILE, "new")
     assert answer(room, notebook) == ""
     assert answer(room, edited(notebook, lambda cells: [*cells, markdown("Mine.")])) == "Mine."

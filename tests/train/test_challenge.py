@@ -5,8 +5,8 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from autograder.common.errors import CourseError
 from labkit import challenge, corpora
-from labkit.errors import CourseError
 from solutions.full_model import CharTokenizer
 from solutions.speedrun.recipe import PRESETS, ModernGPT, make_optimizers, training_steps
 

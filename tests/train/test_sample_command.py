@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from autograder.train.request import Request
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
+from gpt_trainer.request import Request
 
 KEPT = Path(__file__).parent / "kept"
 
@@ -57,7 +57,7 @@ def test_a_folder_without_a_run_is_named(command, tmp_path):
 
 
 def test_gpt2_gets_every_option(command, monkeypatch):
-    monkeypatch.setattr("autograder.train.gpt2.stream_gpt2", lambda *args: (f" {arg}" for arg in args))
+    monkeypatch.setattr("gpt_trainer.gpt2.stream_gpt2", lambda *args: (f" {arg}" for arg in args))
     options = "--prompt Hi --tokens 3 --temperature 0.5 --top-k 4 --top-p 0.9 --seed 7 --int8"
     assert (
         command("sample", "gpt2", *options.split()).stdout

@@ -12,10 +12,10 @@ import torch
 from filelock import FileLock
 from safetensors.torch import load_file, save_file
 
-from autograder.train import training
-from autograder.train.checkpoint import FILE_NAME, read_checkpoint
-from autograder.train.devices import choose_device
-from labkit.errors import CourseError
+from autograder.common.errors import CourseError
+from gpt_trainer import training
+from gpt_trainer.checkpoint import FILE_NAME, read_checkpoint
+from gpt_trainer.devices import choose_device
 from solutions.speedrun.recipe import PRESETS
 
 KEPT = Path(__file__).parent / "kept"

@@ -44,7 +44,7 @@ def examine(part: str, trial: Trial) -> None:
     trial.see("verdicts", verdicts)
 
 
-def mark(
+def judge_lineup(
     noun: str, sound: Habits, broken: Habits, case: Case, yours: Values, expected: Values
 ) -> Fault | None:
     verdicts, habits = yours["verdicts"], [habit for habit, _ in case.extra["lineup"]]
@@ -110,7 +110,7 @@ def clinic(
     checks = Checks(
         name,
         probe=partial(examine, part),
-        judge=partial(mark, noun, {PLAIN: USUAL} | sound, broken),
+        judge=partial(judge_lineup, noun, {PLAIN: USUAL} | sound, broken),
         needs=["top_p_filter"] * (part == "top_p"),
         warm=first_optimizer if part == "fit" else None,
         is_test=True,

@@ -21,8 +21,8 @@ from autograder.checks.fast_generation.caches import (
     see_calls,
     see_step,
 )
-from autograder.checks.keywords import takes_temperature_by_name
 from autograder.checks.shared.generation import drawn_fairly
+from autograder.checks.shared.keywords import takes_temperature_by_name
 from autograder.checks.shared.small_gpt import BLOCK_SIZE, LEFT_TRAINING, VOCAB_SIZE, small_gpt
 from autograder.checks.shared.value_messages import demands
 from autograder.kit.case import Case, Cases, Draw, Values, call

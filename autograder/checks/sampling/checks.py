@@ -5,7 +5,6 @@ import math
 import torch
 from torch import Tensor
 
-from autograder.checks.keywords import takes_temperature_by_name
 from autograder.checks.sampling.filters import (
     all_on_largest,
     filter_fault,
@@ -16,6 +15,7 @@ from autograder.checks.sampling.filters import (
     survivors_fault,
 )
 from autograder.checks.shared import generation
+from autograder.checks.shared.keywords import takes_temperature_by_name
 from autograder.checks.shared.probes import Explained, Pointing
 from autograder.checks.shared.small_models import left_as_found, ran_for_inference
 from autograder.kit.case import Case, Cases, Draw, call

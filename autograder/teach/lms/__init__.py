@@ -1,1 +1,1 @@
-"""What is particular to Canvas and Moodle: the names in their downloads, and their sheets of grades."""
+"""What is particular to each system: Canvas, Moodle, Gradescope and nbgrader's exchange."""

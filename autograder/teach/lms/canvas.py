@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from autograder.common.errors import CourseError
 from autograder.teach.lms.gradesheet import GradeSheet
 from autograder.teach.lms.sheet import Row, number
 from autograder.teach.names import folded, letters
-from labkit.errors import CourseError
 
 ANONYMOUS = "canvas-anonymous"
 UPLOAD = r"(?:(?P<attachment>[1-9]\d*)_(?P<file>[^/]+)|(?:text|link)\.html)"

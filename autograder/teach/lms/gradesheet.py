@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar
 
+from autograder.common.wording import counted
 from autograder.teach.lms.sheet import Row, Sheet
 from autograder.teach.names import folded, name_words
-from labkit.wording import counted
 
 
 class GradeSheet(ABC):

@@ -7,11 +7,13 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
+from autograder.common.errors import CourseError
+from autograder.common.tables import find_header
 from autograder.course import suggest
 from autograder.teach.names import folded
-from labkit.errors import CourseError
 
 MAX_SHEET_BYTES = 50_000_000
 ACCOUNTS = ("sis login id", "sis user id", "integration id", "email address", "id number", "username")
@@ -113,12 +115,12 @@ def read_sheet(path: Path, headings: Collection[set[str]]) -> Sheet | None:
     """
     text = read_text(path)
     csv.field_size_limit(MAX_SHEET_BYTES)
-    for delimiter in ",;\t":
-        reader = csv.reader(io.StringIO(text.removeprefix(BOM), newline=""), delimiter=delimiter)
-        rows = [row for row in reader if any(it.strip() for it in row)]
-        for at, header in enumerate(rows[:20]):
-            if any(titles <= set(map(folded, header)) for titles in headings):
-                width = max(i + 1 for row in rows[at:] for i, it in enumerate(row) if it.strip())
-                header, *body = ((row + [""] * width)[:width] for row in rows[at:])
-                return Sheet(path, [it.strip() for it in header], body, delimiter, text.startswith(BOM))
-    return None
+    body = text.removeprefix(BOM)
+    found = find_header(body, lambda cells: any(it <= set(map(folded, cells)) for it in headings))
+    if not found:
+        return None
+    reader = csv.reader(io.StringIO(body, newline=""), delimiter=found.delimiter)
+    rows = [row for row in islice(reader, found.row, None) if any(it.strip() for it in row)]
+    width = max(i + 1 for row in rows for i, it in enumerate(row) if it.strip())
+    header, *rest = ((row + [""] * width)[:width] for row in rows)
+    return Sheet(path, [it.strip() for it in header], rest, found.delimiter, text.startswith(BOM))

@@ -7,10 +7,10 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
+from autograder.common.errors import CourseError
+from autograder.common.files import write_whole
 from autograder.course import Strict
-from autograder.files import write_whole
 from autograder.teach.classroom import Plan
-from labkit.errors import CourseError
 
 State = Literal["submitted", "draft", "reopened", "absent"]
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)

@@ -1,0 +1,1 @@
+"""What the grader, the lesson kit and the trainer all use: errors, progress, paths and files."""

@@ -1,0 +1,151 @@
+"""Judging one student's answers in order, so that one bug never costs twice."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Collection, Iterable, MutableMapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from autograder.course import Course
+from autograder.judging.key import Key
+from autograder.judging.verdict import WAITING, Verdict
+from autograder.reading.answers import Answer
+from autograder.reading.needs import Need, missing_packages
+from autograder.running.job import Job
+
+if TYPE_CHECKING:
+    from autograder.kit.observation import Observation, Stopped
+
+
+@dataclass(frozen=True)
+class Support:
+    """The earlier answers that something runs on."""
+
+    program: tuple[Answer, ...]
+    stand_ins: tuple[str, ...]
+    """Those that did not pass, and are the reference's here."""
+    missing: tuple[str, ...]
+    """Those that did not pass, and have no reference to stand in."""
+
+
+@dataclass
+class Grader:
+    course: Course
+    key: Key
+    answers: Callable[[str], Sequence[Answer]]
+    """The readings of the student's answer, the likeliest first. The best-scoring one counts."""
+    observe: "Callable[[Job], list[Observation] | Stopped]"
+    packages: Collection[str] | None = None
+    """What can be imported in grading. None where nothing is graded."""
+    remembered: MutableMapping[str, Verdict] | None = None
+    """Verdicts by all that they depend on, if they are to be reused."""
+    chosen: dict[str, tuple[Answer | None, Verdict]] = field(default_factory=dict)
+    command: str = "gptcourse"
+    """How the student runs the command line."""
+    locks: dict[str, threading.Lock] = field(default_factory=dict)
+    """Let threads judge different exercises at once. An answer waits only for earlier ones."""
+
+    def verdict(self, name: str) -> Verdict:
+        with self.locks.setdefault(name, threading.Lock()):
+            if name not in self.chosen:
+                self.chosen[name] = self.best(name)
+        return self.chosen[name][1]
+
+    def best(self, name: str) -> tuple[Answer | None, Verdict]:
+        answers = self.answers(name)
+        if not answers:
+            points = self.course.exercise(name).points
+            lesson = self.course.lesson_of(name).name
+            cause = (
+                f"There is no definition of `{name}`. Run its cell. If that is empty or gone, choose "
+                "Edit > Undo or Undo Cell Operation, or save and run "
+                f"`{self.command} reset {lesson} --keep-answers`."
+            )
+            return None, Verdict(name, "todo", points, cause)
+        tried: list[Verdict] = []
+        for answer in answers:
+            tried.append(self.judge(answer))
+            if tried[-1].passed:
+                break
+        at = max(range(len(tried)), key=lambda i: (tried[i].passed, tried[i].points))
+        answer, verdict = answers[at], tried[at]
+        if not verdict.passed:  # any of the readings might have passed with what it needs
+            verdict = replace(verdict, needs=tuple(dict.fromkeys(need for it in tried for need in it.needs)))
+        if any(it.definition for it in answers):
+            which = ["last", "second to last", "third to last"][min(answer.definition, 2)]
+            verdict = replace(
+                verdict, notes=(f"`{name}` is defined more than once. The {which} one counts.",)
+            )
+        return answer, verdict
+
+    def support(self, names: Iterable[str]) -> Support:
+        found: dict[str, Answer] = {}
+        stand_ins, missing = set(), set()
+        waiting = list(names)
+        while waiting:
+            name = waiting.pop()
+            if name in found or name in missing:
+                continue
+            answer = self.chosen[name][0] if self.verdict(name).passed else self.key.reference(name)
+            if answer is None:
+                missing.add(name)
+                continue
+            if not self.verdict(name).passed and self.answers(name):
+                stand_ins.add(name)
+            found[name] = answer
+            waiting += answer.uses
+        order = self.course.exercises
+        return Support(
+            tuple(found[name] for name in order if name in found),
+            tuple(name for name in order if name in stand_ins),
+            tuple(name for name in order if name in missing),
+        )
+
+    def judge(self, answer: Answer) -> Verdict:
+        name, points = answer.name, self.course.exercise(answer.name).points
+        if answer.blank:
+            return Verdict(
+                name, "todo", points, "Replace `raise NotImplementedError` with your code, and run the cell."
+            )
+        if answer.broken:
+            return Verdict(name, "failed", points, answer.broken, kind="cannot be run")
+        support = self.support([*answer.uses, *self.needs(name)])
+        if support.missing:
+            first = support.missing[0]
+            lesson = self.course.lesson_of(first).name
+            cause = f"It needs your `{first}` from {lesson}, which does not pass yet. Fix that first."
+            return Verdict(name, "todo", points, cause, kind=WAITING)
+        program = (*support.program, answer)
+        cache_key = hashlib.sha256(
+            repr((self.key.stamp(name), points, [it.digest for it in program])).encode()
+        ).hexdigest()
+        verdict = self.remembered.get(cache_key) if self.remembered is not None else None
+        if verdict is None:
+            verdict = self.run(program, points)
+            if self.remembered is not None:
+                self.remembered[cache_key] = verdict
+        return replace(verdict, stand_ins=support.stand_ins)
+
+    def needs(self, name: str) -> Sequence[str]:
+        return self.key.needs(name)
+
+    def run(self, program: tuple[Answer, ...], points: float) -> Verdict:
+        from autograder.judging.judge import judge
+
+        name = program[-1].name
+        suite = self.key.suite(name)
+        is_graded = self.packages is not None
+        seen = self.observe(
+            Job(program, self.course.checks_file(name), suite.cases, suite.checks.seconds, is_graded)
+        )
+        return replace(judge(suite, seen, points), needs=self.unmet_needs(program[-1], seen))
+
+    def unmet_needs(self, answer: Answer, seen: "list[Observation] | Stopped") -> tuple[Need, ...]:
+        if self.packages is None:
+            return ()
+        outcomes = seen if isinstance(seen, list) else [seen]
+        needs = [need for it in outcomes for need in it.needs]
+        errors = {kind for it in outcomes if it.error for kind in it.error.kinds}
+        if not needs and "OSError" in errors:
+            needs = [Need("read" if "FileNotFoundError" in errors else "system")]
+        return (*missing_packages(answer, self.packages), *needs)

@@ -1,0 +1,1 @@
+"""Keeping a child process from files, the network and other processes, on Linux."""

@@ -1,0 +1,80 @@
+"""`gptcourse check`: judging many files at once, and reporting as they finish."""
+
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from autograder.common.errors import CourseError, OtherVersion
+from autograder.common.progress import track, working
+from autograder.common.speed import loading_for_good
+from autograder.judging.verdict import WAITING, Verdict
+from autograder.running.pool import Pool
+from autograder.showing.text import MOST_COLUMNS, heading, message, verdict_text
+from autograder.student.check_targets import Target, expand, pool_for, target
+from autograder.student.status import judge_all
+
+
+def check_files(paths: Sequence[Path], quiet: bool) -> tuple[list[dict[str, Any]], bool]:
+    """The records of `--json`, and whether every file could be read and some exercise was found."""
+    targets, complete = readable_targets(paths)
+    if not targets:
+        print("gptcourse: There is nothing to check.", file=sys.stderr)
+        return [], False
+    records = []
+    with working("Loading PyTorch"), pool_for(targets) as pool:
+        prepare(targets[0])
+        for it, verdicts in zip(targets, judged(targets, pool), strict=True):
+            records += [{"file": str(it.path)} | verdict.record(message(verdict)) for verdict in verdicts]
+            if not quiet:
+                print(file_text(it, verdicts), flush=True)
+    if not quiet:
+        counts = Counter(record["status"] for record in records)
+        print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['todo']} to do")
+    return records, complete
+
+
+def readable_targets(paths: Sequence[Path]) -> tuple[list[Target], bool]:
+    """The files that hold exercises, and whether every file could be read. Says what is wrong with others."""
+    targets, complete = [], True
+    for path in track(expand(paths), "Reading files"):
+        try:
+            targets.append(target(path))
+            if not targets[-1].names:
+                print(f"gptcourse: {path} defines none of the course's exercises.", file=sys.stderr)
+        except OtherVersion:
+            raise
+        except (CourseError, OSError) as error:
+            print(f"gptcourse: {error}", file=sys.stderr)
+            complete = False
+    return [it for it in targets if it.names], complete
+
+
+def judged(targets: Sequence[Target], pool: Pool) -> Iterable[list[Verdict]]:
+    """Each file's verdicts. Several files share the cores, and so do the exercises of a single one."""
+    if len(targets) > 1:
+        verdicts = pool.map(lambda it: list(map(it.grader(pool).verdict, it.names)), targets)
+        return track(verdicts, "Checking files", len(targets))
+    (only,) = targets
+    grader, names = only.grader(pool), only.to_run()
+    judge_all(grader, names, len(pool.lanes) + 1)
+    return [[grader.verdict(name) for name in only.names]]
+
+
+def prepare(first: Target) -> None:
+    """Import torch and work out expected values while the fork server starts on the other core."""
+    with loading_for_good():
+        for name in first.to_run():
+            first.edition.key.suite(name)
+
+
+def file_text(it: Target, verdicts: Sequence[Verdict]) -> str:
+    lines = [str(it.path)]
+    for verdict in verdicts:
+        step = f"{it.edition.command} hint {verdict.exercise}" * (verdict.status == "failed")
+        text = verdict_text(verdict, step, shutil.get_terminal_size((MOST_COLUMNS, 0)).columns)
+        is_plain_blank = verdict.status == "todo" and verdict.kind != WAITING
+        lines.append(heading(verdict) if is_plain_blank else text + "\n" * ("\n" in text))
+    return "\n".join(lines).rstrip() + "\n"

@@ -1,0 +1,71 @@
+"""Telling a request for the next hint from a hint cell that merely runs again with the others."""
+
+import math
+import time
+from collections import Counter
+from datetime import datetime
+from typing import Any
+
+from autograder.common.progress import shell
+from autograder.reading.stamp import fingerprint
+from autograder.student.kernel.page import request
+from autograder.student.state import Request
+
+ASKING = "_gpt_course_asking"
+
+
+def cell_key() -> str:
+    message = request()
+    return message.get("metadata", {}).get("cellId") or fingerprint(
+        message.get("content", {}).get("code", "")
+    )
+
+
+class Asking:
+    """Follows the cells that run. The set-up cell makes a new one."""
+
+    def __init__(self, lesson: str) -> None:
+        self.lesson = lesson
+        self.asked: set[str] = set()
+        self.calls: Counter[str] = Counter()
+        """The hints of the present cell."""
+        self.lag = math.inf
+        """The least time that a request has taken to start, which allows for the browser's clock."""
+        self.last_cell, self.last_ended = "", -math.inf
+        self.is_queued = False
+
+    def cell_starts(self) -> None:
+        self.calls.clear()
+        if isinstance(date := request().get("header", {}).get("date"), datetime):
+            self.lag = min(self.lag, time.time() - date.timestamp())
+            self.is_queued = date.timestamp() + self.lag < self.last_ended and cell_key() != self.last_cell
+
+    def cell_ends(self) -> None:
+        self.last_cell, self.last_ended = cell_key(), time.time()
+
+    def ask(self, name: str) -> Request:
+        if not request():
+            return Request()
+        self.calls[name] += 1
+        call = f"{self.lesson} {cell_key()} {name} {self.calls[name]}"
+        is_first = call not in self.asked
+        self.asked.add(call)
+        return Request(call, is_first, self.is_queued)
+
+
+def follow(namespace: dict[str, Any], lesson: str) -> Asking:
+    namespace[ASKING] = Asking(lesson)
+    if shell() and before_cell not in shell().events.callbacks["pre_run_cell"]:
+        shell().events.register("pre_run_cell", before_cell)
+        shell().events.register("post_run_cell", after_cell)
+    return namespace[ASKING]
+
+
+def before_cell(info: object) -> None:
+    if asking := shell().user_ns.get(ASKING):
+        asking.cell_starts()
+
+
+def after_cell(result: object) -> None:
+    if asking := shell().user_ns.get(ASKING):
+        asking.cell_ends()

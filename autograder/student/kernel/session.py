@@ -1,0 +1,226 @@
+"""One open lesson: the live answers in its kernel, on top of the saved answers of earlier lessons."""
+
+import gc
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from autograder.common.errors import CourseError
+from autograder.common.progress import track
+from autograder.common.speed import loading_for_good
+from autograder.common.terminal import course_command
+from autograder.course import Lesson
+from autograder.edition import open_edition
+from autograder.judging.grader import Grader, Support
+from autograder.judging.verdict import WAITING, Verdict
+from autograder.reading.answers import Answer, Work
+from autograder.reading.cells import notebook_cells, read_notebook
+from autograder.reading.files import read_work
+from autograder.reading.needs import Need, files_read_on_definition, missing_packages
+from autograder.running.observe import undisturbed
+from autograder.running.program import define
+from autograder.showing.progress import Progress, why_stopped
+from autograder.student.copies import contents_of, count_answers
+from autograder.student.kernel.cell_runs import names_in
+from autograder.student.kernel.live_answers import LiveAnswers, Namespace
+from autograder.student.kernel.page import page_of
+from autograder.student.kernel.todo import unavailable
+from autograder.student.kernel.unsaved import Comparison, OwnModules, not_run
+from autograder.student.saved import Saved
+from autograder.student.status import grading_saved, progress_of
+from autograder.student.update import HEADING
+
+
+class Session:
+    def __init__(self, namespace: Namespace, folder: Path, lesson: Lesson) -> None:
+        self.namespace, self.folder, self.lesson = namespace, folder, lesson
+        self.edition = open_edition(folder)
+        self.saved = Saved(self.edition, folder)
+        self.page = page_of(namespace)
+        if not self.page.inode:  # no editor has said which file is open
+            self.page.path = next(iter(self.saved.copies(lesson)), folder / lesson.filename)
+        self.live = LiveAnswers(namespace)
+        self.modules = OwnModules(folder)
+        self.earlier_lessons = [it for it in self.edition.course.lessons if it.number < lesson.number]
+        self.earlier = self.edition.course.before(lesson.names[0])
+        self.provided: Namespace = {}
+        """The earlier lessons' objects, as put into the namespace."""
+        self.loaded: object = None
+        self.support = Support((), (), ())
+        self.earlier_verdicts: dict[str, tuple[Answer | None, Verdict]] = {}
+        self.remembered: dict[str, Verdict] = {}
+
+    def warm_up(self) -> None:
+        """Pay now for what would slow the first check."""
+        with loading_for_good():
+            for name in track(self.lesson.names, "Preparing the checks"):
+                suite = self.edition.key.suite(name)
+                with undisturbed():
+                    if suite.checks.warm:
+                        suite.checks.warm()
+                    for known in suite.mistakes():
+                        known.observe(0)
+            gc.collect()  # what the student has dropped would otherwise stay for good
+
+    def load_earlier(self, keep_own: bool = True) -> None:
+        """Put earlier lessons' answers in scope, afresh if one of their files has been saved since."""
+        course = self.edition.course
+        paths = [self.saved.path(it) for it in self.earlier_lessons]
+        versions = [path and (path, path.stat().st_mtime_ns, path.stat().st_size) for path in paths]
+        if (versions, self.own_files()) == self.loaded:
+            return
+        self.saved.problems.clear()
+        with grading_saved(self.saved, self.earlier) as grader:
+            support = grader.support(self.earlier)
+            self.earlier_verdicts = grader.chosen
+        if support != self.support or not self.provided:
+            objects = {name: unavailable(name, course.lesson_of(name).name) for name in support.missing}
+            with undisturbed():
+                for answer in support.program:
+                    objects[answer.name] = define(answer, objects)
+            self.namespace.update({k: v for k, v in objects.items() if not (keep_own and self.is_own(k))})
+            self.provided = objects
+        self.support, self.loaded = support, (versions, self.own_files())
+
+    def own_files(self) -> list[object]:
+        """The student's Python files that earlier answers import, as they are now."""
+        names = (name for name, (answer, _) in self.earlier_verdicts.items() if answer and answer.imports)
+        return [it.files for name in names for it in self.saved.answers(name)]
+
+    def is_own(self, name: str) -> bool:
+        """Whether the student has put something of their own under an earlier lesson's name."""
+        return name in self.namespace and self.namespace[name] is not self.provided.get(name)
+
+    def binds(self, name: str) -> bool:
+        """Whether some cell of the saved lesson gives this name a value."""
+        path = self.page.path
+        with suppress(CourseError, OSError):
+            return bool(path and read_work(path).bindings.get(name))
+        return False
+
+    def exercises_before(self, name: str) -> list[str]:
+        """Without those whose names the student has taken for helpers here."""
+        helpers = [it for it in self.earlier if self.is_own(it)]
+        return [it for it in self.edition.course.before(name) if it not in helpers]
+
+    def answers(self, name: str) -> Sequence[Answer]:
+        if name not in self.lesson.names:
+            return self.saved.answers(name)
+        earlier = self.exercises_before(name)
+        if self.page.has_lost(name) and not self.page.failure(name, is_helper=False):
+            return []
+        if fault := not_run(self.page, name, earlier):
+            return [Answer(name, broken=fault)]
+        return [self.live.answer(name, earlier)] if name in self.namespace else []
+
+    def compare(self, name: str) -> Comparison:
+        return Comparison(self.page, self.edition.course, name, self.exercises_before(name))
+
+    def reset_advice(self) -> str:
+        """How to get back an exercise's cell, in the very file that is open."""
+        path = self.page.path
+        is_copy = path and path in (copies := self.saved.copies(self.lesson)) and len(copies) > 1
+        which = path.name if path and is_copy else self.lesson.name
+        command = course_command("--dir", self.folder.resolve(), "reset", which, "--keep-answers")
+        return (
+            "If its cell was emptied, split, merged or deleted, use Edit > Undo or Undo Cell Operation. "
+            f"Or save, run `{command}` in a terminal, and choose File > Reload Notebook from Disk."
+        )
+
+    def other_copy(self, answer: Comparison) -> str:
+        """A warning if this answer, which passes, is in a file that does not count."""
+        path, course, copies = self.page.path, self.edition.course, self.saved.copies(self.lesson)
+        if not path or not self.page.inode or copies in ([], [path]):
+            return ""
+        if answer.unsaved and path in copies:  # the next save may decide it, unless another is far ahead
+            found = contents_of(course, self.lesson, copies)
+            mine = count_answers(course, self.lesson, Work(notebook_cells({"cells": self.page.cells()})))
+            mine += found[path].questions if path in found else 0
+            counts = next((it for it in found if it != path and found[it].count > mine), path)
+        else:
+            counts = self.saved.path(self.lesson) or path
+        with suppress(CourseError, OSError):
+            if counts != path and not answer.is_in(read_notebook(counts)[1]["cells"]):
+                return (
+                    f"Later lessons and grading read {counts.name}, not this file. The copy with most "
+                    "answers counts, then that with most points. Put this one there too, or move that away."
+                )
+        return ""
+
+    def grader(self) -> Grader:
+        """Earlier lessons keep the verdicts of their saved notebooks; this lesson is judged live."""
+        self.load_earlier()
+        return Grader(
+            self.edition.course,
+            self.edition.key,
+            cache(self.answers),
+            self.live.observe,
+            self.edition.manifest.packages if self.edition.manifest else None,
+            remembered=self.remembered,
+            chosen=dict(self.earlier_verdicts),
+            command=self.edition.command,
+        )
+
+    def check(self, name: str) -> Verdict:
+        if name not in self.lesson.names:
+            with grading_saved(self.saved, []) as grader:
+                grader.remembered = None  # a remembered verdict has no evidence to show
+                verdict = grader.verdict(name)
+            where = self.edition.course.lesson_of(name).filename
+            return replace(verdict, notes=(f"This is the verdict on the saved {where}.",))
+        for cache_key in [
+            cache_key for cache_key, verdict in self.remembered.items() if verdict.exercise == name
+        ]:
+            del self.remembered[cache_key]
+        grader = self.grader()
+        verdict = grader.verdict(name)
+        answer = grader.chosen[name][0]
+        if answer is None:
+            cause = f"There is no definition of `{name}`. Run its cell. {self.reset_advice()}"
+            return replace(verdict, cause=cause)
+        if answer.broken:
+            run = self.page.failures.get(name)
+            is_damaged = run and (HEADING in run.source or name not in names_in(run.source))
+            return replace(verdict, notes=(self.reset_advice(),) if is_damaged else ())
+        notes = [*self.stopped(grader, verdict), *self.saved.problems.values(), *self.modules.stale()]
+        compared = self.compare(name)
+        notes.append(compared.note() or (self.other_copy(compared) if verdict.passed else ""))
+        needs = dict.fromkeys([*verdict.needs, *self.unseen_needs(compared)])
+        return replace(verdict, notes=tuple(filter(None, notes)), needs=tuple(needs))
+
+    def unseen_needs(self, compared: Comparison) -> list[Need]:
+        """What grading cannot give, and an answer took as its cells ran, before any check could watch."""
+        if not self.edition.manifest:
+            return []
+        packages = self.edition.manifest.packages
+        return [
+            need
+            for it in compared.readings(self.page.cells())[:1]
+            for need in (*missing_packages(it, packages), *files_read_on_definition(it, self.folder))
+        ]
+
+    def stopped(self, grader: Grader, verdict: Verdict) -> list[str]:
+        """Why each earlier answer that it needs could not be run to its end."""
+        names = verdict.stand_ins
+        if verdict.kind == WAITING and (answer := grader.chosen[verdict.exercise][0]):
+            names = grader.support([*answer.uses, *grader.needs(answer.name)]).missing
+        verdicts, problems = map(grader.verdict, names), self.saved.problems.values()
+        return [note for it in verdicts if (note := why_stopped(it)) and it.cause not in problems]
+
+    def progress(self) -> Progress:
+        """The saved answers, and this lesson's live ones where a save is all that they lack."""
+        live, verdicts, remarks = self.grader(), {}, []
+        counts = not self.page.inode or self.saved.path(self.lesson) in (None, self.page.path)
+        for name in self.lesson.names:
+            answers, compared = live.answers(name), self.compare(name)
+            if any(it.blank for it in answers) or not answers and name not in self.namespace:
+                continue
+            if answers and not answers[0].broken and (note := compared.note()):
+                remarks.append(f"`{name}`: {note}")
+            elif counts or compared.unsaved:
+                verdicts[name] = live.verdict(name)
+        stopped = {name: it.cause for name, it in verdicts.items() if why_stopped(it)}  # no second wait
+        saved = progress_of(replace(self.saved, stopped=stopped))
+        return replace(saved, verdicts={**saved.verdicts, **verdicts}, remarks=[*saved.remarks, *remarks])

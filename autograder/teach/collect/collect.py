@@ -1,0 +1,90 @@
+"""`teach collect`: from the exchange, a zip or a folder into originals/ and submitted/."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+from autograder.common.errors import CourseError
+from autograder.common.progress import track
+from autograder.common.terminal import teach_command
+from autograder.common.wording import counted
+from autograder.teach.classroom import Plan
+from autograder.teach.collect.downloads import Delivery, open_download
+from autograder.teach.collect.originals import keep
+from autograder.teach.collect.records import Record, is_accepted, load_record
+from autograder.teach.collect.roster import Roster, renamed
+from autograder.teach.collect.submitted import settle
+from autograder.teach.collect.timeline import Timeline
+from autograder.teach.collect.wrong_download import for_one_student, refuse_own_folder, refuse_wrong_download
+from autograder.teach.deadlines import calendar_of
+from autograder.teach.lms import exchange
+
+
+def change(before: Record, now: Record) -> str:
+    if not before.versions:
+        return "new"
+    return "unchanged" if before.hand_ins[-1].folder == now.hand_ins[-1].folder else "updated"
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+
+
+def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[str]:
+    """Yields what to tell the instructor."""
+    if source:
+        refuse_own_folder(plan, source)
+    calendar = calendar_of(plan)
+    refused: list[str] = []
+    attention, older, garbled, counts = [], [], [], Counter[str]()
+    roster = Roster(plan)
+    opened = (
+        open_download(source, refused.append)
+        if source
+        else nullcontext(exchange.inbound(plan, refused.append))
+    )
+    with opened as deliveries:
+        by_student: dict[str, list[Delivery]] = {}
+        for delivery in deliveries:
+            by_student.setdefault(roster.student_of(delivery), []).append(delivery)
+        if source and not by_student:
+            examples = (f"Not collected: {it}." for it in refused[:2])
+            raise CourseError(
+                f"{source} holds no submissions. Expected a Canvas or Moodle download, or a folder for each "
+                f"student. {for_one_student(plan)} {' '.join(examples)}".strip()
+            )
+        if source and not anyway:
+            refuse_wrong_download(plan, source, [it[0] for it in by_student.values()])
+        for student, theirs in track(by_student.items(), "Collecting"):
+            before = record = settle(plan, load_record(plan, student), calendar)
+            folders = []
+            for delivery in theirs:
+                record, folder = keep(plan, record, delivery, calendar.closed)
+                folders.append(folder)
+            newest = record.hand_ins[-1]
+            is_newest = any(it.work == newest.work for it in record.versions if it.folder in folders)
+            record = settle(plan, renamed(plan, record, theirs[-1], is_newest), calendar)
+            counts[change(before, record)] += 1
+            if not is_newest and Timeline(record, calendar).history[0] == newest:
+                older.append(student)
+            if not theirs[0].name.isascii() and any(it.garbled for it in theirs[0].entries):
+                garbled.append(student)
+            doubts = () if is_accepted(plan, record) else record.doubts
+            causes = dict.fromkeys([*record.problems.values(), *doubts])
+            attention += [f"Needs attention: {student}: {it}" for it in causes]
+    yield from (f"Not collected: {it.rstrip('.')}." for it in refused)
+    if garbled:
+        yield (
+            f"These names cannot be decoded, because the zip does not give their encoding, and may be wrong: "
+            f"{listed(garbled)}. If they are, unpack it where it was made, and collect that folder."
+        )
+    if older:
+        yield (
+            f"Newer work was collected before, and still counts, for {listed(older)}. "
+            f"To make an older hand-in count, put it into submitted/STUDENT/{plan.name}/."
+        )
+    yield from attention
+    tally = ", ".join(f"{counts[it]} {it}" for it in ("new", "updated", "unchanged"))
+    step = teach_command("grade", plan.name)
+    yield f"Collected {counted(len(by_student), 'student')}: {tally}. Next: {step}"

@@ -1,0 +1,268 @@
+"""From the files that a student handed in to one notebook a lesson, or the reason why there is none."""
+
+import io
+import re
+import zipfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+from autograder.common.errors import CourseError
+from autograder.common.layout import RELEASED_FOLDERS
+from autograder.course import Course, Lesson
+from autograder.reading.cells import MAX_FILE_BYTES
+from autograder.reading.own_files import Readers
+from autograder.reading.stamp import Notebook
+from autograder.student.find_lessons import Candidate, NoLesson, candidate, choose, sources
+from autograder.teach.collect.file_entries import ZIP_ERRORS, Entry, zip_entries
+from autograder.teach.collect.notebooks import tidied
+from autograder.teach.collect.own_files import carrying, import_paths, own_files, with_modules
+from autograder.teach.collect.timestamps import TIMESTAMP
+from autograder.teach.digests import digest
+from autograder.teach.lms.canvas import uploaded_name
+
+MAX_BYTES, MAX_FILES, MAX_NOTEBOOKS, MAX_ZIP_DEPTH = 300_000_000, 20_000, 100, 3
+EXCHANGE_SECRET = "submission_secret.txt"
+NOT_HANDED_IN = (*RELEASED_FOLDERS, "feedback", "site-packages")
+HOUSEKEEPING = ("readme.md", "requirements.txt", "manifest.json", "conftest.py", TIMESTAMP, EXCHANGE_SECRET)
+DATA = (
+    ".safetensors",
+    ".pt",
+    ".pth",
+    ".gguf",
+    ".npy",
+    ".npz",
+    ".csv",
+    ".log",
+    ".pyc",
+    ".toml",
+    ".lock",
+    ".cfg",
+)
+REMARKS = (".py", ".txt", ".md", ".json", ".yml", ".png", ".jpg", ".jpeg", ".gif", ".svg", "onlinetext.html")
+"""Kinds of file that often lie beside a notebook, and seldom hold answers."""
+
+
+class Suspicion(IntEnum):
+    """How much of a lesson must be lacking before an unused file could be the student's work on it."""
+
+    IF_MISSING = 1
+    IF_BLANK = 2
+    IF_UNFINISHED = 3
+
+
+@dataclass(frozen=True)
+class Fault:
+    text: str
+    suspicion: Suspicion = Suspicion.IF_UNFINISHED
+
+
+@dataclass(frozen=True)
+class Intake:
+    readable: dict[str, Notebook]
+    """The best notebook of each lesson, even where other work on that lesson could not be read."""
+    problems: dict[str, str]
+    """The lessons that need attention, and why. A lesson in neither was not handed in."""
+    notes: tuple[str, ...] = ()
+    modules: Readers = field(default_factory=dict)
+    """The Python files that the assignment's notebooks could import."""
+
+    @property
+    def notebooks(self) -> dict[str, Notebook]:
+        """Those that count."""
+        return {name: it for name, it in self.readable.items() if name not in self.problems}
+
+    def accepted(self) -> "Intake":
+        """The intake in which every notebook that can be read counts."""
+        problems = {name: it for name, it in self.problems.items() if name not in self.readable}
+        causes = dict.fromkeys(it for name, it in self.problems.items() if name in self.readable)
+        return replace(self, problems=problems, notes=(*self.notes, *(f"Not used: {it}" for it in causes)))
+
+    @property
+    def work(self) -> str:
+        """The same for two hand-ins that differ only in file names, outputs or packing."""
+        contents = []
+        for name, it in sorted(self.readable.items()):
+            pictures = [cell["attachments"] for cell in it["cells"] if "attachments" in cell]
+            contents.append((name, sources(it), *sorted(own_files(it).items()), *pictures))
+        return digest(contents, sorted(self.problems))
+
+
+def excess(entries: Sequence[Entry]) -> str:
+    """Why these files are too many or too large, if they are."""
+    if len(entries) > MAX_FILES:
+        return f"more than the limit of {MAX_FILES:,} files"
+    if sum(it.size for it in entries) > MAX_BYTES:
+        return f"more than the limit of {MAX_BYTES // 10**6} MB"
+    return ""
+
+
+def is_released(entry: Entry) -> bool:
+    """Whether it is one of the files that came with the notebooks, or with Python."""
+    return bool(set(entry.path.split("/")[:-1]) & set(NOT_HANDED_IN)) and not entry.path.endswith(
+        (".ipynb", ".zip")
+    )
+
+
+def opened(
+    entries: Sequence[Entry], seen: list[Entry], faults: dict[str, Fault], depth: int = 0
+) -> Iterator[Entry]:
+    """The files, with zips opened in memory. `seen` counts everything towards the limits."""
+    for entry in entries:
+        if is_released(entry):
+            continue
+        if not entry.path.lower().endswith(".zip"):
+            yield entry
+            continue
+        try:
+            if depth == MAX_ZIP_DEPTH:
+                raise CourseError(f"{entry.path} lies deeper than the limit of {MAX_ZIP_DEPTH} zips in zips.")
+            inner = zip_entries(zipfile.ZipFile(io.BytesIO(entry.read())))
+            if escaping := next((it for it in inner if it.escapes), None):
+                raise CourseError(f"{entry.path} is refused: the path {escaping.path} leads out of it.")
+            if reason := excess([*seen, *inner]):
+                raise CourseError(f"{entry.path} unpacks to {reason}.")
+        except CourseError as error:
+            faults[entry.path] = Fault(str(error))
+        except ZIP_ERRORS:
+            faults[entry.path] = Fault(f"{entry.path} is not a whole zip.")
+        else:
+            seen += inner
+            yield from opened(
+                [replace(it, path=f"{entry.path}/{it.path}") for it in inner], seen, faults, depth + 1
+            )
+
+
+def defines_exercise(data: bytes, *lessons: Lesson) -> bool:
+    names = "|".join(name for lesson in lessons for name in lesson.names)
+    return bool(re.search(rf"\b(def|class)\s+({names})\b".encode(), data))
+
+
+def is_meant_as_notebook(course: Course, entry: Entry) -> bool:
+    name = entry.name.lower()
+    if name.endswith((".py", ".pdf", ".html")):
+        return False
+    if ".ipynb" in name or any(lesson.name in name for lesson in course.lessons):
+        return True
+    return entry.size <= MAX_FILE_BYTES and bool(re.match(rb'(?s).{0,9}\{.*?"cells"', entry.read()))
+
+
+def other_file(course: Course, entry: Entry) -> Fault:
+    name = entry.name.lower()
+    _, dot, suffix = name.rpartition(".")
+    kind = "a PDF, " if suffix == "pdf" else f"a .{suffix} file, " if dot else ""
+    is_remark = name.endswith(REMARKS) and not defines_exercise(entry.read(), *course.lessons)
+    return Fault(
+        f"{entry.path} is {kind}not a notebook.", Suspicion.IF_BLANK if is_remark else Suspicion.IF_UNFINISHED
+    )
+
+
+def read_candidates(
+    course: Course, entries: Sequence[Entry]
+) -> tuple[list[Candidate], dict[str, Fault], Readers]:
+    """The lessons among the files, what is wrong with each other file that may hold work, and the modules."""
+    found: list[Candidate] = []
+    faults: dict[str, Fault] = {}
+    modules: dict[str, Callable[[], bytes]] = {}
+    tried = 0
+    for entry in opened(entries, list(entries), faults):
+        if (name := uploaded_name(entry.name).lower()) in HOUSEKEEPING or name.endswith(DATA):
+            continue
+        try:
+            if not is_meant_as_notebook(course, entry):
+                faults[entry.path] = other_file(course, entry)
+                modules |= {entry.path: entry.read} if entry.path.endswith(".py") else {}
+            elif (tried := tried + 1) > MAX_NOTEBOOKS:
+                return (
+                    [],
+                    {"": Fault(f"The hand-in has more than the limit of {MAX_NOTEBOOKS} notebooks.")},
+                    {},
+                )
+            elif entry.size > MAX_FILE_BYTES:
+                raise CourseError(f"{entry.path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
+            else:
+                it = candidate(course, entry.path, entry.read())
+                found.append(replace(it, notebook=carrying(tidied(it.notebook), own_files(it.notebook))))
+        except NoLesson as error:
+            faults[entry.path] = Fault(
+                str(error), Suspicion.IF_MISSING if error.is_empty else Suspicion.IF_BLANK
+            )
+        except CourseError as error:
+            faults[entry.path] = Fault(str(error))
+        except (RecursionError, MemoryError):
+            faults[entry.path] = Fault(f"{entry.path} holds code that is nested too deeply to read.")
+    for at, it in enumerate(found):
+        paths = import_paths(modules, it.path)
+        notebook = with_modules(it.notebook, [{name: modules[path] for name, path in paths.items()}])
+        found[at] = replace(it, notebook=notebook)
+        for name in own_files(notebook).keys() & paths.keys():
+            faults.pop(paths[name], None)
+    return found, faults, modules
+
+
+def lack_of(lesson: Lesson, copy: Candidate | None) -> Suspicion | None:
+    """The least suspicion that a file needs to be a suspect for this lesson, or None if it is finished."""
+    if not copy:
+        return Suspicion.IF_MISSING
+    if not copy.answers:
+        return Suspicion.IF_BLANK
+    return Suspicion.IF_UNFINISHED if len(copy.answers) < len(lesson.names) else None
+
+
+def take_in(
+    course: Course,
+    lessons: Collection[Lesson],
+    entries: Sequence[Entry],
+    is_correction: bool = False,
+    points: Callable[[Candidate], float] | None = None,
+) -> Intake:
+    """`course` has every lesson, so that a wrong one can be named. `lessons` are the assignment's.
+
+    A correction need not hold a notebook. `points` decides between copies with as many answers.
+    """
+    if reason := excess(entries):
+        return Intake({}, {lesson.name: f"The hand-in holds {reason}." for lesson in lessons})
+    found, faults, modules = read_candidates(course, entries)
+    last = max(lesson.number for lesson in lessons)
+    choices = choose((it for it in found if it.lesson.number <= last), points)
+    chosen = {lesson: it for lesson, (it, _) in choices.items()}
+    is_empty = not any(lesson in chosen for lesson in lessons)
+
+    def named(path: str) -> list[Lesson]:
+        return [it for it in course.lessons if it.name in path.rpartition("/")[2]]
+
+    for it in found:
+        if it.lesson not in chosen or is_empty:
+            text = f"{it.path} is the lesson {it.lesson.name}, which is not in this assignment."
+            faults[it.path] = Fault(text, Suspicion.IF_MISSING)
+        elif named(it.path) and it.lesson not in named(it.path):
+            faults[it.path] = Fault(
+                f"{it.path} holds the wrong lesson: {it.lesson.name}.", Suspicion.IF_BLANK
+            )
+    if is_correction:  # the collected work is there beneath it, so a helper or a note is no sign of lost work
+        asides = [path for path in faults if path.lower().endswith(REMARKS)]
+        for path in (it for it in asides if it in modules or faults[it].suspicion < Suspicion.IF_UNFINISHED):
+            del faults[path]
+    problems = {}
+    for lesson in lessons:
+        least = lack_of(lesson, chosen.get(lesson))
+        suspects = [path for path, it in faults.items() if least and it.suspicion >= least]
+        if lesson in chosen:
+            suspects = [it for it in suspects if lesson in named(it) or not named(it)]
+        else:
+            suspects = [it for it in suspects if lesson in named(it)] or [
+                it for it in suspects if not set(named(it)) & chosen.keys()
+            ]
+        if suspects or is_empty and not is_correction:
+            lack = "The hand-in holds only earlier lessons." if chosen else "The hand-in holds no notebook."
+            problems[lesson.name] = " ".join(faults[it].text for it in suspects[:3]) or lack
+    notes = [remark for lesson, (_, remark) in choices.items() if remark and lesson in lessons]
+    told = " ".join(problems.values())
+    notes += [
+        f"Not used: {it.text}"
+        for path, it in faults.items()
+        if it.text not in told and (it.suspicion == Suspicion.IF_UNFINISHED or path.endswith(".ipynb"))
+    ]
+    first = next((chosen[it].path for it in lessons if it in chosen), None)
+    own = {name: modules[path] for name, path in import_paths(modules, first).items()}
+    return Intake({it.name: copy.notebook for it, copy in chosen.items()}, problems, tuple(notes[:20]), own)

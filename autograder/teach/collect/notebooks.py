@@ -1,0 +1,34 @@
+"""Notebooks as they are stored in a class folder."""
+
+from autograder.reading.stamp import Notebook, fingerprint, stamp
+from autograder.reading.written import AS_BUILT
+from autograder.teach.report.pictures import attached
+
+
+def tidied(notebook: Notebook) -> Notebook:
+    """Valid for nbformat whatever saved it, and without outputs, which count for nothing."""
+    cells, built = [], set(str(stamp(notebook).get("built")).split())
+    for cell in notebook["cells"]:
+        kept = cell.get("metadata") if isinstance(cell.get("metadata"), dict) else {}
+        metadata = {"nbgrader": kept["nbgrader"]} if isinstance(kept.get("nbgrader"), dict) else {}
+        if isinstance(kept.get("tags"), list) and "demo" in kept["tags"]:
+            metadata["tags"] = ["demo"]
+        if fingerprint(cell["source"]) in built:
+            metadata[AS_BUILT] = True
+        made = {
+            "cell_type": "markdown",
+            "metadata": metadata,
+            "source": cell["source"].encode(errors="replace").decode(),
+        }
+        if cell.get("cell_type") == "code":
+            made |= {"cell_type": "code", "execution_count": None, "outputs": []}
+        elif pictures := attached(cell):
+            made["attachments"] = pictures
+        cells.append(made)
+    return plain_notebook(cells)
+
+
+def plain_notebook(cells: list[dict]) -> Notebook:
+    kernel = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+    metadata = {"kernelspec": kernel, "language_info": {"name": "python", "pygments_lexer": "ipython3"}}
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}

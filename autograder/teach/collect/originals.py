@@ -1,0 +1,134 @@
+"""Every hand-in is kept in originals/, in the order in which the student made them."""
+
+import errno
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autograder.common.errors import CourseError
+from autograder.teach.classroom import Plan
+from autograder.teach.collect.downloads import Delivery
+from autograder.teach.collect.file_entries import Entry, folder_entries
+from autograder.teach.collect.intake import Intake, excess, take_in
+from autograder.teach.collect.records import Record, Version, originals, saved
+from autograder.teach.digests import digest, files_digest
+from autograder.teach.folders import replace_folder
+from autograder.teach.lms import canvas
+from autograder.teach.times import timestamp_text
+
+if TYPE_CHECKING:
+    from autograder.teach.collect.tied_copies import Judge
+
+BAD_NAMES = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL)
+UNREADABLE = "This lesson could not be read from the hand-in."
+"""Begins a notebook that stands in its place. nbgrader would give a missing one 0."""
+ZIP_ROUNDING = timedelta(seconds=2)
+CLOCK_CHANGE = timedelta(hours=1)
+"""A zip's dates have no zone, so two that are this close can be the wrong way round."""
+
+
+def seal_of(entries: Sequence[Entry]) -> str:
+    if excess(entries):
+        return digest([(it.path, it.size) for it in entries])
+    return files_digest((it.path, it.read()) for it in entries)
+
+
+def file_names(plan: Plan, record: Record, version: Version) -> list[str]:
+    return [it.path for it in folder_entries(originals(plan, record.student) / version.folder)]
+
+
+class Reader:
+    """Reads an assignment's originals. It remembers the last, which `collect` asks for twice."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.course, self.lessons, self.judged = plan.classroom.course, plan.lessons, plan.course
+        self.last: tuple[Path, Intake] | None = None
+
+    @cached_property
+    def judge(self) -> "Judge":
+        from autograder.teach.collect.tied_copies import (
+            Judge,  # it loads torch, which most collecting can do without
+        )
+
+        return Judge(self.judged)
+
+    def read(self, folder: Path, is_correction: bool) -> Intake:
+        if not self.last or self.last[0] != folder:
+            entries = folder_entries(folder)
+            if is_correction:
+                entries = [it for it in entries if UNREADABLE.encode() not in it.read()[:200]]
+            intake = take_in(
+                self.course, self.lessons, entries, is_correction, lambda it: self.judge.points(it)
+            )
+            self.last = folder, intake
+        return self.last[1]
+
+
+def read_version(plan: Plan, student: str, version: Version) -> Intake:
+    if version.refused:
+        return Intake({}, {lesson.name: version.refused for lesson in plan.lessons})
+    reader: Reader = vars(plan).setdefault("reader", Reader(plan))  # it lasts as long as the command's plan
+    return reader.read(originals(plan, student) / version.folder, bool(version.amends))
+
+
+def is_older(plan: Plan, record: Record, delivery: Delivery, than: Version) -> bool:
+    """Whether times, Canvas's numbers or else the files' dates show that a new delivery came first."""
+    if delivery.time and than.time:
+        return delivery.time < than.time
+    if (verdict := canvas.is_older(delivery.files, file_names(plan, record, than))) is not None:
+        return verdict
+    return bool(delivery.dated and than.dated and delivery.dated < than.dated - ZIP_ROUNDING)
+
+
+def has_come_back(record: Record, known: Version, delivery: Delivery) -> bool:
+    """Whether files that were kept before are the newest work again."""
+    if known.amends:
+        return True
+    last = record.hand_ins[-1].dated
+    return bool(delivery.dated_by_lms and delivery.dated and last and delivery.dated > last + CLOCK_CHANGE)
+
+
+def keep(
+    plan: Plan, record: Record, delivery: Delivery, closed: datetime | None, amends: str = ""
+) -> tuple[Record, str]:
+    """Adds a hand-in to the originals, unless it is there already. Returns the record, and its folder."""
+    too_much = excess(delivery.entries)
+    refused = too_much and f"The hand-in holds {too_much}, and was not copied."
+    try:
+        seal = seal_of(delivery.entries)
+    except CourseError as error:
+        seal, refused = str(error), str(error)
+    day = f"{timestamp_text(delivery.time)[:10]}-" if delivery.time else ""
+    folder = day + digest(seal, delivery.time and delivery.time.timestamp(), amends)[:10]
+    if known := next((it for it in record.versions if it.folder == folder), None):
+        if known != record.versions[-1] and has_come_back(record, known, delivery):
+            again = known.model_copy(update={"dated": delivery.dated})
+            record = saved(plan, record, versions=(*(it for it in record.versions if it != known), again))
+        return record, folder
+    try:
+        files = () if refused else ((it.path, it.read()) for it in delivery.entries)
+        replace_folder(originals(plan, record.student) / folder, files)
+    except OSError as error:
+        if error.errno not in BAD_NAMES:
+            raise
+        refused = f"The hand-in was not copied, because of the name of a file in it ({error.strerror})."
+    version = Version(
+        folder=folder,
+        work="",
+        time=delivery.time,
+        marked_late=delivery.marked_late,
+        refused=refused,
+        amends=amends,
+        sets_time=bool(amends and (delivery.time or delivery.time_remark)),
+        time_remark=delivery.time_remark,
+        dated=delivery.dated,
+        after_close=closed,
+    )
+    version = version.model_copy(update={"work": read_version(plan, record.student, version).work})
+    versions = list(record.versions)
+    newer = [it for it in record.hand_ins if not amends and is_older(plan, record, delivery, it)]
+    versions.insert(min(map(versions.index, newer), default=len(versions)), version)
+    names = {} if record.name else {"name": delivery.name, "lms": delivery.lms}
+    return saved(plan, record, versions=tuple(versions), **names), folder

@@ -1,0 +1,143 @@
+"""What is known of each student's hand-ins, in originals/STUDENT/ASSIGNMENT/record.json."""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from autograder.common.errors import CourseError
+from autograder.common.files import write_whole
+from autograder.course import Strict, suggest
+from autograder.teach.classroom import Plan
+from autograder.teach.digests import digest
+from autograder.teach.names import folded
+
+
+class Version(Strict):
+    folder: str
+    work: str
+    """A digest of the answers in it."""
+    time: datetime | None = None
+    marked_late: bool = False
+    refused: str = ""
+    """Why it was not copied, if it was not."""
+    amends: str = ""
+    """For a change that the instructor made in submitted/: the hand-in that it corrects."""
+    sets_time: bool = False
+    """Whether such a change has a timestamp.txt of its own."""
+    time_remark: str = ""
+    """How its timestamp.txt was read or, if it has no time, why that could not be."""
+    dated: datetime | None = None
+    """The date of its newest file."""
+    after_close: datetime | None = None
+    """When the assignment was closed, if it was so when this was first seen."""
+
+
+class Record(Strict):
+    """All that is known of one student's hand-ins."""
+
+    format: Literal[1] = 1
+    student: str
+    name: str = ""
+    former_names: tuple[str, ...] = ()
+    """Names from earlier downloads, which course.yml may still use."""
+    lms: str = ""
+    versions: tuple[Version, ...] = ()
+    basis: str = ""
+    """What submitted/ was last made from."""
+    seals: tuple[str, ...] = ()
+    """Digests of submitted/ as it was made, to notice a change by anybody else."""
+    made: tuple[str, ...] = ()
+    """A digest of each file that was put there, to tell which ones somebody else has added or changed."""
+    problems: dict[str, str] = {}
+    partly_readable: bool = False
+    """Whether a lesson with a problem has a notebook, which `accept` lets count."""
+    notes: tuple[str, ...] = ()
+    time: datetime | None = None
+    marked_late: bool = False
+    doubts: tuple[str, ...] = ()
+    """Why a person must say whether the hand-in counts. Like the time, these change no score."""
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def hand_ins(self) -> list[Version]:
+        """The versions that are no corrections, from the oldest. Those without a time keep their places."""
+        handed = [it for it in self.versions if not it.amends]
+        timed = iter(sorted((it for it in handed if it.time), key=lambda it: it.time or datetime.min))
+        return [next(timed) if it.time else it for it in handed]
+
+    @property
+    def aliases(self) -> set[str]:
+        """What course.yml may call this student."""
+        names = self.student, self.name, *self.former_names, self.lms.partition(":")[2]
+        return {folded(it) for it in names if it}
+
+
+def is_accepted(plan: Plan, record: Record) -> bool:
+    """Whether the instructor has said to take this hand-in as it is."""
+    return any(folded(name) in record.aliases for name in plan.settings.accept)
+
+
+def originals(plan: Plan, student: str) -> Path:
+    return plan.folder("originals", student)
+
+
+def load_record(plan: Plan, student: str) -> Record:
+    path = originals(plan, student) / "record.json"
+    try:
+        record = Record.model_validate_json(path.read_bytes()) if path.exists() else Record(student=student)
+    except ValueError:
+        raise CourseError(
+            f"{path} is damaged or from a newer gpt-course. Restore it from a backup."
+        ) from None
+    return record.model_copy(update={"student": student})
+
+
+def saved(plan: Plan, record: Record, **changes: object) -> Record:
+    record = record.model_copy(update=changes)
+    text = json.dumps(record.model_dump(), default=datetime.isoformat, indent=1, ensure_ascii=False)
+    write_whole(originals(plan, record.student) / "record.json", text.encode(errors="replace"))
+    return record
+
+
+def students(plan: Plan) -> list[str]:
+    places = [
+        *plan.root.glob(f"originals/*/{plan.name}/record.json"),
+        *plan.root.glob(f"submitted/*/{plan.name}/*"),
+    ]
+    return sorted({it.parent.parent.name for it in places})
+
+
+def students_called(plan: Plan, names: Iterable[str]) -> list[str]:
+    """The folders of the students whom an instructor means."""
+    records = [load_record(plan, it) for it in students(plan)]
+    found = set()
+    for name in names:
+        meant = [it.student for it in records if folded(name) in it.aliases]
+        if not meant:
+            advice = suggest(name, [it.student for it in records])
+            raise CourseError(f"Nothing was collected from {name!r}. {advice}"[:300])
+        found.update([name] if name in meant else meant)
+    return sorted(found)
+
+
+def inputs_of(plan: Plan, record: Record, accepted: bool | None = None) -> str:
+    """Changes when a result no longer describes the hand-in that counts, or its points."""
+    accepted = is_accepted(plan, record) if accepted is None else accepted
+    return digest(record.seals, record.problems, record.notes, plan.points, accepted)
+
+
+def namesakes(plan: Plan) -> dict[str, str]:
+    """Each student whom a name in course.yml may mean, though it fits another too, with what to do."""
+    names = {folded(it): it for it in plan.settings.students_named}
+    meant: dict[str, list[str]] = {}
+    for record in (load_record(plan, it) for it in students(plan) if names):
+        for alias in record.aliases & names.keys():
+            meant.setdefault(names[alias], []).append(record.student)
+    return {
+        student: f"In course.yml, {name} could be {' or '.join(found[:5])}. Write one of those in its place."
+        for name, found in meant.items()
+        for student in found
+        if len(found) > 1 and student != name
+    }

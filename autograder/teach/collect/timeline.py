@@ -1,0 +1,144 @@
+"""Which of a student's hand-ins counts, when it came, and what is in doubt about that."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from autograder.teach.collect.records import Record, Version
+from autograder.teach.deadlines import Calendar
+from autograder.teach.lms.statuses import Status
+from autograder.teach.names import folded
+from autograder.teach.times import show_moment
+
+AFTER_CLOSE = "It was first seen after the assignment was closed, and no time shows that it came before."
+UNSUBMITTED = {
+    "draft": "Moodle has it as a draft, which the student never submitted.",
+    "reopened": "Moodle has reopened it for another attempt, which the student has not submitted.",
+    "absent": "Moodle's worksheet shows no submission. If it is old, export with a new one.",
+}
+UNLISTED = "Moodle's worksheet gave the time of another hand-in than this. Export with a new worksheet."
+UNCLEAR = (
+    "Moodle's worksheet and the deadline disagree on how late it is. "
+    "Set `moodle_time_zone` in course.yml to the zone in which Moodle shows you times."
+)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One student's hand-ins, held against the calendar."""
+
+    record: Record
+    calendar: Calendar
+
+    @cached_property
+    def stated(self) -> list[datetime]:
+        """The time that course.yml gives under `handed_in`, if any."""
+        given = self.calendar.settings.handed_in
+        return sorted(it for name, it in given.items() if folded(name) in self.record.aliases)[:1]
+
+    @property
+    def statuses(self) -> dict[str, Status]:
+        return self.calendar.statuses.get(self.record.student, {})
+
+    def times(self, version: Version) -> list[datetime]:
+        """When a hand-in may have come, the likeliest first."""
+        if version.time or version.folder not in self.statuses:
+            return [version.time] if version.time else []
+        calendar = self.calendar
+        return self.statuses[version.folder].possible_times(calendar.settings.deadline, calendar.moodle_zone)
+
+    def came_after_close(self, version: Version) -> bool:
+        return bool(self.calendar.closed and version.after_close == self.calendar.closed)
+
+    @cached_property
+    def history(self) -> list[Version]:
+        """The hand-ins before the cut-off or, failing those, all. The last, which counts, comes first."""
+        cut_off = self.calendar.cut_off(self.record.aliases)
+
+        def is_too_late(version: Version) -> bool:
+            times = self.times(version) or self.stated * self.came_after_close(version)
+            return bool(cut_off and times and min(times) > cut_off)
+
+        handed = self.record.hand_ins
+        return ([it for it in handed if not is_too_late(it)] or handed)[::-1]
+
+    @cached_property
+    def same(self) -> list[Version]:
+        """The hand-ins that hold the work that counts."""
+        return [it for it in self.record.hand_ins if it.work == self.history[0].work]
+
+    def corrections_of(self, hand_ins: Sequence[Version]) -> list[Version]:
+        """The instructor's changes to these, the newest first."""
+        folders = {it.folder for it in hand_ins}
+        return [it for it in reversed(self.record.versions) if it.amends in folders]
+
+    @cached_property
+    def corrections(self) -> list[Version]:
+        """Those that count. A correction outlasts the same work coming again, but not newer work."""
+        return self.corrections_of(self.same)
+
+    @property
+    def layers(self) -> list[Version]:
+        """All that a lesson can be taken from, in the order to look."""
+        earlier = [layer for it in self.history[1:] for layer in (*self.corrections_of([it]), it)]
+        return [*self.corrections, self.history[0], *(it for it in earlier if it not in self.corrections)]
+
+    @cached_property
+    def witnesses(self) -> list[Version]:
+        """The versions whose times count."""
+        return [it for it in self.corrections if it.sets_time][:1] or self.same
+
+    @cached_property
+    def possible_times(self) -> list[datetime]:
+        return self.stated or min(filter(None, map(self.times, self.witnesses)), default=[])
+
+    @property
+    def time(self) -> datetime | None:
+        return next(iter(self.possible_times), None)
+
+    @property
+    def stamped_time(self) -> datetime | None:
+        """The time for submitted/. Moodle's is left out, so that a worksheet calls for no new grading."""
+        return min(self.stated or [it.time for it in self.witnesses if it.time], default=None)
+
+    def notes(self) -> Iterator[str]:
+        time, last = self.stamped_time, self.history[0]
+        if time and not self.stated and last in self.witnesses and last.time and time < last.time:
+            yield f"The same work was handed in before, so the earlier time counts: {show_moment(time)}."
+        if any(it.work != last.work and it not in self.history for it in self.record.hand_ins):
+            yield "A later hand-in came after the cut-off, and does not count."
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether the time of a hand-in can change its grade."""
+        return bool(self.calendar.settings.deadline or self.calendar.closed)
+
+    @property
+    def status(self) -> Status:
+        """What Moodle last said of the work that counts."""
+        return next(
+            (self.statuses[it.folder] for it in reversed(self.same) if it.folder in self.statuses), Status()
+        )
+
+    def doubts(self) -> Iterator[str]:
+        """Why a person must decide whether the work counts."""
+        if self.status.state != "submitted":
+            yield UNSUBMITTED[self.status.state]
+        if len({self.calendar.lateness(self.record.aliases, it).share for it in self.possible_times}) > 1:
+            yield UNCLEAR
+        if self.time or not self.is_timed:
+            return
+        yield from {it.time_remark for it in self.witnesses} - {""}
+        if all(map(self.came_after_close, self.same)) or any(map(self.came_after_close, self.corrections)):
+            yield AFTER_CLOSE
+        if any(it.modified for it in self.statuses.values()) and self.status == Status():
+            yield UNLISTED
+
+    def remarks(self) -> Iterator[str]:
+        if not self.stated:
+            yield from {it.time_remark for it in self.witnesses if it.time or not self.is_timed} - {""}
+        if self.status.late and not self.calendar.settings.deadline:
+            yield "Moodle marks it as late. course.yml has no deadline, so that costs nothing."
+        if not self.corrections and self.corrections_of(self.history):
+            yield "A newer hand-in has replaced what the instructor put into submitted/."

@@ -1,0 +1,56 @@
+"""Refusing the wrong folder or download, before it adds false students or replaces their real hand-ins."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from autograder.common.errors import CourseError
+from autograder.common.layout import RELEASED_PACKAGES
+from autograder.common.terminal import teach_command
+from autograder.teach.classroom import Plan
+from autograder.teach.collect.downloads import Delivery
+from autograder.teach.collect.intake import excess, read_candidates
+
+OWN_FOLDERS = ("source", "release", "originals", "submitted", "autograded", "feedback", "results")
+SAMPLE = 9
+
+
+def for_one_student(plan: Plan) -> str:
+    return f"To add one student's work, put it into submitted/STUDENT/{plan.name}/, and grade."
+
+
+def refuse_own_folder(plan: Plan, source: Path) -> None:
+    place = source.resolve()
+    if plan.root.is_relative_to(place):
+        raise CourseError(f"{source} holds the class itself. Name the zip or the folder of submissions.")
+    if place.is_relative_to(plan.root / "submitted"):
+        raise CourseError(f"{source} needs no collecting. Run `{teach_command('grade', plan.name)}`.")
+    if any(place.is_relative_to(plan.root / it) for it in OWN_FOLDERS):
+        raise CourseError(f"{source} is the class's own. Name the zip or the folder of submissions.")
+
+
+def meant_for(plan: Plan, delivery: Delivery) -> str:
+    """The assignment that a hand-in looks like. One for a later assignment holds the earlier lessons too."""
+    course = plan.classroom.course
+    found = [] if excess(delivery.entries) else read_candidates(course, delivery.entries)[0]
+    if any(it.lesson in plan.lessons for it in found):
+        found = [it for it in found if it.filled and it.lesson.number > plan.lessons[-1].number]
+    owners = {lesson: name for name, it in course.assignments.items() for lesson in it.lessons}
+    lessons = sorted((it.lesson for it in found if it.lesson.name in owners), key=lambda it: it.number)
+    return owners[lessons[-1].name] if lessons else plan.name
+
+
+def refuse_wrong_download(plan: Plan, source: Path, deliveries: Sequence[Delivery]) -> None:
+    folders = {it.student for it in deliveries}
+    if folders >= set(RELEASED_PACKAGES) or folders <= plan.classroom.settings.assignments.keys():
+        raise CourseError(
+            f"{source} is a release or one student's copy of it, not a class's submissions. "
+            f"{for_one_student(plan)} To collect it as it is, add --anyway."
+        )
+    sample = deliveries[:: len(deliveries) // SAMPLE or 1]
+    ((name, count),) = Counter(meant_for(plan, it) for it in sample).most_common(1)
+    if name != plan.name and count > len(sample) / 2:
+        raise CourseError(
+            f"{source} looks like the hand-ins for {name}, so nothing was collected. "
+            f"Collect it as {name}, or add --anyway if it is for {plan.name}."
+        )

@@ -1,0 +1,1 @@
+"""`teach demo`: a simulated class."""

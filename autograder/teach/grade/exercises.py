@@ -1,0 +1,114 @@
+"""Judging one student's notebooks."""
+
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from autograder.common.errors import CourseError
+from autograder.common.layout import ROOT
+from autograder.course import Course
+from autograder.judging.grader import Grader
+from autograder.judging.key import Key
+from autograder.judging.verdict import Verdict
+from autograder.reading.answers import DEFINITIONS_GRADED, Answer, Work
+from autograder.reading.cells import notebook_cells
+from autograder.reading.needs import installed_packages
+from autograder.reading.stamp import Notebook
+from autograder.running.pool import Pool
+from autograder.teach.collect.own_files import own_files
+from autograder.teach.grade.results import Graded
+from autograder.teach.grade.stand_ins import borrowed_by
+from autograder.teach.grade.undecided import grader_failure, lacks_something, what_it_lacks
+
+
+class ReusedVerdicts(MutableMapping[str, Verdict]):
+    """One student's earlier verdicts. `used` holds those that still apply, and the new ones."""
+
+    def __init__(self, earlier: Mapping[str, Verdict]) -> None:
+        self.earlier, self.used = earlier, dict[str, Verdict]()
+
+    def __getitem__(self, cache_key: str) -> Verdict:
+        return (
+            self.used[cache_key]
+            if cache_key in self.used
+            else self.used.setdefault(cache_key, self.earlier[cache_key])
+        )
+
+    def __setitem__(self, cache_key: str, verdict: Verdict) -> None:
+        self.used[cache_key] = verdict
+
+    def __delitem__(self, cache_key: str) -> None:
+        del self.used[cache_key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.used)
+
+    def __len__(self) -> int:
+        return len(self.used)
+
+
+def work_in(notebook: Notebook, filename: str) -> Work:
+    readers = {path: partial(source.encode, errors="replace") for path, source in own_files(notebook).items()}
+    return Work(notebook_cells(notebook), lambda: readers, filename)
+
+
+def judge_notebooks(
+    course: Course,
+    key: Key,
+    pool: Pool,
+    names: Sequence[str],
+    notebooks: Mapping[str, Notebook],
+    problems: Mapping[str, str],
+    earlier: Mapping[str, Verdict],
+    class_folder: Path = ROOT,
+    accepted: bool = False,
+) -> Graded:
+    """The verdicts on `names`, but for those in a lesson with a problem.
+
+    An answer that fails for want of something that grading cannot give is left undecided, unless `accepted`.
+    """
+    work = cache(lambda lesson: work_in(notebooks[lesson.name], lesson.filename))
+
+    def answers(name: str) -> list[Answer]:
+        lesson = course.lesson_of(name)
+        if lesson.name not in notebooks:
+            return []
+        return work(lesson).answers(name, course.before(name), lesson.names, DEFINITIONS_GRADED)
+
+    reused = ReusedVerdicts(earlier)
+    grader = Grader(
+        course, key, cache(answers), lambda job: pool.observe(job, reused), installed_packages(), reused
+    )
+    verdicts, sources, borrowed, undecided = {}, {}, {}, {}
+    for name in (it for it in names if course.lesson_of(it).name not in problems):
+        try:
+            verdict, borrowed[name] = grader.verdict(name), borrowed_by(grader, name)
+        except (CourseError, OSError):  # about the machine or the class, so everybody's
+            raise
+        # One answer that the grader chokes on must not be a zero, or stop the rest.
+        except Exception as error:
+            undecided[name] = grader_failure(error, f"`{name}`")
+            grader.chosen[name] = None, Verdict(name, "failed", 0)
+            continue
+        answer, lesson = grader.chosen[name][0], course.lesson_of(name)
+        sources[name] = judged_code(answer) if answer else ""
+        if lacks_something(verdict, class_folder) and not accepted:
+            undecided[name] = what_it_lacks(grader.answers(name), verdict)
+            continue
+        verdict = replace(verdict, needs=())  # their remark is a warning for before grading
+        if verdict.status == "todo" and lesson.name not in notebooks:
+            verdict = replace(verdict, cause=f"{lesson.filename} was not handed in.")
+        elif verdict.status == "todo" and (not answer or answer.blank):
+            verdict = replace(verdict, cause="It was left blank." if answer else f"`{name}` is not defined.")
+        verdicts[name] = verdict
+    # What was lacking may be installed by the next time.
+    remembered = {digest: it for digest, it in reused.used.items() if it.passed or not it.needs}
+    return Graded(
+        verdicts, sources, dict(problems), remembered=remembered, borrowed=borrowed, undecided=undecided
+    )
+
+
+def judged_code(answer: Answer) -> str:
+    """The code that was judged, as a marker reads it."""
+    return "\n\n\n".join([answer.source, *(f"# {path}\n{source.rstrip()}" for path, source in answer.files)])

@@ -1,0 +1,1 @@
+"""nbgrader's gradebook, which holds scores and marks made by hand, and each student's total."""

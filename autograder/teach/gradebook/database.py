@@ -1,0 +1,204 @@
+"""nbgrader's gradebook, through its own tables, in one session and one transaction a student."""
+
+import os
+import re
+import sysconfig
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nbgrader import api
+from sqlalchemy import bindparam, func, select, text, update
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import DatabaseError
+
+from autograder.reading.stamp import Notebook
+from autograder.teach.classroom import GRADEBOOK, Plan, grade_id, gradebook_fault
+from autograder.teach.collect.records import Record, load_record
+from autograder.teach.grade.results import Graded
+from autograder.teach.gradebook.cells import COMMENTS, describe
+from autograder.teach.gradebook.maxima import (
+    GIVEN,
+    GRADES,
+    HANDED,
+    NOTEBOOKS,
+    WITH_GIVEN,
+    note_changed_answers,
+    review_reason,
+)
+from autograder.teach.times import naive_utc
+
+# nbgrader has no index for these, so that a query for one student would read the whole class.
+INDEXED = {"grade": "notebook_id", "comment": "notebook_id", "submitted_notebook": "assignment_id"}
+STUDENTS = api.Student.__table__
+THEIR_GRADES = (
+    select(GRADES, GIVEN)
+    .select_from(WITH_GIVEN)
+    .where(GRADES.c.notebook_id.in_(bindparam("notebooks", expanding=True)))
+)
+
+
+@dataclass(frozen=True)
+class Score:
+    """Of an exercise or a written question."""
+
+    points: float | None
+    """None while it waits for a person."""
+    by_hand: bool
+    remark: str
+    """Why a mark made by hand is to be reviewed, if it is: its answer, verdict or maximum has changed."""
+    comment: str
+    extra_credit: float = 0
+    """The part of `points` that is."""
+
+    @property
+    def to_review(self) -> bool:
+        return bool(self.remark)
+
+
+def first_and_last_name(record: Record) -> tuple[str, str]:
+    """Formgrader puts them into its pages unescaped, and shows "None" for one that is not even empty."""
+    name = re.sub(r"[^\w .,’@-]", "", (record.name or record.student).replace("'", "’"))
+    last, comma, first = name.partition(",")
+    if not comma:
+        first, _, last = name.strip().rpartition(" ")
+    return first.replace(",", "").strip(), last.strip()
+
+
+def create_gradebook(path: Path, course: str) -> None:
+    """Whole or not at all. nbgrader runs `alembic` for this, which may not be on the PATH."""
+    draft = path.with_name(f".{path.name}.new")
+    for leftover in path.parent.glob(f"{draft.name}*"):  # with SQLite's journal
+        leftover.unlink()
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    api.Gradebook(f"sqlite:///{draft}", course).close()
+    draft.rename(path)
+
+
+class Book:
+    """One assignment's part of the gradebook."""
+
+    def __init__(self, plan: Plan, db: Any, assignment: api.Assignment) -> None:
+        self.plan, self.db, self.assignment = plan, db, assignment.id
+        self.notebooks = {it.name: it.id for it in assignment.notebooks}
+        self.graded = {cell.name: cell.id for it in assignment.notebooks for cell in it.grade_cells}
+        self.answered = {cell.name: cell.id for it in assignment.notebooks for cell in it.solution_cells}
+
+    def students(self) -> set[str]:
+        return set(
+            self.db.scalars(select(HANDED.c.student_id).where(HANDED.c.assignment_id == self.assignment))
+        )
+
+    def notebooks_of(self, student: str) -> dict[str, str]:
+        """The ids of a student's notebooks, by lesson."""
+        theirs = (HANDED.c.student_id == student) & (HANDED.c.assignment_id == self.assignment)
+        found = dict(
+            self.db.execute(select(NOTEBOOKS.c.notebook_id, NOTEBOOKS.c.id).join(HANDED).where(theirs)).all()
+        )
+        return {name: found[id] for name, id in self.notebooks.items() if id in found}
+
+    def name_student(self, record: Record) -> None:
+        """A name that is there already may be the instructor's own entry, and stays."""
+        first, last = first_and_last_name(record)
+        new = insert(STUDENTS).values(id=record.student, first_name=first, last_name=last)
+        names = {it: func.coalesce(STUDENTS.c[it], new.excluded[it]) for it in ("first_name", "last_name")}
+        self.db.execute(new.on_conflict_do_update(["id"], set_=names))
+
+    def name_the_nameless(self) -> None:
+        """Those whom nbgrader or an earlier version entered."""
+        nameless = STUDENTS.c.first_name.is_(None) | STUDENTS.c.last_name.is_(None)
+        query = select(STUDENTS.c.id).join(HANDED).where(HANDED.c.assignment_id == self.assignment, nameless)
+        for student in self.db.scalars(query).all():
+            self.name_student(load_record(self.plan, student))
+        self.db.commit()
+
+    def enter(self, record: Record, result: Graded, changed: Collection[str]) -> None:
+        """Set the automatic scores. Marks made by hand stay, and those on `changed` parts are flagged."""
+        self.name_student(record)
+        key = {"assignment_id": self.assignment, "student_id": record.student}
+        self.db.execute(upsert(HANDED, list(key), "timestamp"), key | {"timestamp": naive_utc(record.time)})
+        handed = self.db.scalar(select(HANDED.c.id).filter_by(**key))  # SQLite 3.34 has no RETURNING
+        rows = [{"assignment_id": handed, "notebook_id": id} for id in self.notebooks.values()]
+        self.db.execute(insert(NOTEBOOKS).on_conflict_do_nothing(), rows)
+        theirs = self.notebooks_of(record.student)
+        grades: list[dict[str, Any]] = []
+        comments = []
+        for lesson in self.plan.lessons:
+            for part in self.plan.parts(lesson):
+                score, place = result.auto_score(part.name), {"notebook_id": theirs[lesson.name]}
+                waits = score is None and part.points > 0
+                grade = {"auto_score": score, "needs_manual_grade": waits, "changed": part.name in changed}
+                grades.append(place | grade | {"cell_id": self.graded[grade_id(part)]})
+                cell = self.answered[grade_id(part).replace("check-", "answer-", 1)]
+                said = "No response." if result.answers.get(part.name) == "" else None
+                comments.append(place | {"cell_id": cell, "auto_comment": said})
+        waiting = text(
+            "CASE WHEN manual_score IS NULL THEN excluded.needs_manual_grade "
+            "ELSE needs_manual_grade OR :changed END"
+        )
+        if grades:
+            self.db.execute(
+                upsert(GRADES, ["cell_id", "notebook_id"], "auto_score", needs_manual_grade=waiting), grades
+            )
+            self.db.execute(upsert(COMMENTS, ["cell_id", "notebook_id"], "auto_comment"), comments)
+        if cells := [it["cell_id"] for it in grades if it["changed"]]:
+            note_changed_answers(self.db, list(theirs.values()), cells)
+        self.db.commit()
+
+    def scores(self, student: str) -> dict[str, Score]:
+        theirs = list(self.notebooks_of(student).values())
+        names = {
+            id: name.partition("-")[2] for cells in (self.graded, self.answered) for name, id in cells.items()
+        }
+        said = self.db.execute(select(COMMENTS).where(COMMENTS.c.notebook_id.in_(theirs)))
+        comments = {names[it.cell_id]: it.manual_comment or "" for it in said}
+        scores = {}
+        for it in self.db.execute(THEIR_GRADES, {"notebooks": theirs}):
+            name, by_hand = names[it.cell_id], it.manual_score is not None
+            points = it.manual_score if by_hand else it.auto_score
+            if points is None and not self.plan.points.get(name):
+                points = 0
+            points = None if points is None else points + (it.extra_credit or 0)
+            to_review = by_hand and it.needs_manual_grade
+            remark = review_reason(name, it, self.plan.points[name]) if to_review else ""
+            scores[name] = Score(points, by_hand, remark, comments.get(name, ""), it.extra_credit or 0)
+        return scores
+
+    def set_penalties(self, student: str, by_lesson: Mapping[str, float]) -> None:
+        """For Formgrader and `nbgrader export`."""
+        rows = [
+            {"row": id, "cost": by_lesson.get(name) or None}
+            for name, id in self.notebooks_of(student).items()
+        ]
+        cost: Any = bindparam("cost")
+        differs = NOTEBOOKS.c.late_submission_penalty.is_distinct_from(cost)
+        changes = update(NOTEBOOKS).where(NOTEBOOKS.c.id == bindparam("row"), differs)
+        self.db.execute(changes.values(late_submission_penalty=cost), rows)
+        self.db.commit()
+
+
+def upsert(table: Any, keys: list[str], column: str, **others: Any) -> Any:
+    statement = insert(table)
+    return statement.on_conflict_do_update(keys, set_={column: statement.excluded[column]} | others)
+
+
+@contextmanager
+def open_book(plan: Plan, notebooks: Mapping[str, Notebook]) -> Iterator[Book]:
+    """The gradebook, with the assignment's cells, points and deadline brought up to date."""
+    path, course = plan.root / GRADEBOOK, plan.classroom.settings.name
+    try:
+        if not path.exists():
+            create_gradebook(path, course)
+        with api.Gradebook(f"sqlite:///{path}", course) as gradebook:
+            for table, column in INDEXED.items():
+                gradebook.db.execute(
+                    text(f"CREATE INDEX IF NOT EXISTS {table}_by_{column} ON {table} ({column})")
+                )
+            GIVEN.create(gradebook.db.connection(), checkfirst=True)
+            book = Book(plan, gradebook.db, describe(plan, gradebook.db, notebooks))
+            book.name_the_nameless()
+            yield book
+    except DatabaseError as error:
+        raise gradebook_fault(path, error.orig) from None

@@ -1,0 +1,1 @@
+"""`teach release`: the notebooks and files that students are given."""

@@ -1,0 +1,34 @@
+"""Every version of a lesson that students may hold. history/ASSIGNMENT/ keeps those that were released."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from autograder.common.errors import CourseError
+from autograder.common.files import write_whole
+from autograder.common.layout import ROOT
+from autograder.course import Lesson
+from autograder.reading.cells import parse_notebook
+from autograder.teach.digests import digest
+
+
+def keep_release(root: Path, assignment: str) -> None:
+    for path in (root / "release" / assignment).glob("*.ipynb"):
+        data = path.read_bytes()
+        kept = root / "history" / assignment / f"{digest(data)[:10]}-{path.name}"
+        if not kept.exists():
+            write_whole(kept, data)
+
+
+def versions_of(root: Path, assignment: str, lesson: Lesson) -> Iterator[list[dict[str, Any]]]:
+    """The cells of each. Backups and the course's own copy make up for releases from before the history."""
+    paths = [
+        root / "release" / assignment / lesson.filename,
+        *sorted(root.glob(f"history/*/*-{lesson.filename}")),
+        *sorted(root.glob(f"backups/*-{lesson.filename}")),
+        ROOT / "lessons" / lesson.filename,
+    ]
+    for path in paths:
+        with suppress(CourseError, FileNotFoundError):
+            yield parse_notebook(path.read_bytes(), path.name)["cells"]

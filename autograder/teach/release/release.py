@@ -1,0 +1,106 @@
+"""`teach release`: source/A, release/A, its zip, the gradebook's cells and the exchange."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from autograder.authoring.build import notebook_text
+from autograder.authoring.live_key import LiveKey
+from autograder.common.errors import CourseError
+from autograder.common.files import write_whole, zipped
+from autograder.common.layout import RELEASED_FOLDERS, RELEASED_PACKAGES
+from autograder.common.terminal import teach_command
+from autograder.common.wording import counted
+from autograder.judging.recorded import BLANKS
+from autograder.teach.classroom import Plan
+from autograder.teach.deadlines import calendar_of
+from autograder.teach.folders import replace_folder
+from autograder.teach.gradebook.database import open_book
+from autograder.teach.lms import exchange
+from autograder.teach.release.history import keep_release
+from autograder.teach.release.notebooks import refresh_source, student_notebook
+from autograder.teach.release.secrecy import earlier_open_lessons
+from autograder.teach.release.support_files import stand_ins, support_files
+from autograder.teach.templating import render
+from autograder.teach.times import show_moment
+
+OWN_FILES = ("statement.md", "solution.py", "checks.py")
+
+
+def try_own_exercise(key: LiveKey, name: str, folder: Path) -> None:
+    """Refuse an instructor's exercise whose own solution would not pass."""
+    if path := next((folder / it for it in OWN_FILES if not (folder / it).is_file()), None):
+        raise CourseError(f"{path} is missing. An exercise of your own needs {', '.join(OWN_FILES)}.")
+    try:
+        suite = key.suite(name)
+        suite.mistakes()
+    except CourseError:
+        raise
+    except Exception as error:
+        raise CourseError(
+            f"The exercise in {folder} does not load: {type(error).__name__}: {error}"
+        ) from None
+    if not any(check.kind == "idea" for check in suite.checks.all):
+        raise CourseError(f"{folder / 'checks.py'} needs at least one `idea` check.")
+    for (index, _), seen in zip(suite.cases, suite.expected):
+        claim = suite.checks.all[index].claim
+        if seen.error and "raises" not in claim:
+            raise CourseError(f"{folder / 'solution.py'} fails the check “{claim}”: {seen.error.message}")
+
+
+def release(plan: Plan) -> Iterator[str]:
+    """Yields what to tell the instructor."""
+    key = LiveKey(plan.course)
+    for exercise in plan.course.exercises.values():
+        if exercise.folder:
+            try_own_exercise(key, exercise.name, exercise.folder)
+    calendar = calendar_of(plan)
+    keep_release(plan.root, plan.name)  # the one that this replaces may not have been kept yet
+    notebooks = {}
+    for lesson in plan.lessons:
+        source, remark = refresh_source(plan, lesson, calendar.terms)
+        notebooks[lesson.name] = student_notebook(plan, lesson, source)
+        yield from filter(None, [remark])
+    cells = [cell for notebook in notebooks.values() for cell in notebook["cells"]]
+    support = support_files(plan, key, stand_ins(plan), calendar.terms, cells)
+    support["README.md"] = render("README.md.txt", plan=plan, terms=calendar.terms)
+    support["conftest.py"] = render("conftest.py.txt", packages=RELEASED_PACKAGES)
+    texts = {name: notebook_text(it).encode() for name, it in notebooks.items()}
+    support |= {f"{BLANKS}/{name}.json": text for name, text in texts.items()}
+    with open_book(plan, notebooks):  # opening it enters the cells, or refuses before students get anything
+        pass
+
+    # They are in source/ too, from where nbgrader's own commands copy them over a student's.
+    for name in RELEASED_FOLDERS:
+        shutil.rmtree(plan.folder("source") / name, ignore_errors=True)
+    for name, data in support.items():
+        write_whole(plan.folder("source") / name, data)
+    files = {f"{name}.ipynb": text for name, text in texts.items()} | support
+    replace_folder(plan.folder("release"), files.items())
+    keep_release(plan.root, plan.name)
+    archive = plan.root / "release" / f"{plan.name}.zip"
+    write_whole(archive, zipped({f"{plan.name}/{name}": data for name, data in files.items()}))
+
+    yield (
+        f"Released {plan.name}: {counted(len(plan.lessons), 'notebook')}, "
+        f"{plan.max_points:g} points. Give students release/{archive.name}."
+    )
+    yield calendar.terms or "It has no deadline. You can set one in course.yml."
+    for student, moment in calendar.extensions.items():
+        yield f"Extension for {student}: {show_moment(moment)}."
+    if calendar.is_closed:
+        yield "It is past its cut-off or closed already."
+    if given := [name for name in plan.settings.leave_out if name in plan.course.exercises]:
+        yield f"Left out, and given with their solutions: {', '.join(given)}."
+    if bare := {it.name: name for it, name in earlier_open_lessons(plan).items()}:
+        yield (
+            f"No reference code stands in for {', '.join(bare)}, which can still be handed in: students need "
+            f"their own passing answers. Once {' and '.join(dict.fromkeys(bare.values()))} can be closed, "
+            f"run `{teach_command('close')} NAME` and release {plan.name} again."
+        )
+    ours = {name.partition("/")[0] for name in files}
+    if others := sorted(it.name for it in plan.folder("source").glob("[!._]*") if it.name not in ours):
+        yield f"In source/{plan.name}, but not released, in case they hold answers: {', '.join(others)}."
+    if plan.classroom.exchange:
+        exchange.publish(plan, files)
+        yield f"Published to the exchange, in {exchange.course_folder(plan)}."

@@ -1,0 +1,126 @@
+"""What lies beside a release's notebooks: the student's half of the package, and recorded values."""
+
+import ast
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from importlib import metadata
+from itertools import accumulate
+
+from autograder.authoring.live_key import LiveKey
+from autograder.authoring.record import record
+from autograder.common.layout import (
+    BUNDLED,
+    DATA,
+    HOME,
+    MANIFEST,
+    NEVER_RELEASED,
+    OWN_EXERCISES,
+    RECORDS,
+    RELEASED_AS_NEEDED,
+    RELEASED_PACKAGES,
+)
+from autograder.common.progress import track
+from autograder.course import Course
+from autograder.judging.key import Notes
+from autograder.judging.recorded import Manifest
+from autograder.reading.statements import statements_in
+from autograder.teach.classroom import Plan
+from autograder.teach.digests import files_digest
+from autograder.teach.folders import Files, package_files
+from autograder.teach.release.secrecy import secret_references
+
+RELEASED_HINTS = 2
+INSTRUCTORS_ONLY = ("nbgrader", "jupytext", "sqlalchemy")
+
+
+def requirements(without: Collection[str]) -> bytes:
+    lines = [it for it in metadata.requires("gpt-course") or () if "extra ==" not in it]
+    return "".join(f"{it}\n" for it in lines if re.split(r"[^\w-]", it)[0].lower() not in without).encode()
+
+
+def stand_ins(plan: Plan) -> list[str]:
+    """The exercises whose references a release carries: nobody can still earn points for them."""
+    secret = secret_references(plan, releasing=True)
+    return [name for name in plan.course.exercises if name not in secret]
+
+
+def imported_by(source: str) -> Iterator[str]:
+    """Dotted names that this code imports, anywhere in it. Some are not modules."""
+    for statement in statements_in(source):
+        for node in ast.walk(statement.node):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                yield from (f"{getattr(node, 'module', '')}.{it.name}".lstrip(".") for it in node.names)
+
+
+def course_files() -> Files:
+    """The public packages and their data, laid out as in a wheel."""
+    files = {f"{BUNDLED}/{name}": data for name, data in package_files(DATA).items()}
+    for package in RELEASED_PACKAGES:
+        files |= {
+            name: it for name, it in package_files(HOME / package).items() if not name.startswith(BUNDLED)
+        }
+    return files
+
+
+def released_files(code: Iterable[str]) -> Files:
+    """What a release whose notebooks and checks hold this code carries of `course_files`."""
+    never = tuple(f"autograder/{it}/" for it in NEVER_RELEASED)
+    available = {name: data for name, data in course_files().items() if not name.startswith(never)}
+    files = {name: data for name, data in available.items() if not name.startswith(RELEASED_AS_NEEDED)}
+    waiting = [*code, *(data.decode() for name, data in files.items() if name.endswith(".py"))]
+    while waiting:
+        for dotted in imported_by(waiting.pop()):
+            for path in accumulate(dotted.split("."), "{}/{}".format):
+                for name in {f"{path}.py", f"{path}/__init__.py"} & available.keys() - files.keys():
+                    files[name] = available[name]
+                    waiting.append(files[name].decode())
+    folders = {name.rpartition("/")[0] for name in files}
+    files |= {
+        name: it
+        for name, it in available.items()
+        if name[-3:] != ".py" and name.rpartition("/")[0] in folders
+    }
+    return dict(sorted(files.items()))
+
+
+def portable(course: Course) -> Course:
+    """The course with the folders of own exercises as relative paths."""
+    data = course.model_dump()
+    for exercise in (it for lesson in data["lessons"] for it in lesson["exercises"] if it["folder"]):
+        exercise["folder"] = f"{OWN_EXERCISES}/{exercise['name']}"
+    return Course.model_validate(data)
+
+
+def support_files(
+    plan: Plan, key: LiveKey, references: Iterable[str], terms: str, cells: Iterable[dict]
+) -> Files:
+    """`cells` are those of the notebooks."""
+    course = plan.course
+    records = {}
+    for name in track(course.exercises, "Recording exercises"):
+        # An earlier lesson's answers only have to pass or not: its own release names their mistakes.
+        suite = key.suite(name) if name in plan.points else replace(key.suite(name), mistakes=list)
+        records[f"{RECORDS}/{name}.gz"] = record(suite)
+        del key.suites[name]  # it keeps every mistake's every observation
+    own = [name for name, it in course.exercises.items() if it.folder]
+    files = {f"{OWN_EXERCISES}/{name}/checks.py": course.checks_file(name).read_bytes() for name in own}
+    code = [data.decode("utf-8-sig") for data in files.values()]
+    code += [f"import autograder.checks.{lesson.topic}.checks" for lesson in course.lessons]
+    code += [key.reference(name).source for name in course.exercises]
+    files |= released_files([*code, *(it["source"] for it in cells if it["cell_type"] == "code")])
+    hinted = plan.exercises if plan.settings.hints else []
+    manifest = Manifest(
+        assignment=plan.name,
+        course=portable(course),
+        lessons=tuple(lesson.name for lesson in plan.lessons),
+        references={name: key.reference(name) for name in references},
+        needs={name: key.needs(name) for name in course.exercises if key.needs(name)},
+        notes={name: Notes(key.notes(name).hints[:RELEASED_HINTS]) for name in hinted},
+        deadline=terms,
+        stamp=files_digest((files | records).items()),
+    )
+    files[MANIFEST] = manifest.model_dump_json(indent=1).encode()
+    # Assignment List, through which students use an exchange, is part of nbgrader.
+    unneeded = {*INSTRUCTORS_ONLY} - ({"nbgrader"} if plan.classroom.exchange else set())
+    return files | records | {"requirements.txt": requirements(without=unneeded)}

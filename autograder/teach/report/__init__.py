@@ -1,0 +1,1 @@
+"""`teach feedback`, `teach report` and `teach export`: the grades as pages and sheets."""

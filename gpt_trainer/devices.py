@@ -1,0 +1,33 @@
+"""What `--device` means on this machine."""
+
+import torch
+
+from autograder.common.errors import CourseError
+
+
+def computes(name: str) -> bool:
+    """PyTorch calls a GPU available even when it has no kernels for it, so only trying it tells."""
+    try:
+        ones = torch.ones(2, 2, device=name)
+        return (ones @ ones).sum().item() == 8
+    except RuntimeError:
+        return False
+
+
+def choose_device(name: str) -> torch.device:
+    """The device of this name. "auto" is the first GPU that PyTorch can use, and otherwise the CPU."""
+    found = []
+    if torch.cuda.is_available():
+        found += ["cuda", *(f"cuda:{i}" for i in range(torch.cuda.device_count()))]
+    if torch.backends.mps.is_available():
+        found.append("mps")
+    if name == "auto":
+        return torch.device(next(filter(computes, found), "cpu"))
+    if name not in (names := [*found, "cpu"]):
+        raise CourseError(f"PyTorch finds no device {name!r} here. Use one of: auto, {', '.join(names)}.")
+    if not computes(name):
+        raise CourseError(
+            f"PyTorch finds {name!r} but cannot compute on it: this build may have no kernels for that GPU, "
+            "or its memory may be full. Use --device cpu, or install a PyTorch that is built for it."
+        )
+    return torch.device(name)
