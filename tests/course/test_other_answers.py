@@ -65,7 +65,8 @@ def test_lora_trains_every_update_and_nothing_else(step):
     assert torch.equal(lesson["pirate"].ln_f.weight, lesson["demo"].weights()["ln_f.weight"])
 
 
-def test_a_gpt_that_keeps_its_states_can_be_measured_on_a_copy(capsys):
+def test_a_gpt_that_keeps_its_states_can_be_measured_on_a_copy(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     sources = numbered("GPT", 5) | numbered("estimate_loss", 2)
     cells = ["corpora.load(", "pair_counts =", "def new_gpt", "def short_run", "def train_and_watch"]
     run("08", sources, *cells, "my_gpt = new_gpt()", "def save_gpt")
