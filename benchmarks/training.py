@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 
 import torch
 import torch.nn.functional as F
@@ -63,30 +64,31 @@ def run_baseline(split: Split, steps: int = 2000) -> Result:
     return {"val_loss": loss, "train_seconds": seconds, "parameters": count_parameters(model), "steps": steps}
 
 
+def run_command(*arguments: str) -> Result:
+    """What a new Python prints as JSON, and how long a user waits for it, start-up included."""
+    start = time.perf_counter()
+    printed = subprocess.run([sys.executable, "-m", *arguments], capture_output=True, check=True).stdout
+    return json.loads(printed) | {"command_seconds": time.perf_counter() - start}
+
+
 def run_preset(corpus: str, preset: str, seed: int) -> Result:
-    """The real command in a new process, so that the time includes every first call's set-up."""
     with tempfile.TemporaryDirectory() as out:
-        options = [
-            "--corpus",
-            corpus,
-            "--preset",
-            preset,
-            "--seed",
-            str(seed),
-            "--out",
-            out,
-            "--device",
-            "cpu",
-        ]
-        command = [sys.executable, "-m", "autograder", "train", *options, "--json"]
-        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        options = {
+            "--corpus": corpus,
+            "--preset": preset,
+            "--seed": str(seed),
+            "--out": out,
+            "--device": "cpu",
+        }
+        return run_command("autograder", "train", *chain(*options.items()), "--json")
 
 
 def show(name: str, result: Result, baseline: Result) -> None:
+    times = (
+        f"{result[it]:>9.2f}{baseline[it] / result[it]:>8.2f}x" for it in ("command_seconds", "train_seconds")
+    )
     print(
-        f"{name:<14}{result['val_loss']:>7.4f}{result['train_seconds']:>9.2f}"
-        f"{baseline['train_seconds'] / result['train_seconds']:>9.2f}x"
-        f"{result['steps']:>7,}{result['parameters']:>12,}",
+        f"{name:<14}{result['val_loss']:>7.4f}{''.join(times)}{result['steps']:>7,}{result['parameters']:>12,}",
         flush=True,
     )
 
@@ -95,14 +97,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", help="a corpus's name, or a text file")
     parser.add_argument("--best-seeds", type=int, default=1, help="how many seeds of `best` to run")
+    parser.add_argument("--baseline", action="store_true", help="run the baseline alone, and print JSON")
     args = parser.parse_args()
-    split = split_text(corpora.load(args.corpus))
+    if args.baseline:
+        print(json.dumps(run_baseline(split_text(corpora.load(args.corpus)))))
+        return
     products = "bfloat16" if has_fast_bfloat16(torch.device("cpu")) else "float32"
     print(
         f"torch {torch.__version__}, {torch.get_num_threads()} threads, the presets' products in {products}"
     )
-    print(f"{'':<14}{'loss':>7}{'seconds':>9}{'speed-up':>10}{'steps':>7}{'parameters':>12}", flush=True)
-    baseline = run_baseline(split)
+    print(
+        f"{'':<14}{'loss':>7}{'whole command':>18}{'loop alone':>18}{'steps':>7}{'parameters':>12}",
+        flush=True,
+    )
+    baseline = run_command("benchmarks.training", args.corpus, "--baseline")
     show("baseline", baseline, baseline)
     for preset, seeds in [("quick", 3), ("best", args.best_seeds)]:
         for seed in range(seeds):
