@@ -16,11 +16,11 @@ from autograder.common.layout import PACKAGE, ROOT
 IDENTIFIER = r"^[A-Za-z_][A-Za-z0-9_]*$"
 
 
-class Strict(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Exercise(Strict):
+class Exercise(StrictModel):
     name: str = Field(pattern=IDENTIFIER)
     points: float = Field(ge=0)
     minutes: int = Field(gt=0)
@@ -28,12 +28,12 @@ class Exercise(Strict):
     """For an instructor's own exercise: where solution.py, checks.py, mistakes.py and notes.md are."""
 
 
-class Question(Strict):
+class Question(StrictModel):
     name: str = Field(pattern=IDENTIFIER)
     points: float = Field(ge=0)
 
 
-class Lesson(Strict):
+class Lesson(StrictModel):
     name: str = Field(pattern=r"^\d\d_[a-z0-9_]+$")
     title: str
     exercises: tuple[Exercise, ...]
@@ -57,13 +57,13 @@ class Lesson(Strict):
         return [exercise.name for exercise in self.exercises]
 
 
-class Assignment(Strict):
+class AssignmentLessons(StrictModel):
     lessons: tuple[str, ...]
 
 
-class Course(Strict):
+class Course(StrictModel):
     lessons: tuple[Lesson, ...]
-    assignments: dict[str, Assignment] = {}
+    assignments: dict[str, AssignmentLessons] = {}
     model: tuple[str, ...] = ()
     """The exercises that make, train and run the GPT: what `progress` measures and `export` writes."""
 

@@ -20,7 +20,7 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 from autograder.authoring.live_key import LiveKey
-from autograder.teach.classroom import Plan, open_classroom
+from autograder.teach.classroom import Assignment, open_classroom
 from autograder.teach.demo.simulate import hand_ins, student_name
 from autograder.teach.folders import write_files
 from autograder.teach.release.support_files import support_files
@@ -43,15 +43,15 @@ def scores_in(folder: Path) -> Scores:
         }
 
 
-def hand_in(plan: Plan, students: int, folder: Path, place: str) -> None:
+def hand_in(assignment: Assignment, students: int, folder: Path, place: str) -> None:
     """Put each student's notebooks at `place`, where braces stand for their name."""
-    for number, files in hand_ins(plan, students):
+    for number, files in hand_ins(assignment, students):
         write_files(folder / place.format(student_name(number)), files.items())
 
 
 @dataclass(frozen=True)
 class Cycle:
-    ungraded: Plan
+    ungraded: Assignment
     """In a copy of the class as it was released."""
     seconds: float
     """To collect and grade."""
@@ -71,25 +71,27 @@ def cycle(folder: Path, students: int, on_terminal: bool) -> Cycle:
     teach("demo", str(folder / "demo"), f"--students={students}")
     teach("init", ".")
     teach("release", ASSIGNMENT)
-    plan = open_classroom(shutil.copytree(root, folder / "ungraded")).plan(ASSIGNMENT)
-    hand_in(plan, students, folder, "hand-ins/{}")
+    assignment = open_classroom(shutil.copytree(root, folder / "ungraded")).assignment(ASSIGNMENT)
+    hand_in(assignment, students, folder, "hand-ins/{}")
     collecting, grading = teach("collect", ASSIGNMENT, str(folder / "hand-ins")), teach("grade", ASSIGNMENT)
     teach("grade", ASSIGNMENT, what="teach grade, with nothing changed")
     for command in ("feedback", "report", "export", "gradescope", "close"):
         teach(command, ASSIGNMENT)
     megabytes = max(collecting.megabytes, grading.megabytes)
-    return Cycle(plan, collecting.seconds + grading.seconds, megabytes, scores_in(root))
+    return Cycle(assignment, collecting.seconds + grading.seconds, megabytes, scores_in(root))
 
 
-def stock(plan: Plan, students: int, processes: int) -> tuple[Cost, Scores]:
-    folder = shutil.copytree(plan.root, plan.root.with_name(f"stock-{processes}"))
-    hand_in(plan, students, folder, f"submitted/{{}}/{ASSIGNMENT}")
+def stock(assignment: Assignment, students: int, processes: int) -> tuple[Cost, Scores]:
+    folder = shutil.copytree(assignment.root, assignment.root.with_name(f"stock-{processes}"))
+    hand_in(assignment, students, folder, f"submitted/{{}}/{ASSIGNMENT}")
     (folder / "nbgrader_config.py").unlink()
-    support = support_files(plan, LiveKey(plan.course, plan.seed), plan.exercises, "", ())
+    support = support_files(
+        assignment, LiveKey(assignment.course, assignment.seed), assignment.exercises, "", ()
+    )
     write_files(folder / "source" / ASSIGNMENT, support.items())
     names = [student_name(number) for number in range(1, students + 1)]
     others = [",".join(set(names) - set(names[share::processes])) for share in range(processes)]
-    course = f"--course={plan.classroom.settings.name}"
+    course = f"--course={assignment.classroom.settings.name}"
     commands = [[*STOCK, course, f"--CourseDirectory.student_id_exclude={it}"] for it in others]
     return run(f"stock, {students} students, {processes} at once", folder, commands), scores_in(folder)
 

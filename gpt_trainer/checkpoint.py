@@ -10,7 +10,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from solutions.speedrun.recipe import ModernGPT, Recipe
 
 FILE_NAME = "checkpoint.safetensors"
@@ -35,7 +35,7 @@ class Run:
 def write_checkpoint(folder: Path, run: Run, model: ModernGPT, extras: dict[str, Tensor]) -> None:
     tensors = {f"model.{name}": weight for name, weight in model.state_dict().items()} | extras
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-    write_whole(
+    write_atomically(
         folder / FILE_NAME, save(tensors, {"format_version": str(FORMAT), "run": json.dumps(asdict(run))})
     )
 

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from torch import Tensor
 
 from autograder.common.errors import CourseError
-from autograder.common.files import discard_drafts, write_whole
+from autograder.common.files import discard_drafts, write_atomically
 from autograder.common.progress import working
 from gpt_trainer.checkpoint import FILE_NAME, Run, read_checkpoint, write_checkpoint
 from labkit.challenge import Split, held_out_loss
@@ -124,7 +124,7 @@ def _finish(folder: Path, split: Split, run: Run, model: ModernGPT, losses: list
     loss = held_out_loss(model, split)
     png = BytesIO()
     loss_curve(losses, loss).savefig(png, format="png", dpi=150)
-    write_whole(folder / PLOT_NAME, png.getvalue())
+    write_atomically(folder / PLOT_NAME, png.getvalue())
     run = replace(run, val_loss=loss)
     write_checkpoint(folder, run, model, {"losses": torch.tensor(losses)})
     return run

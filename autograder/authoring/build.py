@@ -14,8 +14,8 @@ from autograder.common.progress import track
 from autograder.common.wording import counted
 from autograder.course import Course, Exercise, Lesson, Question
 from autograder.reading.answers import PRELUDE
-from autograder.reading.stamp import FORMAT, Notebook, fingerprint
-from autograder.reading.written import PLACEHOLDER
+from autograder.reading.build_stamp import FORMAT, Notebook, fingerprint
+from autograder.reading.written_answers import PLACEHOLDER
 
 LESSONS = ROOT / "lessons"
 

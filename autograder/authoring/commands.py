@@ -15,14 +15,14 @@ def build(
 ) -> None:
     """Make lessons/*.ipynb from their sources (for authors)."""
     from autograder.authoring.build import stale_lessons
-    from autograder.common.files import write_whole
+    from autograder.common.files import write_atomically
     from autograder.course import load_course
 
     course = load_course()
     stale = stale_lessons(course, [course.lesson(name) for name in lessons or ()] or course.lessons)
     for path, text in stale.items():
         if not check:
-            write_whole(path, text)
+            write_atomically(path, text)
         print(f"{path.name} is stale: run `{course_command('build')}`." if check else f"Built {path.name}")
     if check and stale:
         raise typer.Exit(1)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace `path` in one step, so that a crash or a full disk leaves the old file as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
@@ -21,7 +21,7 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 
 def discard_drafts(folder: Path) -> None:
-    """Remove what a kill in the middle of `write_whole` left. Nothing else may be writing to the folder."""
+    """Remove the drafts that a killed `write_atomically` left. Nothing else may be writing to the folder."""
     for draft in folder.glob(f".{'[0-9a-f]' * 32}.part"):
         draft.unlink()
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def loading_for_good() -> Iterator[None]:
+def frozen_gc() -> Iterator[None]:
     """Leaves what is loaded here, and all before it, out of garbage collection.
 
     Otherwise each collection walks through the millions of objects that torch and nbgrader bring.

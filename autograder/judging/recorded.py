@@ -9,7 +9,7 @@ from pydantic import Field
 
 from autograder.common.errors import CourseError
 from autograder.common.layout import RECORDS
-from autograder.course import Course, Strict
+from autograder.course import Course, StrictModel
 from autograder.judging.key import Known, Notes, Suite
 from autograder.reading.answers import Answer
 from autograder.reading.needs import installed_packages
@@ -19,7 +19,7 @@ BLANKS = f"{RECORDS}/blanks"
 FORMAT = 1
 
 
-class Manifest(Strict):
+class Manifest(StrictModel):
     """What a release's folder is. Every command obeys it."""
 
     format: int = FORMAT

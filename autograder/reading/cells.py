@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.common.errors import CourseError
-from autograder.reading.stamp import Notebook
+from autograder.reading.build_stamp import Notebook
 
 MAX_FILE_BYTES = 100_000_000
 MAX_CODE_CHARACTERS = 1_000_000

@@ -31,8 +31,8 @@ def start_python(module: str, *args: str, confined: bool = False, **options: Any
     kept |= {"MPLBACKEND": "agg", JAIL_VARIABLE: jail_folder() if confined else ""}
     code = (
         f"import sys; sys.path.insert(0, {str(HOME)!a})\n"
-        "from autograder.common.speed import loading_for_good\n"
-        f"with loading_for_good(): from autograder.running.{module} import main\n"
+        "from autograder.common.speed import frozen_gc\n"
+        f"with frozen_gc(): from autograder.running.{module} import main\n"
         "main()"
     )
     return subprocess.Popen([sys.executable, "-P", "-c", code, *args], env=kept, **options)

@@ -17,7 +17,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from autograder.common.speed import loading_for_good
+from autograder.common.speed import frozen_gc
 from autograder.kit.case import Case
 from autograder.kit.spec import Checks, load_checks
 from autograder.kit.trial import run
@@ -123,7 +123,7 @@ def serve_lane(control: socket.socket, files: Landlock | Jail | None) -> None:
 
 def main() -> None:
     settings = json.loads(sys.argv[1])
-    with loading_for_good():
+    with frozen_gc():
         warm_up(settings["warm"])
     # A child has one thread, and OpenMP ends a process that cannot start as many as it was told to use.
     torch.set_num_threads = lambda nthreads: None

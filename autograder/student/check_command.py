@@ -9,7 +9,7 @@ from typing import Any
 
 from autograder.common.errors import CourseError, OtherVersion
 from autograder.common.progress import track, working
-from autograder.common.speed import loading_for_good
+from autograder.common.speed import frozen_gc
 from autograder.judging.verdict import WAITING, Verdict
 from autograder.running.pool import Pool
 from autograder.showing.text import MOST_COLUMNS, heading, message, verdict_text
@@ -65,7 +65,7 @@ def judged(targets: Sequence[Target], pool: Pool) -> Iterable[list[Verdict]]:
 
 def prepare(first: Target) -> None:
     """Import torch and work out expected values while the fork server starts on the other core."""
-    with loading_for_good():
+    with frozen_gc():
         for name in first.to_run():
             first.edition.key.suite(name)
 

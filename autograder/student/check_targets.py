@@ -12,7 +12,7 @@ from autograder.reading.answers import Answer
 from autograder.reading.files import read_work
 from autograder.running.lanes import can_fork
 from autograder.running.pool import Pool
-from autograder.student.saved import Saved, filled_in, lesson_in
+from autograder.student.saved_answers import SavedAnswers, exercises_to_run, identify_lesson
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Target:
     answers: Callable[[str], Sequence[Answer]]
 
     def to_run(self) -> list[str]:
-        return filled_in(self.edition.course, self.answers, self.names)
+        return exercises_to_run(self.edition.course, self.answers, self.names)
 
     def grader(self, pool: Pool) -> Grader:
         edition, observe = self.edition, partial(pool.observe, owner=self)
@@ -46,8 +46,8 @@ def target(path: Path) -> Target:
         answers = cache(lambda name: work.answers(name, course.before(name), names) if name in names else [])
         return Target(path, edition, names, answers)
     named = [lesson for lesson in course.lessons if lesson.filename == path.name]
-    lesson = named[0] if named else lesson_in(course, work)
-    saved = Saved(edition, path.parent, {lesson.name: path} if lesson else {})
+    lesson = named[0] if named else identify_lesson(course, work)
+    saved = SavedAnswers(edition, path.parent, {lesson.name: path} if lesson else {})
     return Target(path, edition, lesson.names if lesson else [], cache(saved.answers))
 
 
@@ -56,7 +56,7 @@ def expand(paths: Iterable[Path]) -> list[Path]:
     files = []
     for path in paths:
         if path.is_dir():
-            saved = Saved(open_edition(path), path)
+            saved = SavedAnswers(open_edition(path), path)
             lessons = [found for it in saved.edition.lessons if (found := saved.path(it))]
             is_workspace = any((path / it.filename).is_file() for it in saved.edition.lessons)
             files += lessons if is_workspace else sorted([*path.glob("*.ipynb"), *path.glob("*.py")])

@@ -37,10 +37,10 @@ def start(
 @working("Adding up")
 def add_up(folder: Path) -> "Progress":
     from autograder.edition import open_edition
-    from autograder.student.saved import Saved
+    from autograder.student.saved_answers import SavedAnswers
     from autograder.student.status import progress_of
 
-    return progress_of(Saved(open_edition(folder), folder))
+    return progress_of(SavedAnswers(open_edition(folder), folder))
 
 
 def check(

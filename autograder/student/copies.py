@@ -15,7 +15,7 @@ from autograder.judging.grader import Grader
 from autograder.reading.answers import Answer, Work
 from autograder.reading.cells import read_notebook
 from autograder.reading.files import read_work
-from autograder.reading.written import questions_answered
+from autograder.reading.written_answers import questions_answered
 from autograder.running.pool import Pool
 from autograder.student import state
 

@@ -10,15 +10,15 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from autograder.common.terminal import python_command
 from autograder.common.wording import code_list
 from autograder.edition import open_edition
 from autograder.reading.answers import PRELUDE, Answer
 from autograder.reading.own_files import module_names
 from autograder.reading.statements import statements_in
-from autograder.student.saved import Saved
-from autograder.student.status import grading_saved
+from autograder.student.saved_answers import SavedAnswers
+from autograder.student.status import grade_saved_answers
 from autograder.student.workspace import back_up
 from labkit import corpora
 
@@ -122,7 +122,7 @@ def export_gpt(folder: Path, out: Path) -> str:
     edition = open_edition(folder)
     if not edition.course.model or not set(edition.course.model) <= edition.course.exercises.keys():
         raise CourseError("This assignment ends before the GPT is whole. Export from the one with lesson 8.")
-    with grading_saved(Saved(edition, folder), edition.course.model) as grader:
+    with grade_saved_answers(SavedAnswers(edition, folder), edition.course.model) as grader:
         support = grader.support(edition.course.model)
     if support.missing:
         raise CourseError(f"These have to pass first: {', '.join(support.missing)}.")
@@ -137,7 +137,7 @@ def export_gpt(folder: Path, out: Path) -> str:
     text = text.replace("<CODE>", code, 1)
     differs = out.exists() and out.read_bytes() != text.encode()
     kept = f" The one that was there is {back_up(out)}." if differs else ""
-    write_whole(out, text)
+    write_atomically(out, text)
     own = len(set(edition.course.model) - set(borrowed))
     said = f"Wrote {out}: {own} of its {len(edition.course.model)} parts are yours.{kept}"
     files = [file for answer in support.program for file in answer.files]

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from autograder.common.errors import CourseError
 from autograder.course import Course, Lesson
 from autograder.reading.answers import Work
+from autograder.reading.build_stamp import Notebook
 from autograder.reading.cells import notebook_cells, parse_notebook
-from autograder.reading.stamp import Notebook
-from autograder.reading.written import questions_answered
+from autograder.reading.written_answers import questions_answered
 from autograder.student.copies import answers_in
-from autograder.student.saved import lesson_in
+from autograder.student.saved_answers import identify_lesson
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def candidate(course: Course, path: str, data: bytes) -> Candidate:
     """Raises a CourseError that names the cause if the file is no lesson."""
     notebook = parse_notebook(data, path)
     work = Work(notebook_cells(notebook))
-    lesson = lesson_in(course, work)
+    lesson = identify_lesson(course, work)
     if lesson is None:
         raise NoLesson(path, notebook)
     written = sum(questions_answered(notebook["cells"]).values())

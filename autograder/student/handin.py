@@ -7,7 +7,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole, zipped
+from autograder.common.files import write_atomically, zipped
 from autograder.common.layout import MANIFEST
 from autograder.course import Lesson
 from autograder.edition import Edition, open_edition
@@ -16,11 +16,11 @@ from autograder.reading.answers import DEFINITIONS_GRADED
 from autograder.reading.cells import read_notebook
 from autograder.reading.files import read_work
 from autograder.reading.own_files import named_files, python_files
-from autograder.reading.written import questions_answered
+from autograder.reading.written_answers import questions_answered
 from autograder.showing.text import heading, needs_text, printable
 from autograder.student.find_lessons import candidate, choose
-from autograder.student.saved import Saved
-from autograder.student.status import grading_saved
+from autograder.student.saved_answers import SavedAnswers
+from autograder.student.status import grade_saved_answers
 
 
 def make_hand_in(folder: Path) -> bool:
@@ -36,7 +36,7 @@ def make_hand_in(folder: Path) -> bool:
         raise CourseError(f"There is nothing to hand in: {folder} has no {' or '.join(missing)}.")
     files, places = contents(copies, folder)
     path = folder / f"{edition.manifest.assignment}-handin.zip"
-    write_whole(path, zipped(files))
+    write_atomically(path, zipped(files))
     verify(edition, path, places)
     print(f"\nMade {path}, with {', '.join(files)}.")
     if missing:
@@ -49,7 +49,7 @@ def make_hand_in(folder: Path) -> bool:
 def places_to_look(edition: Edition, folder: Path) -> Iterator[str]:
     """From `folder`: its own notebooks, and those of earlier lessons in the assignments beside it."""
     yield from (path.name for path in sorted(folder.glob("[!.]*.ipynb")))
-    saved = Saved(edition, folder)
+    saved = SavedAnswers(edition, folder)
     siblings = {it.parent for it in folder.parent.glob(f"*/{MANIFEST}")} - {folder}
     for lesson in (it for it in edition.course.lessons if it not in edition.lessons):
         paths = {path for sibling in siblings for path in sibling.glob(f"{lesson.name}*.ipynb")}
@@ -67,7 +67,7 @@ def copies_to_hand_in(edition: Edition, folder: Path) -> dict[Lesson, Path]:
             )
         except CourseError as error:
             print(f"Not included: {error}")
-    saved, chosen, copies = Saved(edition, folder), choose(found.values()), {}
+    saved, chosen, copies = SavedAnswers(edition, folder), choose(found.values()), {}
     for lesson in (it for it in edition.course.lessons if it in chosen):
         best, read = chosen[lesson][0], saved.path(lesson)
         checked = found.get(read.resolve()) if read else None
@@ -115,7 +115,9 @@ def verify(edition: Edition, path: Path, places: Mapping[str, str]) -> None:
         paths = {lesson: unpacked / place for lesson, place in places.items()}
         with (
             chdir(scratch),
-            grading_saved(Saved(edition, unpacked, paths, definitions=DEFINITIONS_GRADED), names) as grader,
+            grade_saved_answers(
+                SavedAnswers(edition, unpacked, paths, definitions=DEFINITIONS_GRADED), names
+            ) as grader,
         ):
             verdicts = {name: grader.verdict(name) for name in names}
         for lesson in edition.lessons:

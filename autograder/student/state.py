@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from autograder.judging.verdict import Verdict
 
 STATE = ".gptcourse"
@@ -48,7 +48,7 @@ def save_cache(folder: Path, cache: Cache) -> None:
     _stopped[folder] = {cache_key: it for cache_key, it in latest if it.status == "failed" and not it.results}
     kept = {cache_key: replace(verdict, evidence=None) for cache_key, verdict in latest if verdict.results}
     with suppress(OSError, ValueError):
-        write_whole(folder / STATE / "verdicts.json", CACHE.dump_json(replace(cache, verdicts=kept)))
+        write_atomically(folder / STATE / "verdicts.json", CACHE.dump_json(replace(cache, verdicts=kept)))
 
 
 def remembered_points(folder: Path, cache_key: str, work_out: Callable[[], float]) -> float:
@@ -60,7 +60,7 @@ def remembered_points(folder: Path, cache_key: str, work_out: Callable[[], float
         if cache_key not in stored:
             stored = dict(list(stored.items())[-MOST_VERDICTS:]) | {cache_key: work_out()}
             with suppress(OSError):
-                write_whole(path, POINTS.dump_json(stored))
+                write_atomically(path, POINTS.dump_json(stored))
         _points[cache_key] = stored[cache_key]
     return _points[cache_key]
 
@@ -87,7 +87,7 @@ def count_hint(folder: Path, name: str, request: Request) -> tuple[int, str]:
     counts[name] = max(counts.get(name, 0) + (not request.is_queued), 1)
     counts[request.call or name] = counts[name]
     try:
-        write_whole(path, COUNTS.dump_json(counts))
+        write_atomically(path, COUNTS.dump_json(counts))
     except OSError as error:
         return counts[name], f"`{path}` cannot be written ({error.strerror})"
     return counts[name], ""

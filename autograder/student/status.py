@@ -14,13 +14,13 @@ from autograder.running.lanes import can_fork
 from autograder.running.pool import Pool, cores, in_parallel
 from autograder.showing.progress import Progress
 from autograder.student import state
-from autograder.student.saved import Saved, filled_in
+from autograder.student.saved_answers import SavedAnswers, exercises_to_run
 
 
 class SavedGrader(Grader):
     """Neither imports torch nor starts a child process until it meets something that is not remembered."""
 
-    def __init__(self, saved: Saved, names: Sequence[str]) -> None:
+    def __init__(self, saved: SavedAnswers, names: Sequence[str]) -> None:
         edition, self.home = saved.edition, saved.folder.resolve()
         self.stored = state.load_cache(self.home)
         super().__init__(
@@ -32,7 +32,7 @@ class SavedGrader(Grader):
             self.stored.verdicts,
             command=edition.command,
         )
-        self.filled = filled_in(self.course, self.answers, names)
+        self.filled = exercises_to_run(self.course, self.answers, names)
         self.lanes = cores() if can_fork() else 1  # without fork, each lane would import torch
         self.pool: Pool | None = None
         self.starting = threading.Lock()
@@ -76,7 +76,7 @@ def judge_all(grader: Grader, names: Sequence[str], threads: int) -> None:
 
 
 @contextmanager
-def grading_saved(saved: Saved, names: Sequence[str]) -> Iterator[Grader]:
+def grade_saved_answers(saved: SavedAnswers, names: Sequence[str]) -> Iterator[Grader]:
     """A marker of the saved notebooks, which has judged these exercises already."""
     grader = SavedGrader(saved, names)
     try:
@@ -86,11 +86,11 @@ def grading_saved(saved: Saved, names: Sequence[str]) -> Iterator[Grader]:
         grader.close()
 
 
-def progress_of(saved: Saved) -> Progress:
+def progress_of(saved: SavedAnswers) -> Progress:
     edition = saved.edition
     parts = [name for name in edition.course.model if name in edition.course.exercises]
     names = [name for lesson in edition.lessons for name in lesson.names] + parts
-    with grading_saved(saved, names) as grader:
+    with grade_saved_answers(saved, names) as grader:
         verdicts = {name: grader.verdict(name) for name in names}
     files = {it.name: path.name for it in edition.lessons if (path := saved.path(it))}
     remarks = [*saved.problems.values(), *saved.renamed(edition.lessons)]

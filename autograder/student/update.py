@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from autograder.reading.build_stamp import Notebook, fingerprint, stamp
 from autograder.reading.cells import FENCED
-from autograder.reading.stamp import Notebook, fingerprint, stamp
 from autograder.reading.statements import statements_in
 from autograder.student.kernel.cell_runs import names_in
 

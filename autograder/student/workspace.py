@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from autograder.common.layout import MANIFEST, ROOT
 from autograder.common.progress import track
 from autograder.common.terminal import course_command
@@ -14,9 +14,9 @@ from autograder.common.wording import counted
 from autograder.course import Lesson
 from autograder.edition import open_edition
 from autograder.judging.recorded import BLANKS
+from autograder.reading.build_stamp import FORMAT, Notebook, stamp
 from autograder.reading.cells import read_notebook
-from autograder.reading.stamp import FORMAT, Notebook, stamp
-from autograder.student.saved import Saved
+from autograder.student.saved_answers import SavedAnswers
 from autograder.student.update import merged
 
 RELOAD = "If it is open: File > Reload Notebook from Disk."
@@ -48,7 +48,7 @@ def back_up(path: Path) -> Path:
     """Copy a file into `backups/` beside it, under a name that is not taken."""
     names = (path.parent / "backups" / f"{path.stem}-{n}{path.suffix}" for n in itertools.count(1))
     backup = next(name for name in names if not name.exists())
-    write_whole(backup, path.read_bytes())
+    write_atomically(backup, path.read_bytes())
     return backup
 
 
@@ -58,18 +58,18 @@ def read(path: Path) -> Notebook:
 
 def replace_lesson(path: Path, notebook: Notebook) -> Path:
     backup = back_up(path)
-    write_whole(path, json.dumps(notebook, indent=1))
+    write_atomically(path, json.dumps(notebook, indent=1))
     return backup
 
 
 def fill(folder: Path) -> Iterator[str]:
     """Copy missing lessons, and bring in the text of updated ones. Yields a line for each thing done."""
     edition, copied = open_edition(folder), 0
-    saved = Saved(edition, folder)
+    saved = SavedAnswers(edition, folder)
     for lesson in track(edition.lessons, "Looking through the lessons"):
         source, path = original(folder, lesson), saved.path(lesson)
         if not path:
-            write_whole(folder / lesson.filename, source.read_bytes())
+            write_atomically(folder / lesson.filename, source.read_bytes())
             copied += 1
         elif not edition.manifest:
             try:
@@ -90,7 +90,7 @@ def update(path: Path, new: Notebook) -> Iterator[str]:
 
 def reset(folder: Path, name: str, keep_answers: bool) -> str:
     edition = open_edition(folder)
-    saved = Saved(edition, folder)
+    saved = SavedAnswers(edition, folder)
     copies = {path.name: it for it in edition.lessons for path in saved.copies(it)}
     lesson = copies.get(name) or edition.course.lesson(name)
     if lesson not in edition.lessons:
@@ -103,7 +103,7 @@ def reset(folder: Path, name: str, keep_answers: bool) -> str:
         path = next(iter(saved.copies(lesson)), folder / lesson.filename)
     fresh = read(original(folder, lesson))
     if not path.exists():
-        write_whole(path, json.dumps(fresh, indent=1))
+        write_atomically(path, json.dumps(fresh, indent=1))
         return f"Copied {path}."
     backup = replace_lesson(path, merged(read(path), fresh) if keep_answers else fresh)
     state = "has fresh text around your own cells" if keep_answers else "is fresh"

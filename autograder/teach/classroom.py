@@ -14,11 +14,11 @@ from filelock import FileLock, Timeout
 from autograder.common.errors import CourseError
 from autograder.common.terminal import teach_command
 from autograder.course import Course, Exercise, Lesson, Question, load_course, suggest, validated
-from autograder.reading.stamp import Notebook
-from autograder.reading.written import GivenText, tag_of
+from autograder.reading.build_stamp import Notebook
+from autograder.reading.written_answers import GivenText, tag_of
 from autograder.teach.lms.nbgrader_config import add_new_plugins
-from autograder.teach.release.history import versions_of
-from autograder.teach.settings import AssignmentSettings, Settings, read_settings
+from autograder.teach.release.history import released_versions
+from autograder.teach.settings import AssignmentSettings, ClassSettings, read_settings
 
 SETTINGS, SECRET, GRADEBOOK = "course.yml", "secret.txt", "gradebook.db"
 
@@ -26,7 +26,7 @@ SETTINGS, SECRET, GRADEBOOK = "course.yml", "secret.txt", "gradebook.db"
 @dataclass(frozen=True)
 class Classroom:
     root: Path
-    settings: Settings
+    settings: ClassSettings
     course: Course
     """Every lesson, with the class's points, own exercises and assignments."""
 
@@ -34,10 +34,10 @@ class Classroom:
     def exchange(self) -> Path | None:
         return self.settings.exchange and self.root / self.settings.exchange.expanduser()
 
-    def plan(self, name: str) -> "Plan":
+    def assignment(self, name: str) -> "Assignment":
         if name not in self.settings.assignments:
             raise CourseError(f"There is no assignment {name!r}. {suggest(name, self.settings.assignments)}")
-        return Plan(self, name, self.settings.assignments[name])
+        return Assignment(self, name, self.settings.assignments[name])
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -51,7 +51,7 @@ class Classroom:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Assignment:
     """One assignment of a class."""
 
     classroom: Classroom
@@ -124,7 +124,7 @@ class Plan:
     @cached_property
     def given(self) -> dict[str, GivenText]:
         """The text that is no student's, by lesson."""
-        return {it.name: GivenText(versions_of(self.root, self.name, it)) for it in self.lessons}
+        return {it.name: GivenText(released_versions(self.root, self.name, it)) for it in self.lessons}
 
 
 def grade_id(part: Exercise | Question) -> str:
@@ -145,7 +145,7 @@ def gradebook_fault(path: Path, error: BaseException | None) -> CourseError:
     )
 
 
-def class_course(settings: Settings, path: Path) -> Course:
+def class_course(settings: ClassSettings, path: Path) -> Course:
     packaged = load_course()
     data: dict[str, Any] = packaged.model_dump(mode="json") | {"assignments": {}}
     lessons = {lesson["name"]: lesson for lesson in data["lessons"]}

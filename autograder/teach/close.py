@@ -3,36 +3,39 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from autograder.common.progress import track
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.records import students
 from autograder.teach.collect.submitted import settled
-from autograder.teach.deadlines import calendar_of, closed_file
-from autograder.teach.times import show_moment, timestamp_text
+from autograder.teach.deadlines import closed_file, load_deadlines
+from autograder.teach.times import format_time, timestamp_text
 
 
-def close(plan: Plan) -> Iterator[str]:
-    calendar, now = calendar_of(plan), datetime.now(UTC)
+def close(assignment: Assignment) -> Iterator[str]:
+    deadlines, now = load_deadlines(assignment), datetime.now(UTC)
     # What lies in submitted/ already came before the close, and is put on record as such.
-    for _ in settled(plan, calendar, track(students(plan), "Reading hand-ins")):
+    for _ in settled(assignment, deadlines, track(students(assignment), "Reading hand-ins")):
         pass
-    write_whole(closed_file(plan), timestamp_text(calendar.closed or now))
-    for name, moment in {"the class": plan.settings.deadline, **calendar.extensions}.items():
-        if moment and moment > now:
-            yield f"It was not due for {name} until {show_moment(moment)}. To undo this, add --reopen."
+    write_atomically(closed_file(assignment), timestamp_text(deadlines.closed or now))
+    for name, when in {"the class": assignment.settings.deadline, **deadlines.extensions}.items():
+        if when and when > now:
+            yield f"It was not due for {name} until {format_time(when)}. To undo this, add --reopen."
     yield (
-        f"Closed {plan.name}. Close it in your LMS too: later releases will now hold its solutions, "
+        f"Closed {assignment.name}. Close it in your LMS too: later releases will now hold its solutions, "
         "and feedback its model answers."
     )
 
 
-def reopen(plan: Plan) -> Iterator[str]:
-    was_closed = calendar_of(plan).is_closed
-    closed_file(plan).unlink(missing_ok=True)
-    if calendar_of(plan).is_closed:
-        yield f"{plan.name} is still past its cut-off. Move its deadline in course.yml."
+def reopen(assignment: Assignment) -> Iterator[str]:
+    was_closed = load_deadlines(assignment).is_closed
+    closed_file(assignment).unlink(missing_ok=True)
+    if load_deadlines(assignment).is_closed:
+        yield f"{assignment.name} is still past its cut-off. Move its deadline in course.yml."
     elif was_closed:
-        yield f"{plan.name} is open. Releases and feedback made while it was closed may hold its solutions."
+        yield (
+            f"{assignment.name} is open. "
+            "Releases and feedback made while it was closed may hold its solutions."
+        )
     else:
-        yield f"{plan.name} was not closed, so nothing was changed."
+        yield f"{assignment.name} was not closed, so nothing was changed."

@@ -15,14 +15,14 @@ from autograder.showing.text import printable
 from autograder.teach.interruptions import saying_why_it_stopped
 
 if TYPE_CHECKING:
-    from autograder.teach.classroom import Plan
+    from autograder.teach.classroom import Assignment
 
 app = typer.Typer(
     help="Release, collect and grade a class. Begin with the command `init DIR`, and work in DIR.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
-Assignment = Annotated[str, typer.Argument(metavar="ASSIGNMENT", help="Its name in course.yml.")]
+AssignmentName = Annotated[str, typer.Argument(metavar="ASSIGNMENT", help="Its name in course.yml.")]
 Students = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Only this student. Can be repeated.")
 ]
@@ -30,22 +30,22 @@ NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The class folder
 
 
 @contextmanager
-def command(doing: str) -> Iterator[None]:
+def running_command(doing: str) -> Iterator[None]:
     with saying_why_it_stopped(), working(doing):
         yield
 
 
 @contextmanager
-def working_on(assignment: str, doing: str) -> "Iterator[Plan]":
-    with command(f"{doing} {assignment}"):
+def open_assignment(name: str, doing: str) -> "Iterator[Assignment]":
+    with running_command(f"{doing} {name}"):
         from autograder.teach.classroom import open_classroom
 
         classroom = open_classroom(Path.cwd())
         with classroom.locked():
-            yield classroom.plan(assignment)
+            yield classroom.assignment(name)
 
 
-def tell(lines: Iterable[str], stream: TextIO | None = None) -> None:
+def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
     """File names in these lines are students' text."""
     for line in lines:
         print(printable(line).replace("\n", " "), file=stream, flush=True)
@@ -54,7 +54,7 @@ def tell(lines: Iterable[str], stream: TextIO | None = None) -> None:
 @app.command()
 def init(folder: NewFolder) -> None:
     """Make a class folder, with its secret seed and a course.yml to edit."""
-    with command(f"Making {folder}"):
+    with running_command(f"Making {folder}"):
         from autograder.course import load_course
         from autograder.teach.init import create_class
 
@@ -67,17 +67,17 @@ def init(folder: NewFolder) -> None:
 
 
 @app.command()
-def release(assignment: Assignment) -> None:
+def release(name: AssignmentName) -> None:
     """Write release/ASSIGNMENT and its zip, and publish it if there is an exchange."""
-    with working_on(assignment, "Releasing") as plan:
+    with open_assignment(name, "Releasing") as assignment:
         from autograder.teach.release import release
 
-        tell(release.release(plan))
+        print_lines(release.release(assignment))
 
 
 @app.command()
 def collect(
-    assignment: Assignment,
+    name: AssignmentName,
     source: Annotated[
         Path | None, typer.Argument(metavar="[ZIP_OR_FOLDER]", help="Default: the exchange.")
     ] = None,
@@ -86,15 +86,15 @@ def collect(
     ] = False,
 ) -> None:
     """Take in a Canvas or Moodle zip, a folder with a subfolder for each student, or the exchange."""
-    with working_on(assignment, "Collecting") as plan:
+    with open_assignment(name, "Collecting") as assignment:
         from autograder.teach.collect import collect
 
-        tell(collect.collect(plan, source, anyway))
+        print_lines(collect.collect(assignment, source, anyway))
 
 
 @app.command()
 def grade(
-    assignment: Assignment,
+    name: AssignmentName,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
     student: Students = None,
     again: Annotated[bool, typer.Option("--again", help="Also redo what has not changed.")] = False,
@@ -103,53 +103,58 @@ def grade(
     ] = False,
 ) -> None:
     """Grade whatever has changed. Marks and comments made by hand are kept."""
-    with working_on(assignment, "Grading") as plan:
+    with open_assignment(name, "Grading") as assignment:
         from autograder.teach.collect.records import students, students_called
         from autograder.teach.grade import grade
 
-        if not students(plan):
+        if not students(assignment):
             raise CourseError(
-                f"There is nothing to grade. Run `{teach_command('collect', plan.name)}` first."
+                f"There is nothing to grade. Run `{teach_command('collect', assignment.name)}` first."
             )
-        names = students_called(plan, student) if student else students(plan)
-        count = grade.grade(plan, names, confined=not unconfined, again=again)
+        names = students_called(assignment, student) if student else students(assignment)
+        count = grade.grade(assignment, names, confined=not unconfined, again=again)
 
         # These load nbgrader, which `grading` does while its fork server starts.
         from autograder.teach.grade.summary import sum_up
-        from autograder.teach.gradebook.totals import warnings_for
+        from autograder.teach.gradebook.totals import grade_warnings
 
-        totals = sum_up(plan, names, as_json)
+        totals = sum_up(assignment, names, as_json)
         done = f"Graded {count}{', unconfined' * unconfined}; {len(totals) - count} unchanged."
-        lines = [*warnings_for(plan, totals, whole_class=not student)]
-        tell([*lines, f"{done} Next: {teach_command('export', plan.name)}"], sys.stderr if as_json else None)
+        lines = [*grade_warnings(assignment, totals, whole_class=not student)]
+        print_lines(
+            [*lines, f"{done} Next: {teach_command('export', assignment.name)}"],
+            sys.stderr if as_json else None,
+        )
 
 
 @app.command()
 def feedback(
-    assignment: Assignment,
+    name: AssignmentName,
     publish: Annotated[bool, typer.Option("--publish", help="Also send the pages to the exchange.")] = False,
     student: Students = None,
 ) -> None:
     """Write a page for each student that explains every lost point."""
-    with working_on(assignment, "Writing feedback on") as plan:
+    with open_assignment(name, "Writing feedback on") as assignment:
         from autograder.teach.collect.records import students_called
         from autograder.teach.report.feedback import write_feedback
 
-        tell(write_feedback(plan, publish, students_called(plan, student) if student else None))
+        print_lines(
+            write_feedback(assignment, publish, students_called(assignment, student) if student else None)
+        )
 
 
 @app.command()
-def report(assignment: Assignment) -> None:
+def report(name: AssignmentName) -> None:
     """Write one page of scores, pass rates, common misconceptions, and who needs attention."""
-    with working_on(assignment, "Writing the report on") as plan:
+    with open_assignment(name, "Writing the report on") as assignment:
         from autograder.teach.report.class_report import write_report
 
-        tell(write_report(plan))
+        print_lines(write_report(assignment))
 
 
 @app.command()
 def export(
-    assignment: Assignment,
+    name: AssignmentName,
     sheet: Annotated[
         Path | None, typer.Argument(metavar="[SHEET]", help="A Canvas gradebook or Moodle worksheet, as CSV.")
     ] = None,
@@ -157,36 +162,36 @@ def export(
     out: Annotated[Path | None, typer.Option(help="Default: a file in exports/.")] = None,
 ) -> None:
     """Write the grades as a plain CSV, or into a copy of your LMS's sheet."""
-    with working_on(assignment, "Exporting") as plan:
+    with open_assignment(name, "Exporting") as assignment:
         from autograder.teach.report import export
 
-        tell(export.export(plan, sheet, column, out))
+        print_lines(export.export(assignment, sheet, column, out))
 
 
 @app.command()
 def close(
-    assignment: Assignment, reopen: Annotated[bool, typer.Option("--reopen", help="Undo closing.")] = False
+    name: AssignmentName, reopen: Annotated[bool, typer.Option("--reopen", help="Undo closing.")] = False
 ) -> None:
     """Take no more hand-ins, so that later releases may carry this assignment's reference code."""
-    with working_on(assignment, "Reopening" if reopen else "Closing") as plan:
+    with open_assignment(name, "Reopening" if reopen else "Closing") as assignment:
         from autograder.teach import close
 
-        tell(close.reopen(plan) if reopen else close.close(plan))
+        print_lines(close.reopen(assignment) if reopen else close.close(assignment))
 
 
 @app.command()
 def gradescope(
-    assignment: Assignment,
+    name: AssignmentName,
     unconfined: Annotated[
         bool, typer.Option("--unconfined", help="Grade even where Gradescope's machine cannot confine code.")
     ] = False,
 ) -> None:
     """Write an autograder zip for Gradescope."""
-    with working_on(assignment, "Packing") as plan:
+    with open_assignment(name, "Packing") as assignment:
         from autograder.teach.lms.gradescope import write_autograder
 
-        path = write_autograder(plan, unconfined)
-        worth = sum(plan.points[name] for name in plan.exercises)
+        path = write_autograder(assignment, unconfined)
+        worth = sum(assignment.points[it] for it in assignment.exercises)
         print(
             f"Wrote {path}, worth {worth:g} points. It holds the solutions: upload it only as the autograder."
         )
@@ -200,7 +205,7 @@ def demo(
     students: Annotated[int, typer.Option(min=1, max=9999, help="How many to simulate.")] = 60,
 ) -> None:
     """Make a class of simulated students, released and collected, to try the other commands on."""
-    with command("Simulating a class"):
+    with running_command("Simulating a class"):
         from autograder.teach.demo.demo import make_demo
 
-        tell(make_demo(folder, students))
+        print_lines(make_demo(folder, students))

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from autograder.common.errors import CourseError
 from autograder.common.wording import counted
-from autograder.teach.classroom import GRADEBOOK, Plan, gradebook_fault
+from autograder.teach.classroom import GRADEBOOK, Assignment, gradebook_fault
 from autograder.teach.lms.statuses import Statuses, load_statuses
 from autograder.teach.names import folded
 from autograder.teach.settings import AssignmentSettings
-from autograder.teach.times import parse_moment, show_moment
+from autograder.teach.times import format_time, parse_time
 
 DAY = timedelta(days=1)
 
@@ -29,7 +29,7 @@ class Lateness:
 
 
 @dataclass(frozen=True)
-class Calendar:
+class Deadlines:
     settings: AssignmentSettings
     extensions: Mapping[str, datetime]
     closed: datetime | None
@@ -40,13 +40,13 @@ class Calendar:
     def extended(self) -> dict[str, list[datetime]]:
         """The extensions, under the names that `Record.aliases` has."""
         extended: dict[str, list[datetime]] = {}
-        for name, moment in self.extensions.items():
-            extended.setdefault(folded(name), []).append(moment)
+        for name, when in self.extensions.items():
+            extended.setdefault(folded(name), []).append(when)
         return extended
 
     def due(self, aliases: Collection[str]) -> datetime | None:
         """For the student who is known by these names. In UTC, where a day is always 24 hours."""
-        granted = [moment for alias in aliases for moment in self.extended.get(alias, ())]
+        granted = [when for alias in aliases for when in self.extended.get(alias, ())]
         return self.settings.deadline and max([self.settings.deadline, *granted]).astimezone(UTC)
 
     def cut_off(self, aliases: Collection[str]) -> datetime | None:
@@ -89,45 +89,47 @@ class Calendar:
         deadline, late = self.settings.deadline, self.settings.late
         if not deadline:
             return ""
-        text = f"Due {show_moment(deadline)}."
+        text = f"Due {format_time(deadline)}."
         if late and late.last_day != 0:
             text += f" Each day late, or part of one, costs {late.percent_per_day:g}% of the score"
             text += f", for up to {counted(late.last_day, 'day')}." if late.last_day else "."
         return text
 
 
-def closed_file(plan: Plan) -> Path:
-    return plan.root / "closed" / f"{plan.name}.txt"
+def closed_file(assignment: Assignment) -> Path:
+    return assignment.root / "closed" / f"{assignment.name}.txt"
 
 
-def granted_in_nbgrader(plan: Plan) -> dict[str, timedelta]:
+def formgrader_extensions(assignment: Assignment) -> dict[str, timedelta]:
     """Extensions from Formgrader. The gradebook stores a length of time as a date after 1970."""
     query = (
         "SELECT student_id, extension FROM submitted_assignment JOIN assignment "
         "ON assignment.id = assignment_id WHERE name = ? AND extension IS NOT NULL"
     )
-    path = plan.root / GRADEBOOK
+    path = assignment.root / GRADEBOOK
     if not (path.is_file() and path.stat().st_size):
         return {}
     try:
         with closing(sqlite3.connect(path)) as db:
-            rows = db.execute(query, [plan.name]).fetchall()
+            rows = db.execute(query, [assignment.name]).fetchall()
     except sqlite3.DatabaseError as error:
         raise gradebook_fault(path, error) from None
     return {student: datetime.fromisoformat(it) - datetime(1970, 1, 1) for student, it in rows}
 
 
-def calendar_of(plan: Plan) -> Calendar:
-    path, extensions = closed_file(plan), dict(plan.settings.extensions)
-    statuses, zone = load_statuses(plan), plan.classroom.settings.moodle_time_zone
-    if deadline := plan.settings.deadline:
-        granted = [(student, deadline + extra) for student, extra in granted_in_nbgrader(plan).items()]
+def load_deadlines(assignment: Assignment) -> Deadlines:
+    path, extensions = closed_file(assignment), dict(assignment.settings.extensions)
+    statuses, zone = load_statuses(assignment), assignment.classroom.settings.moodle_time_zone
+    if deadline := assignment.settings.deadline:
+        granted = [
+            (student, deadline + extra) for student, extra in formgrader_extensions(assignment).items()
+        ]
         for student, theirs in statuses.items():
             granted += [(student, end) for it in theirs.values() if (end := it.extended_to(deadline, zone))]
-        for student, moment in granted:
-            extensions[student] = max(moment, extensions.get(student, deadline))
+        for student, when in granted:
+            extensions[student] = max(when, extensions.get(student, deadline))
     try:
-        closed = parse_moment(path.read_text(encoding="utf-8")) if path.is_file() else None
+        closed = parse_time(path.read_text(encoding="utf-8")) if path.is_file() else None
     except ValueError as error:
         raise CourseError(f"{path}: {error}.") from None
-    return Calendar(plan.settings, extensions, closed, statuses, zone)
+    return Deadlines(assignment.settings, extensions, closed, statuses, zone)

@@ -19,14 +19,14 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from autograder.common.errors import CourseError
 from autograder.common.terminal import teach_command
 from autograder.showing.text import printable
-from autograder.teach.classroom import Plan, open_classroom
+from autograder.teach.classroom import Assignment, open_classroom
 from autograder.teach.collect.records import load_record, students
 from autograder.teach.collect.submitted import settle
-from autograder.teach.deadlines import calendar_of
+from autograder.teach.deadlines import load_deadlines
 from autograder.teach.grade.autograded import autograded_notebook
 from autograder.teach.grade.results import load_result
-from autograder.teach.gradebook.totals import class_marks, warnings_for
-from autograder.teach.release.history import keep_release
+from autograder.teach.gradebook.totals import class_grades, grade_warnings
+from autograder.teach.release.history import archive_release
 from autograder.teach.release.secrecy import secret_references
 from autograder.teach.report.feedback import page_file
 
@@ -62,7 +62,7 @@ def failing_as(kind: type[Exception], app: Any) -> Iterator[None]:
 def keep_generated(assignment: str, student: str, notebooks: list[str]) -> None:
     """nbgrader's Generate makes a release too, from the notebooks in source/."""
     folder = Path(notebooks[0]).parent
-    keep_release(folder.parents[1], folder.name)
+    archive_release(folder.parents[1], folder.name)
 
 
 class Collect(ExchangeCollect):
@@ -76,9 +76,9 @@ class Collect(ExchangeCollect):
 def take_in(assignment: str, student: str, notebooks: list[str]) -> None:
     """Runs before nbgrader reads a student's notebooks, because it fails on renamed or damaged ones."""
     folder = Path(notebooks[0]).parent
-    plan = open_classroom(folder.parents[2]).plan(folder.name)
-    with plan.classroom.locked():
-        settle(plan, load_record(plan, folder.parent.name), calendar_of(plan))
+    opened = open_classroom(folder.parents[2]).assignment(folder.name)
+    with opened.classroom.locked():
+        settle(opened, load_record(opened, folder.parent.name), load_deadlines(opened))
     notebooks[:] = [str(it) for it in sorted(folder.glob("*.ipynb"))]
 
 
@@ -87,33 +87,33 @@ class Grade(NbGraderPreprocessor):
 
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
         converter, asked = self.parent.parent, resources["nbgrader"]
-        plan = open_classroom(Path(converter.coursedir.root)).plan(asked["assignment"])
+        assignment = open_classroom(Path(converter.coursedir.root)).assignment(asked["assignment"])
         done = vars(converter).setdefault("gpt_course_graded", set())
-        if plan.name not in done:
+        if assignment.name not in done:
             student = converter.coursedir.student_id
             only = [f"--student={student}"] if student == asked["student"] else []
-            teach(converter, "grade", plan.name, *only)
-            done.add(plan.name)
-        result = load_result(plan, asked["student"])
+            teach(converter, "grade", assignment.name, *only)
+            done.add(assignment.name)
+        result = load_result(assignment, asked["student"])
         if not result:
             raise CourseError(
-                f"{asked['student']} was not graded. Run `{teach_command('grade', plan.name)}`."
+                f"{asked['student']} was not graded. Run `{teach_command('grade', assignment.name)}`."
             )
-        lesson = plan.course.lesson(asked["notebook"])
-        notebook = autograded_notebook(plan, lesson, result, secret_references(plan))
+        lesson = assignment.course.lesson(asked["notebook"])
+        notebook = autograded_notebook(assignment, lesson, result, secret_references(assignment))
         return nbformat.from_dict(notebook), resources
 
 
-def run_feedback(app: Any, assignment: str, *options: str) -> Plan:
+def run_feedback(app: Any, name: str, *options: str) -> Assignment:
     """For the students whom nbgrader was asked about."""
-    plan = open_classroom(Path(app.coursedir.root)).plan(assignment)
+    assignment = open_classroom(Path(app.coursedir.root)).assignment(name)
     pattern, excluded = app.coursedir.student_id or "*", app.coursedir.student_id_exclude.split(",")
-    everybody = students(plan)
+    everybody = students(assignment)
     chosen = [it for it in everybody if fnmatchcase(it, pattern) and it not in excluded]
     if everybody and not chosen:
-        raise CourseError(f"Nothing was collected from {pattern} for {assignment}.")
-    teach(app, "feedback", assignment, *options, *(f"--student={it}" for it in chosen if chosen != everybody))
-    return plan
+        raise CourseError(f"Nothing was collected from {pattern} for {name}.")
+    teach(app, "feedback", name, *options, *(f"--student={it}" for it in chosen if chosen != everybody))
+    return assignment
 
 
 class Feedback(Exporter):
@@ -126,11 +126,11 @@ class Feedback(Exporter):
         converter.force = True  # nbgrader would keep a page from before a new mark or extension
         with failing_as(NbGraderException, converter):
             names = sorted({Path(it).name for it in converter.assignments})
-            self.plans = {it: run_feedback(converter, it) for it in names}
+            self.assignments = {it: run_feedback(converter, it) for it in names}
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> tuple[Any, Any]:
         asked = resources["nbgrader"]
-        page = page_file(self.plans[asked["assignment"]], asked["student"])
+        page = page_file(self.assignments[asked["assignment"]], asked["student"])
         return page.read_text(encoding="utf-8"), resources | {"output_extension": self.file_extension}
 
 
@@ -167,14 +167,14 @@ class Export(CsvExportPlugin):
         assignments = classroom.settings.assignments
         with classroom.locked():
             for name in sorted(assignments.keys() & map(str, self.assignment or assignments)):
-                plan = classroom.plan(name)
-                found |= {(name, it): ["", "", ""] for it in students(plan)}
-                totals = [it.total for it in class_marks(plan)] if name in graded else []
+                assignment = classroom.assignment(name)
+                found |= {(name, it): ["", "", ""] for it in students(assignment)}
+                totals = [it.total for it in class_grades(assignment)] if name in graded else []
                 for it in (it for it in totals if it.points is not None):
                     found[name, it.record.student] = [
                         str(float(x)) for x in (it.earned, it.penalty, it.points or 0)
                     ]
-                for warning in warnings_for(plan, totals, whole_class=False):
+                for warning in grade_warnings(assignment, totals, whole_class=False):
                     self.log.warning("%s", printable(warning))
         gradebook.db.expire_all()
         return found

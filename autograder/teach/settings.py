@@ -11,8 +11,8 @@ import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from autograder.common.errors import CourseError
-from autograder.course import IDENTIFIER, Strict, validated
-from autograder.teach.times import parse_moment, parse_place
+from autograder.course import IDENTIFIER, StrictModel, validated
+from autograder.teach.times import parse_time, require_zone
 
 FORMAT = 1
 
@@ -24,14 +24,14 @@ def plain_name(name: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(plain_name)]
-Moment = Annotated[datetime, BeforeValidator(parse_moment)]
-Zone = Annotated[tzinfo, PlainValidator(parse_place)]
+ZonedTime = Annotated[datetime, BeforeValidator(parse_time)]
+Zone = Annotated[tzinfo, PlainValidator(require_zone)]
 Points = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda it: [it] if isinstance(it, str) else it)]
 Percent = Annotated[float, BeforeValidator(lambda it: it.removesuffix("%") if isinstance(it, str) else it)]
 
 
-class Late(Strict):
+class LatePolicy(StrictModel):
     percent_per_day: Percent = Field(ge=0, le=100)
     days: int | None = Field(None, ge=0, le=1000)
     grace_minutes: int = Field(0, ge=0, le=100_000)
@@ -44,15 +44,15 @@ class Late(Strict):
         return self.days
 
 
-class AssignmentSettings(Strict):
+class AssignmentSettings(StrictModel):
     lessons: Names = Field(min_length=1)
     leave_out: Names = ()
     points: dict[str, Points] = {}
     hints: bool = True
-    deadline: Moment | None = None
-    late: Late | None = None
-    extensions: dict[str, Moment] = {}
-    handed_in: dict[str, Moment] = {}
+    deadline: ZonedTime | None = None
+    late: LatePolicy | None = None
+    extensions: dict[str, ZonedTime] = {}
+    handed_in: dict[str, ZonedTime] = {}
     accept: Names = ()
 
     @property
@@ -63,19 +63,19 @@ class AssignmentSettings(Strict):
     def times_fit_together(self) -> Self:
         if not self.deadline and (self.late or self.extensions):
             raise ValueError("`late` and `extensions` need a `deadline`")
-        for student, moment in self.extensions.items():
-            if self.deadline and moment < self.deadline:
+        for student, when in self.extensions.items():
+            if self.deadline and when < self.deadline:
                 raise ValueError(f"the extension of {student} ends before the deadline")
         return self
 
 
-class OwnExercise(Strict):
+class OwnExercise(StrictModel):
     lesson: str
     points: Points
     minutes: int = Field(10, gt=0)
 
 
-class Settings(Strict):
+class ClassSettings(StrictModel):
     format: int
     name: Name
     simulated: bool = False
@@ -97,9 +97,9 @@ class TextLoader(yaml.BaseLoader):
         return {key: value for key, value in mapping.items() if value not in ("", "~", "null")}
 
 
-def yaml_fault(error: yaml.MarkedYAMLError) -> str:
-    marks = filter(None, [error.context_mark, error.problem_mark])
-    lines = " to ".join(dict.fromkeys(str(it.line + 1) for it in marks))
+def yaml_error_text(error: yaml.MarkedYAMLError) -> str:
+    positions = filter(None, [error.context_mark, error.problem_mark])
+    lines = " to ".join(dict.fromkeys(str(it.line + 1) for it in positions))
     problem = str(error.problem).replace(
         "found character '\\t' that cannot start any token", "there is a tab"
     )
@@ -109,15 +109,15 @@ def yaml_fault(error: yaml.MarkedYAMLError) -> str:
     )
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path) -> ClassSettings:
     try:
         data = yaml.load(path.read_bytes(), TextLoader)
     except yaml.reader.ReaderError:
         raise CourseError(f"{path} is not plain UTF-8 text. Save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
-        raise CourseError(f"{path} is not valid YAML: {yaml_fault(error)}") from None
+        raise CourseError(f"{path} is not valid YAML: {yaml_error_text(error)}") from None
     if not isinstance(data, dict) or "format" not in data:
         raise CourseError(f"{path} is not a class's course.yml: it has no `format` line.")
     if data["format"] != str(FORMAT):
         raise CourseError(f"{path} has format {data['format']}, not {FORMAT}. Update gpt-course.")
-    return validated(Settings, data, path)
+    return validated(ClassSettings, data, path)

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
-MOMENT = re.compile(
+DATE_AND_TIME = re.compile(
     r"(?P<day>[12]\d{3}-\d\d?-\d\d?)(?:T|,?\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
     r"\s*(?:(?P<half>[ap])\.?m\.?(?![a-z]))?\s*(?P<zone>.*)",
     re.IGNORECASE,
@@ -23,8 +23,8 @@ def parse_zone(text: str) -> tzinfo | None:
     return next((ZoneInfo(it) for it in places if it.lower() == text.lower().replace(" ", "_")), None)
 
 
-def parse_moment(text: object) -> datetime:
-    found = MOMENT.fullmatch(str(text).strip())
+def parse_time(text: object) -> datetime:
+    found = DATE_AND_TIME.fullmatch(str(text).strip())
     if not found:
         raise ValueError(f"{text!r} is not a date with a time of day. {ADVICE}")
     zone = parse_zone(found["zone"])
@@ -33,36 +33,36 @@ def parse_moment(text: object) -> datetime:
     clock = f"{found['day']} {found['hour']}:{found['minute']}:{found['second'] or 0}"
     try:
         if found["half"]:
-            moment = datetime.strptime(f"{clock} {found['half']}m", "%Y-%m-%d %I:%M:%S %p")
+            when = datetime.strptime(f"{clock} {found['half']}m", "%Y-%m-%d %I:%M:%S %p")
         else:
-            moment = datetime.strptime(clock, "%Y-%m-%d %H:%M:%S")
+            when = datetime.strptime(clock, "%Y-%m-%d %H:%M:%S")
     except ValueError:
         raise ValueError(f"{text!r} is no real date and time. {ADVICE}") from None
-    moment = moment.replace(tzinfo=zone)
-    if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+    when = when.replace(tzinfo=zone)
+    if when.utcoffset() != when.replace(fold=1).utcoffset():
         raise ValueError(f"{text!r} is skipped or repeated when the clocks change. Choose another time")
-    return moment
+    return when
 
 
-def parse_place(text: object) -> tzinfo:
+def require_zone(text: object) -> tzinfo:
     if zone := parse_zone(str(text).strip()):
         return zone
     raise ValueError(f"{text!r} is no clear time zone. Write it like America/New_York")
 
 
-def show_moment(moment: datetime) -> str:
+def format_time(when: datetime) -> str:
     """In its own zone, and in UTC."""
-    universal = f"{moment.astimezone(UTC):%a %Y-%m-%d %H:%M} UTC"
-    if moment.tzinfo is UTC or str(moment.tzinfo) == "UTC":
+    universal = f"{when.astimezone(UTC):%a %Y-%m-%d %H:%M} UTC"
+    if when.tzinfo is UTC or str(when.tzinfo) == "UTC":
         return universal
-    return f"{moment:%a %Y-%m-%d %H:%M} {moment.tzinfo} ({universal})"
+    return f"{when:%a %Y-%m-%d %H:%M} {when.tzinfo} ({universal})"
 
 
-def timestamp_text(moment: datetime) -> str:
+def timestamp_text(when: datetime) -> str:
     """As in nbgrader's timestamp.txt."""
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
-def naive_utc(moment: datetime | None) -> datetime | None:
+def naive_utc(when: datetime | None) -> datetime | None:
     """As in nbgrader's gradebook."""
-    return moment and moment.astimezone(UTC).replace(tzinfo=None, microsecond=0)
+    return when and when.astimezone(UTC).replace(tzinfo=None, microsecond=0)

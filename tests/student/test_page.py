@@ -12,7 +12,7 @@ import autograder.student
 from autograder.edition import open_edition
 from autograder.student.check_targets import expand
 from autograder.student.commands import add_up
-from autograder.student.saved import Saved
+from autograder.student.saved_answers import SavedAnswers
 from tests.kernel import Kernel
 from tests.support import COURSE, lesson_notebook, save_lesson
 
@@ -222,7 +222,7 @@ def test_of_two_copies_the_fixed_one_counts_everywhere(kernel, tmp_path, fixed):
     page.save()
     other = Notebook(kernel, copy if fixed == original.name else original)
     other.save()  # the newer one, as it is once it has been looked at
-    assert Saved(open_edition(tmp_path), tmp_path).path(COURSE.lesson("02")).name == fixed
+    assert SavedAnswers(open_edition(tmp_path), tmp_path).path(COURSE.lesson("02")).name == fixed
     assert expand([tmp_path]) == [tmp_path / fixed]
     other.run(ANSWER)
     other.save()

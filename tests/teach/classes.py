@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 
 from autograder.authoring.blanks import solved_cell
 from autograder.authoring.library import Library
-from autograder.reading.written import tag_of
+from autograder.reading.written_answers import tag_of
 from autograder.teach.commands import app
 from tests.support import COURSE
 

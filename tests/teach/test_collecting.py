@@ -15,7 +15,7 @@ DUE = "2020-03-01 12:00 UTC"
 
 
 def record(room, student):
-    return load_record(open_classroom(room).plan("head"), student)
+    return load_record(open_classroom(room).assignment("head"), student)
 
 
 def counting(room, student):
@@ -40,7 +40,7 @@ def hand_in(room, written, time):
 )
 def test_a_zip_says_whose_file_is_whose(room, path, student, lms):
     collect(room, {path: (notebook := filled(room))}, as_zip=True)
-    assert students(open_classroom(room).plan("head")) == [student]
+    assert students(open_classroom(room).assignment("head")) == [student]
     found = record(room, student)
     assert (found.lms, found.marked_late, found.problems, found.notes) == (lms, "LATE" in path, {}, ())
     (original,) = (room / "originals").rglob("*.ipynb")

@@ -12,7 +12,7 @@ from autograder.common.errors import CourseError
 from autograder.teach.classroom import open_classroom
 from autograder.teach.collect.records import students
 from autograder.teach.lms.moodle import read_status
-from autograder.teach.times import parse_moment, parse_place
+from autograder.teach.times import parse_time, require_zone
 from tests.teach.classes import (
     FILE,
     as_bytes,
@@ -129,7 +129,7 @@ def test_a_student_has_the_name_that_moodle_last_showed(folder):
 def test_groups_whose_names_end_alike_stay_apart(room):
     for name in ("red_1_101_9001_", "blue_1_102_9002_"):
         collect(room, {name + FILE: filled(room)})
-    assert students(open_classroom(room).plan("head")) == ["blue_1", "red_1"]
+    assert students(open_classroom(room).assignment("head")) == ["blue_1", "red_1"]
 
 
 def test_a_moodle_teams_grade_goes_to_its_members_only(folder):
@@ -197,9 +197,9 @@ def test_a_due_date_that_moodle_lacks_needs_its_time_zone(folder):
     ],
 )
 def test_a_worksheets_time_does_not_depend_on_the_sites_zone(zone, status, clock, times):
-    deadline = datetime(2020, 3, 1, 23, 59, tzinfo=parse_place(zone))
+    deadline = datetime(2020, 3, 1, 23, 59, tzinfo=require_zone(zone))
     found = read_status(SUBMITTED + status, clock).possible_times(deadline, None)
-    assert [it.replace(second=0) for it in found] == [parse_moment(f"2020-{it} UTC") for it in times]
+    assert [it.replace(second=0) for it in found] == [parse_time(f"2020-{it} UTC") for it in times]
 
 
 def test_a_name_in_the_settings_that_fits_two_students_is_not_guessed(folder):
@@ -229,5 +229,5 @@ def test_a_zip_that_does_not_give_its_encoding(room):
     for name, stand_in in names.items():
         data = data.replace(f"{stand_in}/".encode(), name + b"/")
     said = teach(room, "collect", "head", write(room.parent, {"a.zip": data}) / "a.zip").output
-    (garbled,) = set(students(open_classroom(room).plan("head"))) - {"José", "张伟"}
+    (garbled,) = set(students(open_classroom(room).assignment("head"))) - {"José", "张伟"}
     assert "3 new" in said and "cannot be decoded" in said and f"wrong: {garbled}." in said

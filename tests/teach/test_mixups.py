@@ -68,8 +68,10 @@ def test_a_late_hand_in_that_no_policy_covers_comes_with_the_ways_forward(graded
 
 
 def test_an_exercise_that_was_not_judged_comes_with_the_ways_forward(graded):
-    plan = open_classroom(graded).plan("head")
-    save_result(plan, "ann", replace(load_result(plan, "ann"), undecided={"Head": "It needs einops."}))
+    assignment = open_classroom(graded).assignment("head")
+    save_result(
+        assignment, "ann", replace(load_result(assignment, "ann"), undecided={"Head": "It needs einops."})
+    )
     assert "install the package that it lacks" in teach(graded, "export", "head").output
     configure(graded, accept="ann")
     assert "ann: Not graded as it now stands" in teach(graded, "export", "head").output
@@ -77,7 +79,7 @@ def test_an_exercise_that_was_not_judged_comes_with_the_ways_forward(graded):
 
 def test_a_late_penalty_may_have_a_percent_sign(room):
     configure(room, deadline="2020-03-01 12:00 UTC", late={"percent_per_day": "10%"})
-    assert open_classroom(room).plan("head").settings.late.percent_per_day == 10
+    assert open_classroom(room).assignment("head").settings.late.percent_per_day == 10
 
 
 def test_a_sheet_in_place_of_a_download_is_not_called_a_damaged_zip(room):

@@ -14,7 +14,7 @@ from autograder.teach.collect.own_files import own_files
 from autograder.teach.collect.records import inputs_of, load_record
 from autograder.teach.collect.submitted import settle
 from autograder.teach.collect.timeline import AFTER_CLOSE
-from autograder.teach.deadlines import calendar_of
+from autograder.teach.deadlines import load_deadlines
 from tests.support import lesson_notebook
 from tests.teach.classes import (
     FILE,
@@ -38,8 +38,8 @@ CUT_SHORT = '{"cells": [{"so'
 
 
 def record(room, student="ann"):
-    plan = open_classroom(room).plan("head")
-    return settle(plan, load_record(plan, student), calendar_of(plan))
+    assignment = open_classroom(room).assignment("head")
+    return settle(assignment, load_record(assignment, student), load_deadlines(assignment))
 
 
 def counting(room, student="ann", name=FILE):
@@ -218,7 +218,9 @@ def test_odd_times_stop_nobody_and_drop_nobody(graded):
 def test_accepting_one_student_changes_only_their_inputs(graded):
     def inputs(**settings):
         configure(graded, **settings)
-        return [inputs_of(open_classroom(graded).plan("head"), record(graded, it)) for it in ("ann", "bo")]
+        return [
+            inputs_of(open_classroom(graded).assignment("head"), record(graded, it)) for it in ("ann", "bo")
+        ]
 
     (ann, bo), (accepted, same) = inputs(), inputs(accept="ann")
     assert ann != accepted and bo == same

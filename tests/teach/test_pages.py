@@ -54,11 +54,11 @@ def test_the_report_has_every_student_with_the_exports_total(graded):
 
 
 def test_an_exercise_that_could_not_be_judged_shows_its_cause(graded):
-    plan, cause = open_classroom(graded).plan("head"), "It needs a package that grading lacks."
-    result = load_result(plan, "ann")
+    assignment, cause = open_classroom(graded).assignment("head"), "It needs a package that grading lacks."
+    result = load_result(assignment, "ann")
     verdicts = {name: it for name, it in result.verdicts.items() if name != "Head"}
-    save_result(plan, "ann", result := replace(result, verdicts=verdicts, undecided={"Head": cause}))
-    write_autograded(plan, "ann", result, ())
+    save_result(assignment, "ann", result := replace(result, verdicts=verdicts, undecided={"Head": cause}))
+    write_autograded(assignment, "ann", result, ())
     assert cause in (graded / "autograded/ann/head" / FILE).read_text(encoding="utf-8")
     assert "No grade yet" in feedback(graded, "ann")
     mark_by_hand(graded, "ann", 2.5, cell="check-Head")

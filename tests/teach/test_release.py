@@ -14,7 +14,7 @@ import pytest
 
 from autograder.authoring.blanks import blank_cell
 from autograder.common.errors import CourseError
-from autograder.reading.written import tag_of
+from autograder.reading.written_answers import tag_of
 from tests.support import COURSE, gptcourse, save_lesson
 from tests.teach.classes import (
     FILE,

@@ -6,8 +6,8 @@ import pytest
 
 from autograder.common.errors import CourseError
 from autograder.teach.classroom import open_classroom
-from autograder.teach.deadlines import calendar_of
-from autograder.teach.times import parse_moment, show_moment
+from autograder.teach.deadlines import load_deadlines
+from autograder.teach.times import format_time, parse_time
 from tests.teach.classes import configure, teach, write
 
 
@@ -20,7 +20,7 @@ def new(tmp_path):
 def test_a_new_class_has_the_default_assignments_and_a_private_secret(new):
     classroom = open_classroom(new)
     lessons = {
-        name: [it.number for it in classroom.plan(name).lessons]
+        name: [it.number for it in classroom.assignment(name).lessons]
         for name in ("attention", "model", "training")
     }
     assert lessons == {"attention": [1, 2, 3, 4], "model": [5, 6], "training": [7, 8]}
@@ -45,8 +45,8 @@ def test_a_new_class_has_the_default_assignments_and_a_private_secret(new):
     ],
 )
 def test_a_time_with_a_clear_zone_is_read(text):
-    assert parse_moment(text) == datetime(2027, 3, 2, 7, 30, tzinfo=UTC)
-    assert "Tue 2027-03-02 07:30 UTC" in show_moment(parse_moment(text))
+    assert parse_time(text) == datetime(2027, 3, 2, 7, 30, tzinfo=UTC)
+    assert "Tue 2027-03-02 07:30 UTC" in format_time(parse_time(text))
 
 
 @pytest.mark.parametrize(
@@ -78,9 +78,9 @@ def test_a_wrong_setting_is_refused_by_name(new, line, cause):
 def test_every_commented_example_in_a_new_class_is_valid(new):
     text = (new / "course.yml").read_text(encoding="utf-8").replace("    # ", "    ")
     write(new, {"course.yml": "\ufeff" + text.replace("some_student", "007").replace("\n", "\r\n")})
-    plan = open_classroom(new).plan("attention")
-    assert list(plan.settings.extensions) == ["007"] and plan.points["softmax"] == 5
-    assert "deal_cards" not in plan.points
+    assignment = open_classroom(new).assignment("attention")
+    assert list(assignment.settings.extensions) == ["007"] and assignment.points["softmax"] == 5
+    assert "deal_cards" not in assignment.points
 
 
 @pytest.mark.parametrize(
@@ -97,14 +97,14 @@ def test_every_commented_example_in_a_new_class_is_valid(new):
 def test_lateness(new, student, time, share):
     late = {"percent_per_day": 10, "days": 2, "grace_minutes": 15}
     configure(new, deadline="2020-03-01 12:00 UTC", late=late, extensions={"Bo": "2020-03-05 12:00 UTC"})
-    calendar = calendar_of(open_classroom(new).plan("head"))
-    assert calendar.lateness({student}, parse_moment(f"{time} UTC")).share == pytest.approx(share)
+    calendar = load_deadlines(open_classroom(new).assignment("head"))
+    assert calendar.lateness({student}, parse_time(f"{time} UTC")).share == pytest.approx(share)
 
 
 def test_an_assignment_is_closed_only_when_nobody_can_hand_it_in(new):
     def is_closed(**settings):
         configure(new, **settings)
-        return calendar_of(open_classroom(new).plan("head")).is_closed
+        return load_deadlines(open_classroom(new).assignment("head")).is_closed
 
     past = {"deadline": "2020-03-01 12:00 UTC"}
     assert is_closed(**past) and is_closed(**past, late={"percent_per_day": 10})

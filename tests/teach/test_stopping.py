@@ -13,7 +13,7 @@ from autograder.common.errors import CourseError
 from autograder.teach import interruptions
 from autograder.teach.classroom import open_classroom
 from autograder.teach.commands import app
-from autograder.teach.deadlines import calendar_of
+from autograder.teach.deadlines import load_deadlines
 from autograder.teach.demo import demo
 from autograder.teach.grade import grade
 from autograder.teach.lms import exchange
@@ -66,11 +66,11 @@ def test_a_gradebook_that_cannot_be_made_is_made_next_time(graded):
 
 def test_students_never_fetch_half_a_release(room, tmp_path):
     configure(room, {"exchange": str(tmp_path / "exchange")})
-    plan = open_classroom(room).plan("head")
-    exchange.publish(plan, {"a.txt": b"old", "b/b.txt": b"old"})
+    assignment = open_classroom(room).assignment("head")
+    exchange.publish(assignment, {"a.txt": b"old", "b/b.txt": b"old"})
     before = contents(tmp_path / "exchange")
     with pytest.raises(OSError, match="too large"), no_file_over(200):
-        exchange.publish(plan, {"a.txt": b"new", "b/b.txt": b"new" * 100})
+        exchange.publish(assignment, {"a.txt": b"new", "b/b.txt": b"new" * 100})
     assert contents(tmp_path / "exchange") == before
 
 
@@ -103,19 +103,19 @@ def test_ctrl_c_says_to_run_it_again(graded, monkeypatch):
 def test_extensions_in_a_gradebook_that_cannot_be_read_are_not_taken_for_none(graded, monkeypatch):
     """The assignment would count as closed, and its solutions be released."""
     configure(graded, deadline="2020-03-01 12:00 UTC")
-    plan, connect = open_classroom(graded).plan("head"), sqlite3.connect
+    assignment, connect = open_classroom(graded).assignment("head"), sqlite3.connect
     monkeypatch.setattr(sqlite3, "connect", lambda path: connect(path, timeout=0))
     with contextlib.closing(connect(graded / "gradebook.db")) as other:
         other.execute("BEGIN EXCLUSIVE")
         with pytest.raises(CourseError, match="held by another program"):
-            calendar_of(plan)
+            load_deadlines(assignment)
     (graded / "gradebook.db").write_bytes(b"Not a database." * 100)
     with pytest.raises(CourseError, match="Restore it from a backup"):
-        calendar_of(plan)
+        load_deadlines(assignment)
 
 
 def test_an_interrupted_demo_carries_on_in_its_folder(tmp_path, monkeypatch):
-    def stop(plan):
+    def stop(assignment):
         raise CourseError("Got as far as releasing.")
 
     monkeypatch.setattr(demo, "release", stop)

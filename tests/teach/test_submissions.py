@@ -7,7 +7,7 @@ import pytest
 
 from autograder.authoring.blanks import solved_cell
 from autograder.authoring.live_key import LiveKey
-from autograder.reading.written import tag_of
+from autograder.reading.written_answers import tag_of
 from autograder.teach.classroom import open_classroom
 from autograder.teach.grade.results import load_result
 from tests.support import COURSE, lesson_notebook
@@ -152,13 +152,13 @@ def outcome(folder):
 def test_each_submission_gets_its_fair_result(folder, outcome, subtests):
     """One test, so that the class is graded once however the tests are shared among workers."""
     found, rows, report = outcome
-    plan = open_classroom(folder).plan("head")
+    assignment = open_classroom(folder).assignment("head")
     whole = "duplicated deleted reordered markdown stripped tests-edited several helpers scratch prints"
     for student in [*whole.split(), "windows", "below", "renamed", "nested", "zipped", "copy"]:
         with subtests.test(student):
             assert points(found[student]) == FULL
             assert (rows[student]["total"], rows[student]["unmarked"]) == ("9", "1")
-            assert load_result(plan, student).answers["why_scale"] == "Because."
+            assert load_result(assignment, student).answers["why_scale"] == "Because."
 
     told = {
         "several": "second to last",

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from autograder.reading.written import tag_of
+from autograder.reading.written_answers import tag_of
 from autograder.teach.classroom import open_classroom
 from autograder.teach.collect.notebooks import tidied
 from autograder.teach.grade.written_answers import written_answers
@@ -14,8 +14,8 @@ from tests.teach.marking import PIXEL
 
 
 def answer(folder, notebook):
-    plan = open_classroom(folder).plan("head")
-    return written_answers(plan, plan.lessons[0], tidied(notebook))["why_scale"]
+    assignment = open_classroom(folder).assignment("head")
+    return written_answers(assignment, assignment.lessons[0], tidied(notebook))["why_scale"]
 
 
 def bare(notebook):

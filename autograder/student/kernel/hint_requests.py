@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from autograder.common.progress import shell
-from autograder.reading.stamp import fingerprint
+from autograder.reading.build_stamp import fingerprint
 from autograder.student.kernel.page import request
 from autograder.student.state import Request
 

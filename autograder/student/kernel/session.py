@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograder.common.errors import CourseError
 from autograder.common.progress import track
-from autograder.common.speed import loading_for_good
+from autograder.common.speed import frozen_gc
 from autograder.common.terminal import course_command
 from autograder.course import Lesson
 from autograder.edition import open_edition
@@ -28,8 +28,8 @@ from autograder.student.kernel.live_answers import LiveAnswers, Namespace
 from autograder.student.kernel.page import page_of
 from autograder.student.kernel.todo import unavailable
 from autograder.student.kernel.unsaved import Comparison, OwnModules, not_run
-from autograder.student.saved import Saved
-from autograder.student.status import grading_saved, progress_of
+from autograder.student.saved_answers import SavedAnswers
+from autograder.student.status import grade_saved_answers, progress_of
 from autograder.student.update import HEADING
 
 
@@ -37,7 +37,7 @@ class Session:
     def __init__(self, namespace: Namespace, folder: Path, lesson: Lesson) -> None:
         self.namespace, self.folder, self.lesson = namespace, folder, lesson
         self.edition = open_edition(folder)
-        self.saved = Saved(self.edition, folder)
+        self.saved = SavedAnswers(self.edition, folder)
         self.page = page_of(namespace)
         if not self.page.inode:  # no editor has said which file is open
             self.page.path = next(iter(self.saved.copies(lesson)), folder / lesson.filename)
@@ -54,7 +54,7 @@ class Session:
 
     def warm_up(self) -> None:
         """Pay now for what would slow the first check."""
-        with loading_for_good():
+        with frozen_gc():
             for name in track(self.lesson.names, "Preparing the checks"):
                 suite = self.edition.key.suite(name)
                 with undisturbed():
@@ -72,7 +72,7 @@ class Session:
         if (versions, self.own_files()) == self.loaded:
             return
         self.saved.problems.clear()
-        with grading_saved(self.saved, self.earlier) as grader:
+        with grade_saved_answers(self.saved, self.earlier) as grader:
             support = grader.support(self.earlier)
             self.earlier_verdicts = grader.chosen
         if support != self.support or not self.provided:
@@ -165,7 +165,7 @@ class Session:
 
     def check(self, name: str) -> Verdict:
         if name not in self.lesson.names:
-            with grading_saved(self.saved, []) as grader:
+            with grade_saved_answers(self.saved, []) as grader:
                 grader.remembered = None  # a remembered verdict has no evidence to show
                 verdict = grader.verdict(name)
             where = self.edition.course.lesson_of(name).filename

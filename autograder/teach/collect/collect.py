@@ -9,7 +9,7 @@ from autograder.common.errors import CourseError
 from autograder.common.progress import track
 from autograder.common.terminal import teach_command
 from autograder.common.wording import counted
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery, open_download
 from autograder.teach.collect.originals import keep
 from autograder.teach.collect.records import Record, is_accepted, load_record
@@ -17,7 +17,7 @@ from autograder.teach.collect.roster import Roster, renamed
 from autograder.teach.collect.submitted import settle
 from autograder.teach.collect.timeline import Timeline
 from autograder.teach.collect.wrong_download import for_one_student, refuse_own_folder, refuse_wrong_download
-from autograder.teach.deadlines import calendar_of
+from autograder.teach.deadlines import load_deadlines
 from autograder.teach.lms import exchange
 
 
@@ -31,18 +31,18 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
 
 
-def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[str]:
+def collect(assignment: Assignment, source: Path | None, anyway: bool = False) -> Iterator[str]:
     """Yields what to tell the instructor."""
     if source:
-        refuse_own_folder(plan, source)
-    calendar = calendar_of(plan)
+        refuse_own_folder(assignment, source)
+    deadlines = load_deadlines(assignment)
     refused: list[str] = []
     attention, older, garbled, counts = [], [], [], Counter[str]()
-    roster = Roster(plan)
+    roster = Roster(assignment)
     opened = (
         open_download(source, refused.append)
         if source
-        else nullcontext(exchange.inbound(plan, refused.append))
+        else nullcontext(exchange.inbound(assignment, refused.append))
     )
     with opened as deliveries:
         by_student: dict[str, list[Delivery]] = {}
@@ -52,25 +52,25 @@ def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[s
             examples = (f"Not collected: {it}." for it in refused[:2])
             raise CourseError(
                 f"{source} holds no submissions. Expected a Canvas or Moodle download, or a folder for each "
-                f"student. {for_one_student(plan)} {' '.join(examples)}".strip()
+                f"student. {for_one_student(assignment)} {' '.join(examples)}".strip()
             )
         if source and not anyway:
-            refuse_wrong_download(plan, source, [it[0] for it in by_student.values()])
+            refuse_wrong_download(assignment, source, [it[0] for it in by_student.values()])
         for student, theirs in track(by_student.items(), "Collecting"):
-            before = record = settle(plan, load_record(plan, student), calendar)
+            before = record = settle(assignment, load_record(assignment, student), deadlines)
             folders = []
             for delivery in theirs:
-                record, folder = keep(plan, record, delivery, calendar.closed)
+                record, folder = keep(assignment, record, delivery, deadlines.closed)
                 folders.append(folder)
             newest = record.hand_ins[-1]
             is_newest = any(it.work == newest.work for it in record.versions if it.folder in folders)
-            record = settle(plan, renamed(plan, record, theirs[-1], is_newest), calendar)
+            record = settle(assignment, renamed(assignment, record, theirs[-1], is_newest), deadlines)
             counts[change(before, record)] += 1
-            if not is_newest and Timeline(record, calendar).history[0] == newest:
+            if not is_newest and Timeline(record, deadlines).history[0] == newest:
                 older.append(student)
             if not theirs[0].name.isascii() and any(it.garbled for it in theirs[0].entries):
                 garbled.append(student)
-            doubts = () if is_accepted(plan, record) else record.doubts
+            doubts = () if is_accepted(assignment, record) else record.doubts
             causes = dict.fromkeys([*record.problems.values(), *doubts])
             attention += [f"Needs attention: {student}: {it}" for it in causes]
     yield from (f"Not collected: {it.rstrip('.')}." for it in refused)
@@ -82,9 +82,9 @@ def collect(plan: Plan, source: Path | None, anyway: bool = False) -> Iterator[s
     if older:
         yield (
             f"Newer work was collected before, and still counts, for {listed(older)}. "
-            f"To make an older hand-in count, put it into submitted/STUDENT/{plan.name}/."
+            f"To make an older hand-in count, put it into submitted/STUDENT/{assignment.name}/."
         )
     yield from attention
     tally = ", ".join(f"{counts[it]} {it}" for it in ("new", "updated", "unchanged"))
-    step = teach_command("grade", plan.name)
+    step = teach_command("grade", assignment.name)
     yield f"Collected {counted(len(by_student), 'student')}: {tally}. Next: {step}"

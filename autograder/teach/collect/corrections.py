@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import cache
 
 from autograder.common.errors import CourseError
+from autograder.reading.build_stamp import Notebook
 from autograder.reading.cells import parse_notebook
-from autograder.reading.stamp import Notebook
 from autograder.student.find_lessons import sources
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
 from autograder.teach.collect.file_entries import Entry, folder_entries
 from autograder.teach.collect.intake import EXCHANGE_SECRET, Intake, defines_exercise, excess
@@ -19,7 +19,7 @@ from autograder.teach.collect.own_files import own_files, with_modules
 from autograder.teach.collect.records import Record, Version
 from autograder.teach.collect.timeline import Timeline
 from autograder.teach.collect.timestamps import TIMESTAMP, is_timestamp, stated_time
-from autograder.teach.deadlines import Calendar
+from autograder.teach.deadlines import Deadlines
 from autograder.teach.digests import files_digest
 from autograder.teach.times import timestamp_text
 
@@ -28,13 +28,13 @@ def fingerprint(name: str, data: bytes) -> str:
     return files_digest([(name, data)])
 
 
-def added_files(plan: Plan, record: Record, entries: Sequence[Entry]) -> Iterator[Entry]:
+def added_files(assignment: Assignment, record: Record, entries: Sequence[Entry]) -> Iterator[Entry]:
     """The files in submitted/ that are not as `settle` left them."""
     if record.made or not record.seals:
         yield from (it for it in entries if fingerprint(it.path, it.read()) not in record.made)
         return
     # An older record has no digest of each file, so they are known by what they hold.
-    intakes = [read_version(plan, record.student, it) for it in record.versions]
+    intakes = [read_version(assignment, record.student, it) for it in record.versions]
     known = [(f"{name}.ipynb", sources(it)) for intake in intakes for name, it in intake.readable.items()]
     stamp = TIMESTAMP, record.time and timestamp_text(record.time).encode()
     for entry in entries:
@@ -49,36 +49,36 @@ def added_files(plan: Plan, record: Record, entries: Sequence[Entry]) -> Iterato
             yield entry
 
 
-def adopt(plan: Plan, record: Record, calendar: Calendar) -> Record:
+def adopt(assignment: Assignment, record: Record, deadlines: Deadlines) -> Record:
     """Keeps what has been put into submitted/: as a correction or, with a later time, as a new hand-in."""
-    folder = plan.folder("submitted", record.student)
+    folder = assignment.folder("submitted", record.student)
     entries = folder_entries(folder)
     if not entries or seal_of(entries) in record.seals:
         return record
     if excess(entries):
         raise CourseError(f"{folder} holds {excess(entries)}. Move some away.")
-    if not (added := list(added_files(plan, record, entries))):
+    if not (added := list(added_files(assignment, record, entries))):
         return record
     time, remark = stated_time(added)
     amends = ""
     if record.versions:
-        timeline = Timeline(record, calendar)
+        timeline = Timeline(record, deadlines)
         has_work = any(not is_timestamp(it) and not it.path.endswith(".py") for it in added)
         is_later = time and timeline.stamped_time and time > timeline.stamped_time
         amends = "" if has_work and is_later else timeline.history[0].folder
     delivery = Delivery(record.student, record.student, added, time, time_remark=remark)
-    return keep(plan, record, delivery, calendar.closed, amends)[0]
+    return keep(assignment, record, delivery, deadlines.closed, amends)[0]
 
 
-def counting_intake(plan: Plan, student: str, layers: Sequence[Version]) -> Intake:
+def counting_intake(assignment: Assignment, student: str, layers: Sequence[Version]) -> Intake:
     """Each lesson from the first of these that has it. A correction's Python files serve every lesson."""
-    read = cache(lambda at: read_version(plan, student, layers[at]))
+    read = cache(lambda at: read_version(assignment, student, layers[at]))
     base = next(at for at, it in enumerate(layers) if not it.amends)
     readable: dict[str, Notebook] = {}
     problems: dict[str, str] = {}
     notes: list[str] = []
     for at in range(len(layers)):
-        missing = [it.name for it in plan.lessons if it.name not in readable]
+        missing = [it.name for it in assignment.lessons if it.name not in readable]
         if at > base and not (missing := [it for it in missing if it not in problems]):
             break
         intake = read(at)
@@ -97,10 +97,10 @@ def counting_intake(plan: Plan, student: str, layers: Sequence[Version]) -> Inta
             taken[name] = with_modules(taken[name], newer, older)
         readable |= taken
     intake = Intake(readable, problems, tuple(dict.fromkeys(notes)))
-    return with_unused_modules(plan, intake, read(0)) if base else intake
+    return with_unused_modules(assignment, intake, read(0)) if base else intake
 
 
-def with_unused_modules(plan: Plan, intake: Intake, correction: Intake) -> Intake:
+def with_unused_modules(assignment: Assignment, intake: Intake, correction: Intake) -> Intake:
     """The intake, saying that it was corrected, and which of the correction's Python files had no effect."""
     notes, problems = (
         [*intake.notes, "The instructor changed the files in submitted/."],
@@ -110,6 +110,6 @@ def with_unused_modules(plan: Plan, intake: Intake, correction: Intake) -> Intak
     for path, read in correction.modules.items() if not correction.readable else ():
         if (name := path.rpartition("/")[2]) not in used:
             cause = f"{name} was put into submitted/, but is not a notebook, and no notebook imports it."
-            answered = {it.name: cause for it in plan.lessons if defines_exercise(read(), it)}
+            answered = {it.name: cause for it in assignment.lessons if defines_exercise(read(), it)}
             problems, notes = answered | problems, notes if answered else [*notes, cause]
     return replace(intake, problems=problems, notes=tuple(dict.fromkeys(notes)))

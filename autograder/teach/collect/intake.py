@@ -10,9 +10,9 @@ from enum import IntEnum
 from autograder.common.errors import CourseError
 from autograder.common.layout import RELEASED_FOLDERS
 from autograder.course import Course, Lesson
+from autograder.reading.build_stamp import Notebook
 from autograder.reading.cells import MAX_FILE_BYTES
 from autograder.reading.own_files import Readers
-from autograder.reading.stamp import Notebook
 from autograder.student.find_lessons import Candidate, NoLesson, candidate, choose, sources
 from autograder.teach.collect.file_entries import ZIP_ERRORS, Entry, zip_entries
 from autograder.teach.collect.notebooks import tidied

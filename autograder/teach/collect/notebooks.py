@@ -1,8 +1,8 @@
 """Notebooks as they are stored in a class folder."""
 
-from autograder.reading.stamp import Notebook, fingerprint, stamp
-from autograder.reading.written import AS_BUILT
-from autograder.teach.report.pictures import attached
+from autograder.reading.build_stamp import Notebook, fingerprint, stamp
+from autograder.reading.written_answers import AS_BUILT
+from autograder.teach.report.pictures import attached_pictures
 
 
 def tidied(notebook: Notebook) -> Notebook:
@@ -22,7 +22,7 @@ def tidied(notebook: Notebook) -> Notebook:
         }
         if cell.get("cell_type") == "code":
             made |= {"cell_type": "code", "execution_count": None, "outputs": []}
-        elif pictures := attached(cell):
+        elif pictures := attached_pictures(cell):
             made["attachments"] = pictures
         cells.append(made)
     return plain_notebook(cells)

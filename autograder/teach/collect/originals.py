@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.common.errors import CourseError
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
 from autograder.teach.collect.file_entries import Entry, folder_entries
 from autograder.teach.collect.intake import Intake, excess, take_in
@@ -35,15 +35,19 @@ def seal_of(entries: Sequence[Entry]) -> str:
     return files_digest((it.path, it.read()) for it in entries)
 
 
-def file_names(plan: Plan, record: Record, version: Version) -> list[str]:
-    return [it.path for it in folder_entries(originals(plan, record.student) / version.folder)]
+def file_names(assignment: Assignment, record: Record, version: Version) -> list[str]:
+    return [it.path for it in folder_entries(originals(assignment, record.student) / version.folder)]
 
 
 class Reader:
     """Reads an assignment's originals. It remembers the last, which `collect` asks for twice."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.course, self.lessons, self.judged = plan.classroom.course, plan.lessons, plan.course
+    def __init__(self, assignment: Assignment) -> None:
+        self.course, self.lessons, self.judged = (
+            assignment.classroom.course,
+            assignment.lessons,
+            assignment.course,
+        )
         self.last: tuple[Path, Intake] | None = None
 
     @cached_property
@@ -66,18 +70,20 @@ class Reader:
         return self.last[1]
 
 
-def read_version(plan: Plan, student: str, version: Version) -> Intake:
+def read_version(assignment: Assignment, student: str, version: Version) -> Intake:
     if version.refused:
-        return Intake({}, {lesson.name: version.refused for lesson in plan.lessons})
-    reader: Reader = vars(plan).setdefault("reader", Reader(plan))  # it lasts as long as the command's plan
-    return reader.read(originals(plan, student) / version.folder, bool(version.amends))
+        return Intake({}, {lesson.name: version.refused for lesson in assignment.lessons})
+    reader: Reader = vars(assignment).setdefault(
+        "reader", Reader(assignment)
+    )  # it lasts as long as the command's plan
+    return reader.read(originals(assignment, student) / version.folder, bool(version.amends))
 
 
-def is_older(plan: Plan, record: Record, delivery: Delivery, than: Version) -> bool:
+def is_older(assignment: Assignment, record: Record, delivery: Delivery, than: Version) -> bool:
     """Whether times, Canvas's numbers or else the files' dates show that a new delivery came first."""
     if delivery.time and than.time:
         return delivery.time < than.time
-    if (verdict := canvas.is_older(delivery.files, file_names(plan, record, than))) is not None:
+    if (verdict := canvas.is_older(delivery.files, file_names(assignment, record, than))) is not None:
         return verdict
     return bool(delivery.dated and than.dated and delivery.dated < than.dated - ZIP_ROUNDING)
 
@@ -91,7 +97,7 @@ def has_come_back(record: Record, known: Version, delivery: Delivery) -> bool:
 
 
 def keep(
-    plan: Plan, record: Record, delivery: Delivery, closed: datetime | None, amends: str = ""
+    assignment: Assignment, record: Record, delivery: Delivery, closed: datetime | None, amends: str = ""
 ) -> tuple[Record, str]:
     """Adds a hand-in to the originals, unless it is there already. Returns the record, and its folder."""
     too_much = excess(delivery.entries)
@@ -105,11 +111,13 @@ def keep(
     if known := next((it for it in record.versions if it.folder == folder), None):
         if known != record.versions[-1] and has_come_back(record, known, delivery):
             again = known.model_copy(update={"dated": delivery.dated})
-            record = saved(plan, record, versions=(*(it for it in record.versions if it != known), again))
+            record = saved(
+                assignment, record, versions=(*(it for it in record.versions if it != known), again)
+            )
         return record, folder
     try:
         files = () if refused else ((it.path, it.read()) for it in delivery.entries)
-        replace_folder(originals(plan, record.student) / folder, files)
+        replace_folder(originals(assignment, record.student) / folder, files)
     except OSError as error:
         if error.errno not in BAD_NAMES:
             raise
@@ -126,9 +134,9 @@ def keep(
         dated=delivery.dated,
         after_close=closed,
     )
-    version = version.model_copy(update={"work": read_version(plan, record.student, version).work})
+    version = version.model_copy(update={"work": read_version(assignment, record.student, version).work})
     versions = list(record.versions)
-    newer = [it for it in record.hand_ins if not amends and is_older(plan, record, delivery, it)]
+    newer = [it for it in record.hand_ins if not amends and is_older(assignment, record, delivery, it)]
     versions.insert(min(map(versions.index, newer), default=len(versions)), version)
     names = {} if record.name else {"name": delivery.name, "lms": delivery.lms}
-    return saved(plan, record, versions=tuple(versions), **names), folder
+    return saved(assignment, record, versions=tuple(versions), **names), folder

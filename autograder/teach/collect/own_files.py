@@ -4,8 +4,8 @@ import re
 from collections import ChainMap
 from collections.abc import Iterable, Sequence
 
+from autograder.reading.build_stamp import Notebook
 from autograder.reading.own_files import KEY, Readers, named_files
-from autograder.reading.stamp import Notebook
 from autograder.teach.lms.canvas import uploaded_name
 
 COPY_NUMBER = re.compile(r"(-\d+| ?\(\d+\))(?=\.py$)")

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Literal
 
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole
-from autograder.course import Strict, suggest
-from autograder.teach.classroom import Plan
+from autograder.common.files import write_atomically
+from autograder.course import StrictModel, suggest
+from autograder.teach.classroom import Assignment
 from autograder.teach.digests import digest
 from autograder.teach.names import folded
 
 
-class Version(Strict):
+class Version(StrictModel):
     folder: str
     work: str
     """A digest of the answers in it."""
@@ -34,7 +34,7 @@ class Version(Strict):
     """When the assignment was closed, if it was so when this was first seen."""
 
 
-class Record(Strict):
+class Record(StrictModel):
     """All that is known of one student's hand-ins."""
 
     format: Literal[1] = 1
@@ -74,17 +74,17 @@ class Record(Strict):
         return {folded(it) for it in names if it}
 
 
-def is_accepted(plan: Plan, record: Record) -> bool:
+def is_accepted(assignment: Assignment, record: Record) -> bool:
     """Whether the instructor has said to take this hand-in as it is."""
-    return any(folded(name) in record.aliases for name in plan.settings.accept)
+    return any(folded(name) in record.aliases for name in assignment.settings.accept)
 
 
-def originals(plan: Plan, student: str) -> Path:
-    return plan.folder("originals", student)
+def originals(assignment: Assignment, student: str) -> Path:
+    return assignment.folder("originals", student)
 
 
-def load_record(plan: Plan, student: str) -> Record:
-    path = originals(plan, student) / "record.json"
+def load_record(assignment: Assignment, student: str) -> Record:
+    path = originals(assignment, student) / "record.json"
     try:
         record = Record.model_validate_json(path.read_bytes()) if path.exists() else Record(student=student)
     except ValueError:
@@ -94,24 +94,24 @@ def load_record(plan: Plan, student: str) -> Record:
     return record.model_copy(update={"student": student})
 
 
-def saved(plan: Plan, record: Record, **changes: object) -> Record:
+def saved(assignment: Assignment, record: Record, **changes: object) -> Record:
     record = record.model_copy(update=changes)
     text = json.dumps(record.model_dump(), default=datetime.isoformat, indent=1, ensure_ascii=False)
-    write_whole(originals(plan, record.student) / "record.json", text.encode(errors="replace"))
+    write_atomically(originals(assignment, record.student) / "record.json", text.encode(errors="replace"))
     return record
 
 
-def students(plan: Plan) -> list[str]:
+def students(assignment: Assignment) -> list[str]:
     places = [
-        *plan.root.glob(f"originals/*/{plan.name}/record.json"),
-        *plan.root.glob(f"submitted/*/{plan.name}/*"),
+        *assignment.root.glob(f"originals/*/{assignment.name}/record.json"),
+        *assignment.root.glob(f"submitted/*/{assignment.name}/*"),
     ]
     return sorted({it.parent.parent.name for it in places})
 
 
-def students_called(plan: Plan, names: Iterable[str]) -> list[str]:
+def students_called(assignment: Assignment, names: Iterable[str]) -> list[str]:
     """The folders of the students whom an instructor means."""
-    records = [load_record(plan, it) for it in students(plan)]
+    records = [load_record(assignment, it) for it in students(assignment)]
     found = set()
     for name in names:
         meant = [it.student for it in records if folded(name) in it.aliases]
@@ -122,17 +122,17 @@ def students_called(plan: Plan, names: Iterable[str]) -> list[str]:
     return sorted(found)
 
 
-def inputs_of(plan: Plan, record: Record, accepted: bool | None = None) -> str:
+def inputs_of(assignment: Assignment, record: Record, accepted: bool | None = None) -> str:
     """Changes when a result no longer describes the hand-in that counts, or its points."""
-    accepted = is_accepted(plan, record) if accepted is None else accepted
-    return digest(record.seals, record.problems, record.notes, plan.points, accepted)
+    accepted = is_accepted(assignment, record) if accepted is None else accepted
+    return digest(record.seals, record.problems, record.notes, assignment.points, accepted)
 
 
-def namesakes(plan: Plan) -> dict[str, str]:
+def namesakes(assignment: Assignment) -> dict[str, str]:
     """Each student whom a name in course.yml may mean, though it fits another too, with what to do."""
-    names = {folded(it): it for it in plan.settings.students_named}
+    names = {folded(it): it for it in assignment.settings.students_named}
     meant: dict[str, list[str]] = {}
-    for record in (load_record(plan, it) for it in students(plan) if names):
+    for record in (load_record(assignment, it) for it in students(assignment) if names):
         for alias in record.aliases & names.keys():
             meant.setdefault(names[alias], []).append(record.student)
     return {

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
 from autograder.teach.collect.originals import file_names
 from autograder.teach.collect.records import Record, load_record, saved, students
@@ -14,27 +14,27 @@ def is_nameless(name: str, lms: str) -> bool:
     return lms.startswith(canvas.ANONYMOUS) or (name, lms.partition(":")[0]) == (moodle.HIDDEN_NAME, "moodle")
 
 
-def renamed(plan: Plan, record: Record, delivery: Delivery, is_newest: bool) -> Record:
+def renamed(assignment: Assignment, record: Record, delivery: Delivery, is_newest: bool) -> Record:
     """The record under the newest download's name. An anonymous download never takes a name away."""
     if (record.name, record.lms) == (delivery.name, delivery.lms) or is_nameless(delivery.name, delivery.lms):
         return record
     if record.lms and not (delivery.lms and (is_newest or is_nameless(record.name, record.lms))):
         return record
     former = tuple(dict.fromkeys([*record.former_names, record.name]))
-    return saved(plan, record, name=delivery.name, lms=delivery.lms, former_names=former)
+    return saved(assignment, record, name=delivery.name, lms=delivery.lms, former_names=former)
 
 
 class Roster:
     """The students from whom something has been collected."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self.records = {it: load_record(plan, it) for it in students(plan)}
+    def __init__(self, assignment: Assignment) -> None:
+        self.assignment = assignment
+        self.records = {it: load_record(assignment, it) for it in students(assignment)}
         self.by_lms = {it.lms: it for it in self.records.values() if it.lms}
         self.has_anonymous = any(it.startswith(canvas.ANONYMOUS) for it in self.by_lms)
 
     def files(self, record: Record) -> list[str]:
-        return [name for it in record.hand_ins for name in file_names(self.plan, record, it)]
+        return [name for it in record.hand_ins for name in file_names(self.assignment, record, it)]
 
     @cached_property
     def uploaders(self) -> dict[tuple[bool, int, str], Record]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.corrections import adopt, counting_intake, fingerprint
 from autograder.teach.collect.file_entries import folder_entries
 from autograder.teach.collect.intake import EXCHANGE_SECRET, Intake
@@ -14,7 +14,7 @@ from autograder.teach.collect.originals import UNREADABLE, seal_of
 from autograder.teach.collect.records import Record, is_accepted, load_record, originals, saved
 from autograder.teach.collect.timeline import Timeline
 from autograder.teach.collect.timestamps import TIMESTAMP
-from autograder.teach.deadlines import Calendar
+from autograder.teach.deadlines import Deadlines
 from autograder.teach.digests import digest, files_digest
 from autograder.teach.folders import Files, replace_folder
 from autograder.teach.times import timestamp_text
@@ -30,45 +30,45 @@ def submitted_files(intake: Intake, time: datetime | None, secret: Path) -> File
     return files | ({EXCHANGE_SECRET: secret.read_bytes()} if secret.is_file() else {})
 
 
-def write_submitted(plan: Plan, record: Record, timeline: Timeline, marked_late: bool) -> Record:
+def write_submitted(assignment: Assignment, record: Record, timeline: Timeline, marked_late: bool) -> Record:
     """Makes the student's folder again, unless it is as it was made and would come out the same."""
     layers, time, notes = timeline.layers, timeline.stamped_time, list(timeline.notes())
-    names = [name for lesson in plan.lessons for name in lesson.names]
+    names = [name for lesson in assignment.lessons for name in lesson.names]
     parts = [it.folder for it in layers], time and time.timestamp(), notes, names, marked_late
-    accepted = is_accepted(plan, record)
+    accepted = is_accepted(assignment, record)
 
     def basis(partly_readable: bool) -> str:
         return digest(*parts, "accepted") if accepted and partly_readable else digest(*parts)
 
-    folder = plan.folder("submitted", record.student)
+    folder = assignment.folder("submitted", record.student)
     entries = folder_entries(folder)
     before = seal_of(entries)
     if basis(record.partly_readable) == record.basis and (before,) == record.seals:
         return record
-    intake = counting_intake(plan, record.student, layers)
+    intake = counting_intake(assignment, record.student, layers)
     partly_readable = bool(intake.readable.keys() & intake.problems.keys())
     intake = intake.accepted() if accepted else intake
-    secret = originals(plan, record.student) / timeline.history[0].folder / EXCHANGE_SECRET
+    secret = originals(assignment, record.student) / timeline.history[0].folder / EXCHANGE_SECRET
     files = submitted_files(intake, time, secret)
     seal, made = files_digest(files.items()), tuple(fingerprint(*it) for it in files.items())
     # Old and new both stand meanwhile, so that a run killed here takes neither for the instructor's edit.
     present = (fingerprint(it.path, it.read()) for it in entries)
-    record = saved(plan, record, seals=(before, seal), made=(*present, *made))
+    record = saved(assignment, record, seals=(before, seal), made=(*present, *made))
     replace_folder(folder, files.items())
     found = {
         "problems": intake.problems,
         "notes": (*intake.notes, *notes),
         "partly_readable": partly_readable,
     }
-    return saved(plan, record, basis=basis(partly_readable), seals=(seal,), made=made, **found)
+    return saved(assignment, record, basis=basis(partly_readable), seals=(seal,), made=made, **found)
 
 
-def settle(plan: Plan, record: Record, calendar: Calendar) -> Record:
+def settle(assignment: Assignment, record: Record, deadlines: Deadlines) -> Record:
     """Makes submitted/ hold the work that counts, and the record say when it came."""
-    record = adopt(plan, record, calendar)
+    record = adopt(assignment, record, deadlines)
     if not record.versions:
         return record
-    timeline = Timeline(record, calendar)
+    timeline = Timeline(record, deadlines)
     marked_late = all(it.marked_late for it in timeline.same)
     facts = {
         "time": timeline.time,
@@ -77,11 +77,11 @@ def settle(plan: Plan, record: Record, calendar: Calendar) -> Record:
         "remarks": tuple(timeline.remarks()),
     }
     current = record.model_copy(update=facts)
-    written = write_submitted(plan, current, timeline, marked_late)
-    return saved(plan, current) if written is current and current != record else written
+    written = write_submitted(assignment, current, timeline, marked_late)
+    return saved(assignment, current) if written is current and current != record else written
 
 
-def settled(plan: Plan, calendar: Calendar, names: Iterable[str]) -> Iterator[Record]:
+def settled(assignment: Assignment, deadlines: Deadlines, names: Iterable[str]) -> Iterator[Record]:
     for student in names:
-        if (record := settle(plan, load_record(plan, student), calendar)).versions:
+        if (record := settle(assignment, load_record(assignment, student), deadlines)).versions:
             yield record

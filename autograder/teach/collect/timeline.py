@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import cached_property
 
 from autograder.teach.collect.records import Record, Version
-from autograder.teach.deadlines import Calendar
+from autograder.teach.deadlines import Deadlines
 from autograder.teach.lms.statuses import Status
 from autograder.teach.names import folded
-from autograder.teach.times import show_moment
+from autograder.teach.times import format_time
 
 AFTER_CLOSE = "It was first seen after the assignment was closed, and no time shows that it came before."
 UNSUBMITTED = {
@@ -29,32 +29,34 @@ class Timeline:
     """One student's hand-ins, held against the calendar."""
 
     record: Record
-    calendar: Calendar
+    deadlines: Deadlines
 
     @cached_property
     def stated(self) -> list[datetime]:
         """The time that course.yml gives under `handed_in`, if any."""
-        given = self.calendar.settings.handed_in
+        given = self.deadlines.settings.handed_in
         return sorted(it for name, it in given.items() if folded(name) in self.record.aliases)[:1]
 
     @property
     def statuses(self) -> dict[str, Status]:
-        return self.calendar.statuses.get(self.record.student, {})
+        return self.deadlines.statuses.get(self.record.student, {})
 
     def times(self, version: Version) -> list[datetime]:
         """When a hand-in may have come, the likeliest first."""
         if version.time or version.folder not in self.statuses:
             return [version.time] if version.time else []
-        calendar = self.calendar
-        return self.statuses[version.folder].possible_times(calendar.settings.deadline, calendar.moodle_zone)
+        deadlines = self.deadlines
+        return self.statuses[version.folder].possible_times(
+            deadlines.settings.deadline, deadlines.moodle_zone
+        )
 
     def came_after_close(self, version: Version) -> bool:
-        return bool(self.calendar.closed and version.after_close == self.calendar.closed)
+        return bool(self.deadlines.closed and version.after_close == self.deadlines.closed)
 
     @cached_property
     def history(self) -> list[Version]:
         """The hand-ins before the cut-off or, failing those, all. The last, which counts, comes first."""
-        cut_off = self.calendar.cut_off(self.record.aliases)
+        cut_off = self.deadlines.cut_off(self.record.aliases)
 
         def is_too_late(version: Version) -> bool:
             times = self.times(version) or self.stated * self.came_after_close(version)
@@ -105,14 +107,14 @@ class Timeline:
     def notes(self) -> Iterator[str]:
         time, last = self.stamped_time, self.history[0]
         if time and not self.stated and last in self.witnesses and last.time and time < last.time:
-            yield f"The same work was handed in before, so the earlier time counts: {show_moment(time)}."
+            yield f"The same work was handed in before, so the earlier time counts: {format_time(time)}."
         if any(it.work != last.work and it not in self.history for it in self.record.hand_ins):
             yield "A later hand-in came after the cut-off, and does not count."
 
     @property
     def is_timed(self) -> bool:
         """Whether the time of a hand-in can change its grade."""
-        return bool(self.calendar.settings.deadline or self.calendar.closed)
+        return bool(self.deadlines.settings.deadline or self.deadlines.closed)
 
     @property
     def status(self) -> Status:
@@ -125,7 +127,7 @@ class Timeline:
         """Why a person must decide whether the work counts."""
         if self.status.state != "submitted":
             yield UNSUBMITTED[self.status.state]
-        if len({self.calendar.lateness(self.record.aliases, it).share for it in self.possible_times}) > 1:
+        if len({self.deadlines.lateness(self.record.aliases, it).share for it in self.possible_times}) > 1:
             yield UNCLEAR
         if self.time or not self.is_timed:
             return
@@ -138,7 +140,7 @@ class Timeline:
     def remarks(self) -> Iterator[str]:
         if not self.stated:
             yield from {it.time_remark for it in self.witnesses if it.time or not self.is_timed} - {""}
-        if self.status.late and not self.calendar.settings.deadline:
+        if self.status.late and not self.deadlines.settings.deadline:
             yield "Moodle marks it as late. course.yml has no deadline, so that costs nothing."
         if not self.corrections and self.corrections_of(self.history):
             yield "A newer hand-in has replaced what the instructor put into submitted/."

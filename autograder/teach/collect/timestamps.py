@@ -6,7 +6,7 @@ from datetime import datetime
 
 from autograder.common.errors import CourseError
 from autograder.teach.collect.file_entries import Entry
-from autograder.teach.times import parse_moment, timestamp_text
+from autograder.teach.times import parse_time, timestamp_text
 
 TIMESTAMP = "timestamp.txt"
 MAX_STAMP_BYTES = 200
@@ -31,7 +31,7 @@ def stated_time(entries: Sequence[Entry]) -> tuple[datetime | None, str]:
                     f"{text} UTC",
                     f"{TIMESTAMP} has no time zone. It was read as UTC, as nbgrader does.",
                 )
-            times[entry.path] = parse_moment(text)
+            times[entry.path] = parse_time(text)
         except (ValueError, CourseError) as error:
             return None, f"The time in {TIMESTAMP} cannot be read: {str(error).rstrip('.')}."
     if len(set(times.values())) > 1:

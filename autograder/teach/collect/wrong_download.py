@@ -7,7 +7,7 @@ from pathlib import Path
 from autograder.common.errors import CourseError
 from autograder.common.layout import RELEASED_PACKAGES
 from autograder.common.terminal import teach_command
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
 from autograder.teach.collect.intake import excess, read_candidates
 
@@ -15,42 +15,42 @@ OWN_FOLDERS = ("source", "release", "originals", "submitted", "autograded", "fee
 SAMPLE = 9
 
 
-def for_one_student(plan: Plan) -> str:
-    return f"To add one student's work, put it into submitted/STUDENT/{plan.name}/, and grade."
+def for_one_student(assignment: Assignment) -> str:
+    return f"To add one student's work, put it into submitted/STUDENT/{assignment.name}/, and grade."
 
 
-def refuse_own_folder(plan: Plan, source: Path) -> None:
+def refuse_own_folder(assignment: Assignment, source: Path) -> None:
     place = source.resolve()
-    if plan.root.is_relative_to(place):
+    if assignment.root.is_relative_to(place):
         raise CourseError(f"{source} holds the class itself. Name the zip or the folder of submissions.")
-    if place.is_relative_to(plan.root / "submitted"):
-        raise CourseError(f"{source} needs no collecting. Run `{teach_command('grade', plan.name)}`.")
-    if any(place.is_relative_to(plan.root / it) for it in OWN_FOLDERS):
+    if place.is_relative_to(assignment.root / "submitted"):
+        raise CourseError(f"{source} needs no collecting. Run `{teach_command('grade', assignment.name)}`.")
+    if any(place.is_relative_to(assignment.root / it) for it in OWN_FOLDERS):
         raise CourseError(f"{source} is the class's own. Name the zip or the folder of submissions.")
 
 
-def meant_for(plan: Plan, delivery: Delivery) -> str:
+def meant_for(assignment: Assignment, delivery: Delivery) -> str:
     """The assignment that a hand-in looks like. One for a later assignment holds the earlier lessons too."""
-    course = plan.classroom.course
+    course = assignment.classroom.course
     found = [] if excess(delivery.entries) else read_candidates(course, delivery.entries)[0]
-    if any(it.lesson in plan.lessons for it in found):
-        found = [it for it in found if it.filled and it.lesson.number > plan.lessons[-1].number]
+    if any(it.lesson in assignment.lessons for it in found):
+        found = [it for it in found if it.filled and it.lesson.number > assignment.lessons[-1].number]
     owners = {lesson: name for name, it in course.assignments.items() for lesson in it.lessons}
     lessons = sorted((it.lesson for it in found if it.lesson.name in owners), key=lambda it: it.number)
-    return owners[lessons[-1].name] if lessons else plan.name
+    return owners[lessons[-1].name] if lessons else assignment.name
 
 
-def refuse_wrong_download(plan: Plan, source: Path, deliveries: Sequence[Delivery]) -> None:
+def refuse_wrong_download(assignment: Assignment, source: Path, deliveries: Sequence[Delivery]) -> None:
     folders = {it.student for it in deliveries}
-    if folders >= set(RELEASED_PACKAGES) or folders <= plan.classroom.settings.assignments.keys():
+    if folders >= set(RELEASED_PACKAGES) or folders <= assignment.classroom.settings.assignments.keys():
         raise CourseError(
             f"{source} is a release or one student's copy of it, not a class's submissions. "
-            f"{for_one_student(plan)} To collect it as it is, add --anyway."
+            f"{for_one_student(assignment)} To collect it as it is, add --anyway."
         )
     sample = deliveries[:: len(deliveries) // SAMPLE or 1]
-    ((name, count),) = Counter(meant_for(plan, it) for it in sample).most_common(1)
-    if name != plan.name and count > len(sample) / 2:
+    ((name, count),) = Counter(meant_for(assignment, it) for it in sample).most_common(1)
+    if name != assignment.name and count > len(sample) / 2:
         raise CourseError(
             f"{source} looks like the hand-ins for {name}, so nothing was collected. "
-            f"Collect it as {name}, or add --anyway if it is for {plan.name}."
+            f"Collect it as {name}, or add --anyway if it is for {assignment.name}."
         )

@@ -21,8 +21,8 @@ def make_demo(folder: Path, students: int) -> Iterator[str]:
         create_class(folder, simulated_deadline=due)
     classroom = open_classroom(folder)
     with classroom.locked():
-        plan = classroom.plan(next(iter(classroom.settings.assignments)))
-        yield from release(plan)
-        simulate(plan, students, plan.root / HAND_INS, plan.settings.deadline or due)
-        yield from collect(plan, plan.root / HAND_INS)
+        assignment = classroom.assignment(next(iter(classroom.settings.assignments)))
+        yield from release(assignment)
+        simulate(assignment, students, assignment.root / HAND_INS, assignment.settings.deadline or due)
+        yield from collect(assignment, assignment.root / HAND_INS)
     yield f"This simulated class is in {folder}. Run that there, then `feedback`, `report` and `export`."

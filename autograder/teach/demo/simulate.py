@@ -10,8 +10,8 @@ from pathlib import Path
 from autograder.authoring.blanks import joined, solved_cell
 from autograder.authoring.library import Library
 from autograder.common.progress import track
-from autograder.reading.written import tag_of
-from autograder.teach.classroom import Plan
+from autograder.reading.written_answers import tag_of
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.timestamps import TIMESTAMP
 from autograder.teach.folders import Files, replace_folder
 from autograder.teach.times import timestamp_text
@@ -26,19 +26,19 @@ def variants(library: Library, name: str) -> list[str]:
     return [solved_cell(library, name), *wrong]
 
 
-def hand_in(plan: Plan, answers: dict[str, list[str]], number: int) -> Files:
+def hand_in(assignment: Assignment, answers: dict[str, list[str]], number: int) -> Files:
     chance = random.Random(number)
     skill = chance.betavariate(5, 1.5)
     # A few give up, and leave all the later exercises blank.
     tried = (
-        plan.exercises[: chance.randrange(len(plan.exercises) + 1)]
+        assignment.exercises[: chance.randrange(len(assignment.exercises) + 1)]
         if chance.random() < 0.1
-        else plan.exercises
+        else assignment.exercises
     )
     files = {}
-    for lesson in plan.lessons:
+    for lesson in assignment.lessons:
         cells = []
-        for cell in plan.released[lesson.name]["cells"]:
+        for cell in assignment.released[lesson.name]["cells"]:
             kind, _, name = tag_of(cell).partition("-")
             if kind == "answer" and name in tried:
                 right, *wrong = answers[name]
@@ -51,7 +51,7 @@ def hand_in(plan: Plan, answers: dict[str, list[str]], number: int) -> Files:
             elif kind == "written" and chance.random() < skill:
                 cell = cell | {"source": WRITTEN.format(number=number)}
             cells.append(cell)
-        files[lesson.filename] = json.dumps(plan.released[lesson.name] | {"cells": cells}).encode()
+        files[lesson.filename] = json.dumps(assignment.released[lesson.name] | {"cells": cells}).encode()
     return files
 
 
@@ -64,20 +64,20 @@ def with_mishap(files: Files, number: int) -> Files:
     return others | {name: data[: len(data) // 2] if number % 50 == 11 else data}
 
 
-def hand_ins(plan: Plan, count: int) -> Iterator[tuple[int, Files]]:
-    library = Library(plan.course)
-    answers = {name: variants(library, name) for name in plan.exercises}
+def hand_ins(assignment: Assignment, count: int) -> Iterator[tuple[int, Files]]:
+    library = Library(assignment.course)
+    answers = {name: variants(library, name) for name in assignment.exercises}
     for number in track(range(1, count + 1), "Simulating students"):
-        yield number, hand_in(plan, answers, number)
+        yield number, hand_in(assignment, answers, number)
 
 
 def student_name(number: int) -> str:
     return f"simulated-{number:04}"
 
 
-def simulate(plan: Plan, count: int, folder: Path, due: datetime) -> None:
+def simulate(assignment: Assignment, count: int, folder: Path, due: datetime) -> None:
     """A subfolder for each student. One in twelve is late."""
-    for number, files in hand_ins(plan, count):
+    for number, files in hand_ins(assignment, count):
         time = due + timedelta(hours=1 + number % 40) * (1 if number % 12 == 5 else -1)
         files = with_mishap(files, number) | {TIMESTAMP: timestamp_text(time).encode()}
         replace_folder(folder / student_name(number), files.items())

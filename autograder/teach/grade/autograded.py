@@ -5,11 +5,11 @@ from collections.abc import Collection
 from typing import Any
 
 from autograder.course import Lesson
-from autograder.reading.stamp import Notebook
-from autograder.reading.written import tag_of
+from autograder.reading.build_stamp import Notebook
+from autograder.reading.written_answers import tag_of
 from autograder.showing.html import panel, prose, verdict_html
 from autograder.showing.text import printable, verdict_text
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.intake import EXCHANGE_SECRET
 from autograder.teach.collect.notebooks import plain_notebook
 from autograder.teach.collect.timestamps import TIMESTAMP
@@ -17,7 +17,7 @@ from autograder.teach.folders import replace_folder
 from autograder.teach.grade.results import Graded
 from autograder.teach.grade.withholding import for_student
 from autograder.teach.report.markdown import typeset
-from autograder.teach.report.pictures import with_pictures
+from autograder.teach.report.pictures import inline_pictures
 
 
 def as_markdown(html: str) -> str:
@@ -36,10 +36,12 @@ def output(text: str, html: str) -> dict[str, Any]:
     return {"output_type": "display_data", "metadata": {}, "data": {"text/plain": text, "text/html": html}}
 
 
-def autograded_notebook(plan: Plan, lesson: Lesson, result: Graded, secret: Collection[str]) -> Notebook:
+def autograded_notebook(
+    assignment: Assignment, lesson: Lesson, result: Graded, secret: Collection[str]
+) -> Notebook:
     """Stock nbgrader would make feedback from it, so it shows no more than a student may see."""
-    verdicts = for_student(plan.course, result, secret).verdicts
-    given = plan.released[lesson.name]["cells"]
+    verdicts = for_student(assignment.course, result, secret).verdicts
+    given = assignment.released[lesson.name]["cells"]
     cells = [note(f"# {lesson.title}")]
     if lesson.name in result.problems:
         cells += [note("## Needs attention"), note(as_markdown(prose(result.problems[lesson.name])))]
@@ -47,17 +49,17 @@ def autograded_notebook(plan: Plan, lesson: Lesson, result: Graded, secret: Coll
     # Written questions come first: they are what a person opens this for.
     for before, cell in sorted(zip(given, given[1:]), key=lambda pair: pair[1]["cell_type"] == "code"):
         kind, _, name = tag_of(cell).partition("-")
-        if name not in plan.points:
+        if name not in assignment.points:
             continue
         grading_data = dict(cell["metadata"]["nbgrader"])
-        grading_data |= {"points": plan.points[name]} if grading_data["grade"] else {}
+        grading_data |= {"points": assignment.points[name]} if grading_data["grade"] else {}
         made = {key: it for key, it in cell.items() if key != "id"} | {"metadata": {"nbgrader": grading_data}}
         answer = result.answers.get(name, "")
         if kind == "answer":
             cells.append(note(f"### `{name}`"))
             made["source"] = printable(answer)
         elif kind == "written":
-            cells.append(note(as_markdown(typeset(with_pictures(before)))))
+            cells.append(note(as_markdown(typeset(inline_pictures(before)))))
             made["source"] = as_markdown(typeset(answer)) if answer else "*No answer.*"
         elif verdict := verdicts.get(name):
             made["outputs"] = [output(verdict_text(verdict), verdict_html(verdict))]
@@ -68,10 +70,11 @@ def autograded_notebook(plan: Plan, lesson: Lesson, result: Graded, secret: Coll
     return plain_notebook(cells)
 
 
-def write_autograded(plan: Plan, student: str, result: Graded, secret: Collection[str]) -> None:
+def write_autograded(assignment: Assignment, student: str, result: Graded, secret: Collection[str]) -> None:
     files = {
-        it.filename: json.dumps(autograded_notebook(plan, it, result, secret)).encode() for it in plan.lessons
+        it.filename: json.dumps(autograded_notebook(assignment, it, result, secret)).encode()
+        for it in assignment.lessons
     }
-    for path in (plan.folder("submitted", student) / it for it in (TIMESTAMP, EXCHANGE_SECRET)):
+    for path in (assignment.folder("submitted", student) / it for it in (TIMESTAMP, EXCHANGE_SECRET)):
         files |= {path.name: path.read_bytes()} if path.exists() else {}
-    replace_folder(plan.folder("autograded", student), files.items())
+    replace_folder(assignment.folder("autograded", student), files.items())

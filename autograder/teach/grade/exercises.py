@@ -12,9 +12,9 @@ from autograder.judging.grader import Grader
 from autograder.judging.key import Key
 from autograder.judging.verdict import Verdict
 from autograder.reading.answers import DEFINITIONS_GRADED, Answer, Work
+from autograder.reading.build_stamp import Notebook
 from autograder.reading.cells import notebook_cells
 from autograder.reading.needs import installed_packages
-from autograder.reading.stamp import Notebook
 from autograder.running.pool import Pool
 from autograder.teach.collect.own_files import own_files
 from autograder.teach.grade.results import Graded

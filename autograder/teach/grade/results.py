@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from autograder.judging.verdict import Verdict
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 
 FORMAT = 1
 UNEXPLAINED = "Your code does not do what the statement gives."
@@ -54,19 +54,19 @@ class Graded:
 GRADED = TypeAdapter(Graded)
 
 
-def result_file(plan: Plan, student: str) -> Path:
-    return plan.root / "results" / student / f"{plan.name}.json"
+def result_file(assignment: Assignment, student: str) -> Path:
+    return assignment.root / "results" / student / f"{assignment.name}.json"
 
 
-def load_result(plan: Plan, student: str) -> Graded | None:
+def load_result(assignment: Assignment, student: str) -> Graded | None:
     """None if there is none that this version can read: grading again makes it."""
     try:
-        result = GRADED.validate_python(json.loads(result_file(plan, student).read_bytes()))
+        result = GRADED.validate_python(json.loads(result_file(assignment, student).read_bytes()))
     except (FileNotFoundError, ValueError):
         return None
     return result if result.format == FORMAT else None
 
 
-def save_result(plan: Plan, student: str, result: Graded) -> None:
+def save_result(assignment: Assignment, student: str, result: Graded) -> None:
     text = json.dumps(result, default=vars, ensure_ascii=False)
-    write_whole(result_file(plan, student), text.encode(errors="replace"))
+    write_atomically(result_file(assignment, student), text.encode(errors="replace"))

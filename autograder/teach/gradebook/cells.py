@@ -8,9 +8,9 @@ from nbgrader import api
 from sqlalchemy import delete, select
 
 from autograder.common.errors import CourseError
-from autograder.reading.stamp import Notebook
-from autograder.reading.written import tag_of
-from autograder.teach.classroom import Plan
+from autograder.reading.build_stamp import Notebook
+from autograder.reading.written_answers import tag_of
+from autograder.teach.classroom import Assignment
 from autograder.teach.gradebook.maxima import GRADES, NOTEBOOKS, fit_scores
 from autograder.teach.times import naive_utc
 
@@ -32,9 +32,11 @@ def drop_cells(db: Any, cells: Collection[Any]) -> None:
         db.delete(cell)
 
 
-def describe_notebook(plan: Plan, db: Any, stored: api.Notebook, cells: list[dict[str, Any]]) -> None:
+def describe_notebook(
+    assignment: Assignment, db: Any, stored: api.Notebook, cells: list[dict[str, Any]]
+) -> None:
     """What `nbgrader generate_assignment` stores of a notebook's cells, but it may change after grading."""
-    tagged = {tag_of(it): it for it in cells if tag_of(it).partition("-")[2] in plan.points}
+    tagged = {tag_of(it): it for it in cells if tag_of(it).partition("-")[2] in assignment.points}
     for model, flag, old in (
         (api.GradeCell, "grade", stored.grade_cells),
         (api.SolutionCell, "solution", stored.solution_cells),
@@ -49,28 +51,30 @@ def describe_notebook(plan: Plan, db: Any, stored: api.Notebook, cells: list[dic
             db.add(row)
             if model is api.GradeCell:
                 row.cell_type = cell["cell_type"]
-                fit_scores(plan, db, row, name.partition("-")[2])
+                fit_scores(assignment, db, row, name.partition("-")[2])
             elif model is api.SourceCell:
                 row.cell_type, row.source = cell["cell_type"], cell["source"]
                 row.locked, row.checksum = grading_data["locked"], grading_data.get("checksum")
         drop_cells(db, known.values())
 
 
-def describe(plan: Plan, db: Any, notebooks: Mapping[str, Notebook]) -> api.Assignment:
+def describe(assignment: Assignment, db: Any, notebooks: Mapping[str, Notebook]) -> api.Assignment:
     with db.no_autoflush:
-        assignment = db.query(api.Assignment).filter_by(name=plan.name).first()
-        assignment = assignment or api.Assignment(plan.name, course_id=plan.classroom.settings.name)
-        assignment.duedate = naive_utc(plan.settings.deadline)
-        db.add(assignment)
-        known = {it.name: it for it in assignment.notebooks}
+        stored_assignment = db.query(api.Assignment).filter_by(name=assignment.name).first()
+        stored_assignment = stored_assignment or api.Assignment(
+            assignment.name, course_id=assignment.classroom.settings.name
+        )
+        stored_assignment.duedate = naive_utc(assignment.settings.deadline)
+        db.add(stored_assignment)
+        known = {it.name: it for it in stored_assignment.notebooks}
         for name, notebook in notebooks.items():
-            stored = known.pop(name, None) or api.Notebook(name=name, assignment=assignment)
+            stored = known.pop(name, None) or api.Notebook(name=name, assignment=stored_assignment)
             stored.kernelspec = json.dumps(notebook["metadata"].get("kernelspec", {}))
             db.add(stored)
-            describe_notebook(plan, db, stored, notebook["cells"])
+            describe_notebook(assignment, db, stored, notebook["cells"])
         for stored in known.values():
-            describe_notebook(plan, db, stored, [])
+            describe_notebook(assignment, db, stored, [])
             db.execute(delete(NOTEBOOKS).where(NOTEBOOKS.c.notebook_id == stored.id))
             db.delete(stored)
     db.commit()
-    return assignment
+    return stored_assignment

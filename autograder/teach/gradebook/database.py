@@ -14,8 +14,8 @@ from sqlalchemy import bindparam, func, select, text, update
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DatabaseError
 
-from autograder.reading.stamp import Notebook
-from autograder.teach.classroom import GRADEBOOK, Plan, grade_id, gradebook_fault
+from autograder.reading.build_stamp import Notebook
+from autograder.teach.classroom import GRADEBOOK, Assignment, grade_id, gradebook_fault
 from autograder.teach.collect.records import Record, load_record
 from autograder.teach.grade.results import Graded
 from autograder.teach.gradebook.cells import COMMENTS, describe
@@ -41,7 +41,7 @@ THEIR_GRADES = (
 
 
 @dataclass(frozen=True)
-class Score:
+class PartScore:
     """Of an exercise or a written question."""
 
     points: float | None
@@ -77,23 +77,23 @@ def create_gradebook(path: Path, course: str) -> None:
     draft.rename(path)
 
 
-class Book:
+class AssignmentGradebook:
     """One assignment's part of the gradebook."""
 
-    def __init__(self, plan: Plan, db: Any, assignment: api.Assignment) -> None:
-        self.plan, self.db, self.assignment = plan, db, assignment.id
-        self.notebooks = {it.name: it.id for it in assignment.notebooks}
-        self.graded = {cell.name: cell.id for it in assignment.notebooks for cell in it.grade_cells}
-        self.answered = {cell.name: cell.id for it in assignment.notebooks for cell in it.solution_cells}
+    def __init__(self, assignment: Assignment, db: Any, stored: api.Assignment) -> None:
+        self.assignment, self.db, self.assignment_id = assignment, db, stored.id
+        self.notebooks = {it.name: it.id for it in stored.notebooks}
+        self.graded = {cell.name: cell.id for it in stored.notebooks for cell in it.grade_cells}
+        self.answered = {cell.name: cell.id for it in stored.notebooks for cell in it.solution_cells}
 
     def students(self) -> set[str]:
         return set(
-            self.db.scalars(select(HANDED.c.student_id).where(HANDED.c.assignment_id == self.assignment))
+            self.db.scalars(select(HANDED.c.student_id).where(HANDED.c.assignment_id == self.assignment_id))
         )
 
     def notebooks_of(self, student: str) -> dict[str, str]:
         """The ids of a student's notebooks, by lesson."""
-        theirs = (HANDED.c.student_id == student) & (HANDED.c.assignment_id == self.assignment)
+        theirs = (HANDED.c.student_id == student) & (HANDED.c.assignment_id == self.assignment_id)
         found = dict(
             self.db.execute(select(NOTEBOOKS.c.notebook_id, NOTEBOOKS.c.id).join(HANDED).where(theirs)).all()
         )
@@ -109,15 +109,17 @@ class Book:
     def name_the_nameless(self) -> None:
         """Those whom nbgrader or an earlier version entered."""
         nameless = STUDENTS.c.first_name.is_(None) | STUDENTS.c.last_name.is_(None)
-        query = select(STUDENTS.c.id).join(HANDED).where(HANDED.c.assignment_id == self.assignment, nameless)
+        query = (
+            select(STUDENTS.c.id).join(HANDED).where(HANDED.c.assignment_id == self.assignment_id, nameless)
+        )
         for student in self.db.scalars(query).all():
-            self.name_student(load_record(self.plan, student))
+            self.name_student(load_record(self.assignment, student))
         self.db.commit()
 
     def enter(self, record: Record, result: Graded, changed: Collection[str]) -> None:
         """Set the automatic scores. Marks made by hand stay, and those on `changed` parts are flagged."""
         self.name_student(record)
-        key = {"assignment_id": self.assignment, "student_id": record.student}
+        key = {"assignment_id": self.assignment_id, "student_id": record.student}
         self.db.execute(upsert(HANDED, list(key), "timestamp"), key | {"timestamp": naive_utc(record.time)})
         handed = self.db.scalar(select(HANDED.c.id).filter_by(**key))  # SQLite 3.34 has no RETURNING
         rows = [{"assignment_id": handed, "notebook_id": id} for id in self.notebooks.values()]
@@ -125,8 +127,8 @@ class Book:
         theirs = self.notebooks_of(record.student)
         grades: list[dict[str, Any]] = []
         comments = []
-        for lesson in self.plan.lessons:
-            for part in self.plan.parts(lesson):
+        for lesson in self.assignment.lessons:
+            for part in self.assignment.parts(lesson):
                 score, place = result.auto_score(part.name), {"notebook_id": theirs[lesson.name]}
                 waits = score is None and part.points > 0
                 grade = {"auto_score": score, "needs_manual_grade": waits, "changed": part.name in changed}
@@ -147,7 +149,7 @@ class Book:
             note_changed_answers(self.db, list(theirs.values()), cells)
         self.db.commit()
 
-    def scores(self, student: str) -> dict[str, Score]:
+    def scores(self, student: str) -> dict[str, PartScore]:
         theirs = list(self.notebooks_of(student).values())
         names = {
             id: name.partition("-")[2] for cells in (self.graded, self.answered) for name, id in cells.items()
@@ -158,12 +160,12 @@ class Book:
         for it in self.db.execute(THEIR_GRADES, {"notebooks": theirs}):
             name, by_hand = names[it.cell_id], it.manual_score is not None
             points = it.manual_score if by_hand else it.auto_score
-            if points is None and not self.plan.points.get(name):
+            if points is None and not self.assignment.points.get(name):
                 points = 0
             points = None if points is None else points + (it.extra_credit or 0)
             to_review = by_hand and it.needs_manual_grade
-            remark = review_reason(name, it, self.plan.points[name]) if to_review else ""
-            scores[name] = Score(points, by_hand, remark, comments.get(name, ""), it.extra_credit or 0)
+            remark = review_reason(name, it, self.assignment.points[name]) if to_review else ""
+            scores[name] = PartScore(points, by_hand, remark, comments.get(name, ""), it.extra_credit or 0)
         return scores
 
     def set_penalties(self, student: str, by_lesson: Mapping[str, float]) -> None:
@@ -185,9 +187,11 @@ def upsert(table: Any, keys: list[str], column: str, **others: Any) -> Any:
 
 
 @contextmanager
-def open_book(plan: Plan, notebooks: Mapping[str, Notebook]) -> Iterator[Book]:
+def open_gradebook(
+    assignment: Assignment, notebooks: Mapping[str, Notebook]
+) -> Iterator[AssignmentGradebook]:
     """The gradebook, with the assignment's cells, points and deadline brought up to date."""
-    path, course = plan.root / GRADEBOOK, plan.classroom.settings.name
+    path, course = assignment.root / GRADEBOOK, assignment.classroom.settings.name
     try:
         if not path.exists():
             create_gradebook(path, course)
@@ -197,7 +201,9 @@ def open_book(plan: Plan, notebooks: Mapping[str, Notebook]) -> Iterator[Book]:
                     text(f"CREATE INDEX IF NOT EXISTS {table}_by_{column} ON {table} ({column})")
                 )
             GIVEN.create(gradebook.db.connection(), checkfirst=True)
-            book = Book(plan, gradebook.db, describe(plan, gradebook.db, notebooks))
+            book = AssignmentGradebook(
+                assignment, gradebook.db, describe(assignment, gradebook.db, notebooks)
+            )
             book.name_the_nameless()
             yield book
     except DatabaseError as error:

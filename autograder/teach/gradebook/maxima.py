@@ -10,7 +10,7 @@ from typing import Any
 from nbgrader import api
 from sqlalchemy import Boolean, Column, Float, MetaData, String, Table, delete, insert, select, update
 
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.grade.results import load_result
 
 GRADES = api.Grade.__table__
@@ -55,24 +55,24 @@ def fit_marks(db: Any, cell_id: str, before: float, maximum: float) -> None:
             db.execute(insert(GIVEN), kept | {"grade_id": row.id})
 
 
-def fit_auto_scores(plan: Plan, db: Any, cell_id: str, name: str) -> None:
+def fit_auto_scores(assignment: Assignment, db: Any, cell_id: str, name: str) -> None:
     """Formgrader shows them before the next grading. They come from the verdicts, so no change adds up."""
     query = select(GRADES.c.id, HANDED.c.student_id).select_from(GRADES.join(NOTEBOOKS).join(HANDED))
     for id, student in db.execute(query.where(GRADES.c.cell_id == cell_id)).all():
-        result = load_result(plan, student)
+        result = load_result(assignment, student)
         if verdict := result and result.verdicts.get(name):
-            score = verdict.points * (plan.points[name] / (verdict.max_points or 1))
+            score = verdict.points * (assignment.points[name] / (verdict.max_points or 1))
             db.execute(update(GRADES).where(GRADES.c.id == id), {"auto_score": round(score, 6)})
 
 
-def fit_scores(plan: Plan, db: Any, cell: api.GradeCell, name: str) -> None:
+def fit_scores(assignment: Assignment, db: Any, cell: api.GradeCell, name: str) -> None:
     """Give a stored cell the points of course.yml, and leave no score above them."""
-    before, cell.max_score = cell.max_score, plan.points[name]
+    before, cell.max_score = cell.max_score, assignment.points[name]
     if before is None:
         return
     fit_marks(db, cell.id, before, cell.max_score)
-    if before != cell.max_score and name in plan.exercises:
-        fit_auto_scores(plan, db, cell.id, name)
+    if before != cell.max_score and name in assignment.exercises:
+        fit_auto_scores(assignment, db, cell.id, name)
 
 
 def note_changed_answers(db: Any, notebook_ids: Collection[str], cell_ids: Collection[str]) -> None:

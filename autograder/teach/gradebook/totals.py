@@ -7,13 +7,13 @@ from autograder.common.errors import CourseError
 from autograder.common.progress import track
 from autograder.common.terminal import teach_command
 from autograder.common.wording import counted
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.records import Record, inputs_of, is_accepted, namesakes, students
 from autograder.teach.collect.submitted import settled
 from autograder.teach.collect.timeline import AFTER_CLOSE
-from autograder.teach.deadlines import Lateness, calendar_of
+from autograder.teach.deadlines import Lateness, load_deadlines
 from autograder.teach.grade.results import Graded, load_result
-from autograder.teach.gradebook.database import Score, open_book
+from autograder.teach.gradebook.database import PartScore, open_gradebook
 from autograder.teach.names import folded
 
 
@@ -38,28 +38,31 @@ class Total:
 
 
 @dataclass(frozen=True)
-class Marks:
+class StudentGrade:
     total: Total
     result: Graded
-    scores: Mapping[str, Score]
+    scores: Mapping[str, PartScore]
 
 
-def total_of(
-    plan: Plan, record: Record, result: Graded, scores: Mapping[str, Score], late: Lateness
+def student_total(
+    assignment: Assignment, record: Record, result: Graded, scores: Mapping[str, PartScore], late: Lateness
 ) -> Total:
-    unscored = {name for name in plan.points if name not in scores or scores[name].points is None}
+    unscored = {name for name in assignment.points if name not in scores or scores[name].points is None}
     by_hand = {name for name, it in scores.items() if it.by_hand}
     waiting = {
-        lesson: {it.name for it in plan.parts(lesson) if it.points} - by_hand for lesson in plan.lessons
+        lesson: {it.name for it in assignment.parts(lesson) if it.points} - by_hand
+        for lesson in assignment.lessons
     }
     attention = [
-        result.problems[it.name] for it in plan.lessons if it.name in result.problems and waiting[it]
+        result.problems[it.name] for it in assignment.lessons if it.name in result.problems and waiting[it]
     ]
-    undecided = [it for name, it in result.undecided.items() if plan.points[name] and name not in by_hand]
+    undecided = [
+        it for name, it in result.undecided.items() if assignment.points[name] and name not in by_hand
+    ]
     attention += undecided
-    if not attention and unscored & set(plan.exercises):
+    if not attention and unscored & set(assignment.exercises):
         attention.append("The gradebook lacks scores. `teach grade --again` restores them.")
-    if not is_accepted(plan, record):
+    if not is_accepted(assignment, record):
         attention += record.doubts or [late.text] * (late.share is None)
     unmarked = [name for name in unscored if name in result.answers and name not in result.undecided]
     review = [name for name, it in scores.items() if it.to_review]
@@ -80,50 +83,60 @@ def total_of(
     )
 
 
-def is_current(plan: Plan, record: Record, result: Graded) -> bool:
+def is_current(assignment: Assignment, record: Record, result: Graded) -> bool:
     """Whether a result still holds. Accepting a student changes none in which everything was judged."""
-    if result.inputs == inputs_of(plan, record):
+    if result.inputs == inputs_of(assignment, record):
         return True
-    return not (result.problems or result.undecided) and result.inputs == inputs_of(plan, record, False)
+    return not (result.problems or result.undecided) and result.inputs == inputs_of(assignment, record, False)
 
 
-def class_marks(plan: Plan, names: Sequence[str] | None = None) -> Iterator[Marks]:
+def class_grades(assignment: Assignment, names: Sequence[str] | None = None) -> Iterator[StudentGrade]:
     """One at a time, so that memory does not grow with the class. Brings the stored penalties up to date."""
-    calendar, names = calendar_of(plan), names or students(plan)
+    deadlines, names = load_deadlines(assignment), names or students(assignment)
     if not names:
         raise CourseError(
-            f"Nothing has been collected for {plan.name}. Run `{teach_command('collect', plan.name)}`."
+            f"Nothing has been collected for {assignment.name}. "
+            f"Run `{teach_command('collect', assignment.name)}`."
         )
-    unclear = namesakes(plan)
-    with open_book(plan, plan.released) as book:
+    unclear = namesakes(assignment)
+    with open_gradebook(assignment, assignment.released) as book:
         if not book.students():
-            raise CourseError(f"Nothing has been graded yet. Run `{teach_command('grade', plan.name)}`.")
-        for record in settled(plan, calendar, track(names, "Reading marks")):
-            result, late = load_result(plan, record.student), calendar.lateness(record.aliases, record.time)
-            if not result or not is_current(plan, record, result):
+            raise CourseError(
+                f"Nothing has been graded yet. Run `{teach_command('grade', assignment.name)}`."
+            )
+        for record in settled(assignment, deadlines, track(names, "Reading marks")):
+            result, late = (
+                load_result(assignment, record.student),
+                deadlines.lateness(record.aliases, record.time),
+            )
+            if not result or not is_current(assignment, record, result):
                 cause = "Not graded as it now stands. The next `teach grade` grades it."
-                yield Marks(Total(record, days_late=late.days, attention=(cause,)), Graded(), {})
+                yield StudentGrade(Total(record, days_late=late.days, attention=(cause,)), Graded(), {})
                 continue
             scores = book.scores(record.student)
             costs = {
-                lesson.name: (late.share or 0) * sum(scores[it.name].points or 0 for it in plan.parts(lesson))
-                for lesson in (plan.lessons if scores else ())
+                lesson.name: (late.share or 0)
+                * sum(scores[it.name].points or 0 for it in assignment.parts(lesson))
+                for lesson in (assignment.lessons if scores else ())
             }
             book.set_penalties(record.student, costs)
-            total = total_of(plan, record, result, scores, late)
+            total = student_total(assignment, record, result, scores, late)
             if record.student in unclear:
                 total = replace(total, attention=(*total.attention, unclear[record.student]))
-            yield Marks(total, result, scores)
+            yield StudentGrade(total, result, scores)
 
 
-def warnings_for(plan: Plan, totals: Sequence[Total], whole_class: bool = True) -> Iterator[str]:
+def grade_warnings(
+    assignment: Assignment, totals: Sequence[Total], whole_class: bool = True
+) -> Iterator[str]:
     """What stands between these totals and final grades."""
     for total in totals:
         if total.attention:
             yield f"Needs attention, so has no grade: {total.record.student}: {' '.join(total.attention)}"
     if any(it.attention and it.record.problems for it in totals):
         yield (
-            f"For a hand-in that cannot be read, put a good notebook into submitted/STUDENT/{plan.name}/, or "
+            "For a hand-in that cannot be read, "
+            f"put a good notebook into submitted/STUDENT/{assignment.name}/, or "
             "list the student under `accept` in course.yml, so that only what can be read counts."
         )
     if any(it.undecided for it in totals):
@@ -139,7 +152,7 @@ def warnings_for(plan: Plan, totals: Sequence[Total], whole_class: bool = True) 
     if any(it.attention and AFTER_CLOSE in it.record.doubts for it in totals):
         yield (
             "To count all that was collected since the close, run "
-            f"`{teach_command('close', plan.name, '--reopen')}`, and close it again."
+            f"`{teach_command('close', assignment.name, '--reopen')}`, and close it again."
         )
     if any(it.attention and it.days_late and not (it.record.problems or it.undecided) for it in totals):
         yield "To count a late hand-in, give an extension, or list the student under `accept` in course.yml."
@@ -149,11 +162,14 @@ def warnings_for(plan: Plan, totals: Sequence[Total], whole_class: bool = True) 
             f"Not final: {counted(unmarked, 'answer')} still unmarked, from {counted(waiting, 'student')}. "
             "Run `jupyter lab` here, and choose Nbgrader > Formgrader > Manual Grading."
         )
-    settings, known = plan.settings, {alias for it in totals for alias in it.record.aliases}
+    settings, known = assignment.settings, {alias for it in totals for alias in it.record.aliases}
     for name in settings.students_named:
         if whole_class and folded(name) not in known:
             yield f"course.yml names the student {name}, but nothing was collected under that name."
     if settings.deadline and (untimed := sum(not it.record.time for it in totals)):
         yield f"No time is known for {counted(untimed, 'hand-in')}, so none of these has a late penalty."
         if any(it.record.lms.startswith("moodle:") and not it.record.time for it in totals):
-            yield f"Moodle's worksheet has times: run `{teach_command('export', plan.name, 'SHEET.csv')}`."
+            yield (
+                "Moodle's worksheet has times: "
+                f"run `{teach_command('export', assignment.name, 'SHEET.csv')}`."
+            )

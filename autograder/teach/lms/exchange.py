@@ -7,25 +7,25 @@ from functools import partial
 from pathlib import Path
 
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from autograder.common.terminal import teach_command
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
 from autograder.teach.collect.file_entries import Entry, folder_entries, read_file
 from autograder.teach.collect.intake import EXCHANGE_SECRET, is_released
 from autograder.teach.collect.records import Record, originals
 from autograder.teach.folders import Files, replacing, write_files
 from autograder.teach.names import safe_id
-from autograder.teach.times import parse_moment
+from autograder.teach.times import parse_time
 
 
-def course_folder(plan: Plan) -> Path:
-    if not plan.classroom.exchange:
+def course_folder(assignment: Assignment) -> Path:
+    if not assignment.classroom.exchange:
         raise CourseError("course.yml sets no `exchange`. Name a zip or a folder of submissions instead.")
-    return plan.classroom.exchange / plan.classroom.settings.name
+    return assignment.classroom.exchange / assignment.classroom.settings.name
 
 
-def publish(plan: Plan, files: Files) -> None:
+def publish(assignment: Assignment, files: Files) -> None:
     # nbgrader takes a second to import, which `collect` can do without.
     from nbgrader.coursedir import CourseDirectory
     from nbgrader.exchange import ExchangeError
@@ -38,9 +38,9 @@ def publish(plan: Plan, files: Files) -> None:
                 write_files(draft, files.items())
                 self.set_perms(str(draft), fileperms=0o644, dirperms=0o755)
 
-    root = course_folder(plan).parent
+    root = course_folder(assignment).parent
     course = CourseDirectory(
-        root=str(plan.root), course_id=plan.classroom.settings.name, assignment_id=plan.name
+        root=str(assignment.root), course_id=assignment.classroom.settings.name, assignment_id=assignment.name
     )
     try:
         for folder in (it for it in (*reversed(root.parents), root) if not it.exists()):
@@ -52,11 +52,11 @@ def publish(plan: Plan, files: Files) -> None:
         raise CourseError(
             f"The release is made, but not published: {error}. Set `exchange` to a folder that you can write."
         ) from None
-    inbound = course_folder(plan) / "inbound"
+    inbound = course_folder(assignment) / "inbound"
     inbound.chmod(inbound.stat().st_mode | 0o1000)
 
 
-def feedback_names(plan: Plan, record: Record) -> set[str]:
+def feedback_names(assignment: Assignment, record: Record) -> set[str]:
     """Where nbgrader looks for feedback on the student's collected submissions.
 
     Assignment List offers it only if each notebook of a submission has a page, whatever that notebook is.
@@ -64,7 +64,7 @@ def feedback_names(plan: Plan, record: Record) -> set[str]:
     from nbgrader.utils import notebook_hash
 
     names = set()
-    for folder in (originals(plan, record.student) / it.folder for it in record.versions):
+    for folder in (originals(assignment, record.student) / it.folder for it in record.versions):
         with suppress(FileNotFoundError, UnicodeError):
             if secret := (folder / EXCHANGE_SECRET).read_text(encoding="utf-8"):
                 notebooks = [it.stem for it in folder.glob("*.ipynb")]
@@ -72,15 +72,15 @@ def feedback_names(plan: Plan, record: Record) -> set[str]:
     return names
 
 
-def publish_feedback(plan: Plan, record: Record, page: bytes) -> bool:
+def publish_feedback(assignment: Assignment, record: Record, page: bytes) -> bool:
     """Returns whether the student has a submission that it can be attached to."""
-    folder, names = course_folder(plan) / "feedback", feedback_names(plan, record)
+    folder, names = course_folder(assignment) / "feedback", feedback_names(assignment, record)
     try:
         if names and not folder.is_dir():
             folder.mkdir()
             folder.chmod(0o711)  # a student can open the page whose name they know, but list none
         for name in names:
-            write_whole(folder / name, page)
+            write_atomically(folder / name, page)
             (folder / name).chmod(0o644)
     except (FileNotFoundError, PermissionError) as error:
         raise CourseError(
@@ -108,17 +108,17 @@ def submitted_entries(folder: Path) -> list[Entry]:
         return [Entry(folder.name, 0, partial(read_file, folder))]
 
 
-def inbound(plan: Plan, refuse: Callable[[str], None]) -> Iterator[Delivery]:
+def inbound(assignment: Assignment, refuse: Callable[[str], None]) -> Iterator[Delivery]:
     """Every submission, not only each student's last: STUDENT+ASSIGNMENT+TIME+RANDOM."""
-    folder = course_folder(plan) / "inbound"
+    folder = course_folder(assignment) / "inbound"
     if not folder.is_dir():
         raise CourseError(
-            f"Nothing has been published to the exchange. Run `{teach_command('release', plan.name)}`."
+            f"Nothing has been published to the exchange. Run `{teach_command('release', assignment.name)}`."
         )
-    for path in sorted(folder.glob(f"*+{plan.name}+*")):
-        student, _, rest = path.name.partition(f"+{plan.name}+")
+    for path in sorted(folder.glob(f"*+{assignment.name}+*")):
+        student, _, rest = path.name.partition(f"+{assignment.name}+")
         try:
-            time, remark = parse_moment(rest.partition("+")[0]), ""
+            time, remark = parse_time(rest.partition("+")[0]), ""
         except ValueError as error:
             time, remark = None, f"The exchange's time for it cannot be read: {error}."
         if path.is_symlink() or is_impostor(path, student):

@@ -3,24 +3,29 @@
 from pathlib import Path
 
 from autograder.authoring.library import SOLUTIONS
-from autograder.common.files import write_whole, zipped
+from autograder.common.files import write_atomically, zipped
 from autograder.common.layout import BUNDLED, OWN_EXERCISES
 from autograder.course import load_course
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.folders import package_files
 from autograder.teach.lms.gradescope_runner import SETTINGS, Settings
 from autograder.teach.release.secrecy import secret_references
-from autograder.teach.release.support_files import INSTRUCTORS_ONLY, course_files, portable, requirements
+from autograder.teach.release.support_files import (
+    INSTRUCTORS_ONLY,
+    course_files,
+    requirements,
+    with_relative_folders,
+)
 from autograder.teach.templating import render
 
 
-def write_autograder(plan: Plan, may_run_unconfined: bool) -> Path:
+def write_autograder(assignment: Assignment, may_run_unconfined: bool) -> Path:
     settings = Settings(
-        course=portable(plan.classroom.course),
-        lessons=tuple(it.name for it in plan.lessons),
-        exercises=tuple(plan.exercises),
-        secret=tuple(secret_references(plan, releasing=True)),
-        seed=plan.seed,
+        course=with_relative_folders(assignment.classroom.course),
+        lessons=tuple(it.name for it in assignment.lessons),
+        exercises=tuple(assignment.exercises),
+        secret=tuple(secret_references(assignment, releasing=True)),
+        seed=assignment.seed,
         may_run_unconfined=may_run_unconfined,
     )
     files = {name: render(f"{name}.txt") for name in ("setup.sh", "run_autograder")}
@@ -28,8 +33,8 @@ def write_autograder(plan: Plan, may_run_unconfined: bool) -> Path:
     files |= {"requirements.txt": requirements(INSTRUCTORS_ONLY)}  # all that a student may have imported
     files |= course_files() | package_files(SOLUTIONS)
     files[f"{BUNDLED}/course.yml"] = load_course().model_dump_json().encode()
-    for folder in filter(None, (it.folder for it in plan.course.exercises.values())):
+    for folder in filter(None, (it.folder for it in assignment.course.exercises.values())):
         files |= {f"{OWN_EXERCISES}/{name}": data for name, data in package_files(folder).items()}
-    path = plan.root / "gradescope" / f"{plan.name}.zip"
-    write_whole(path, zipped(files))
+    path = assignment.root / "gradescope" / f"{assignment.name}.zip"
+    write_atomically(path, zipped(files))
     return path

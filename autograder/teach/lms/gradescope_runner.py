@@ -8,8 +8,8 @@ from typing import Any
 
 from autograder.authoring.live_key import LiveKey
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole
-from autograder.course import Course, Strict
+from autograder.common.files import write_atomically
+from autograder.course import Course, StrictModel
 from autograder.running.confinement.availability import obstacle
 from autograder.running.pool import Pool
 from autograder.showing.text import message
@@ -22,7 +22,7 @@ from autograder.teach.grade.withholding import for_student
 SETTINGS = "assignment.json"
 
 
-class Settings(Strict):
+class Settings(StrictModel):
     course: Course
     lessons: tuple[str, ...]
     exercises: tuple[str, ...]
@@ -90,7 +90,7 @@ def main() -> None:
         found = results(Settings.model_validate_json(Path(SETTINGS).read_bytes()), root / "submission")
     except CourseError as error:
         sys.exit(str(error))
-    write_whole(target, json.dumps(found, indent=1))
+    write_atomically(target, json.dumps(found, indent=1))
 
 
 if __name__ == "__main__":

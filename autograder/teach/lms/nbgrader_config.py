@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 
 CONFIG = "nbgrader_config.py"
 PLUGINS = "autograder.teach.plugins"
@@ -27,5 +27,5 @@ def add_new_plugins(root: Path) -> None:
             f'c.{key} = "{PLUGINS}.{it}"\n' for key, it in NEW_PLUGINS.items() if key.encode() not in text
         ]
         if lines and PLUGINS.encode() in text:
-            write_whole(path, text + "".join(["\n# Added by a newer gpt-course.\n", *lines]).encode())
+            write_atomically(path, text + "".join(["\n# Added by a newer gpt-course.\n", *lines]).encode())
             path.chmod(mode)

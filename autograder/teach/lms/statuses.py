@@ -8,16 +8,16 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole
-from autograder.course import Strict
-from autograder.teach.classroom import Plan
+from autograder.common.files import write_atomically
+from autograder.course import StrictModel
+from autograder.teach.classroom import Assignment
 
 State = Literal["submitted", "draft", "reopened", "absent"]
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 FURTHEST_EAST, FURTHEST_WEST = 14 * HOUR, -12 * HOUR
 
 
-class Status(Strict):
+class Status(StrictModel):
     """One row of a worksheet. Its times are on the clock of whoever downloaded it, in a zone not given."""
 
     state: State = "submitted"
@@ -63,12 +63,12 @@ Statuses = dict[str, dict[str, Status]]
 STATUSES = TypeAdapter(Statuses)
 
 
-def statuses_file(plan: Plan) -> Path:
-    return plan.root / "statuses" / f"{plan.name}.json"
+def statuses_file(assignment: Assignment) -> Path:
+    return assignment.root / "statuses" / f"{assignment.name}.json"
 
 
-def load_statuses(plan: Plan) -> Statuses:
-    path = statuses_file(plan)
+def load_statuses(assignment: Assignment) -> Statuses:
+    path = statuses_file(assignment)
     try:
         return STATUSES.validate_json(path.read_bytes()) if path.exists() else {}
     except ValueError:
@@ -77,8 +77,8 @@ def load_statuses(plan: Plan) -> Statuses:
         ) from None
 
 
-def save_statuses(plan: Plan, statuses: Statuses) -> None:
-    write_whole(statuses_file(plan), STATUSES.dump_json(statuses, indent=1, exclude_defaults=True))
+def save_statuses(assignment: Assignment, statuses: Statuses) -> None:
+    write_atomically(statuses_file(assignment), STATUSES.dump_json(statuses, indent=1, exclude_defaults=True))
 
 
 def with_status(known: Mapping[str, Status], newest: str, status: Status) -> dict[str, Status]:

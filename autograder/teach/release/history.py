@@ -6,22 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from autograder.common.layout import ROOT
 from autograder.course import Lesson
 from autograder.reading.cells import parse_notebook
 from autograder.teach.digests import digest
 
 
-def keep_release(root: Path, assignment: str) -> None:
+def archive_release(root: Path, assignment: str) -> None:
     for path in (root / "release" / assignment).glob("*.ipynb"):
         data = path.read_bytes()
         kept = root / "history" / assignment / f"{digest(data)[:10]}-{path.name}"
         if not kept.exists():
-            write_whole(kept, data)
+            write_atomically(kept, data)
 
 
-def versions_of(root: Path, assignment: str, lesson: Lesson) -> Iterator[list[dict[str, Any]]]:
+def released_versions(root: Path, assignment: str, lesson: Lesson) -> Iterator[list[dict[str, Any]]]:
     """The cells of each. Backups and the course's own copy make up for releases from before the history."""
     paths = [
         root / "release" / assignment / lesson.filename,

@@ -13,13 +13,13 @@ from autograder.authoring.blanks import blank_cell, leave_blank, solved_cell
 from autograder.authoring.build import build_notebook, cell, notebook_text
 from autograder.authoring.library import Library
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from autograder.course import Lesson
 from autograder.reading.answers import PRELUDE
+from autograder.reading.build_stamp import Notebook, stamp
 from autograder.reading.cells import parse_notebook
-from autograder.reading.stamp import Notebook, stamp
-from autograder.reading.written import tag_of
-from autograder.teach.classroom import Plan, grade_id
+from autograder.reading.written_answers import tag_of
+from autograder.teach.classroom import Assignment, grade_id
 from autograder.teach.digests import digest
 
 END = "end_of_the_solution"
@@ -46,15 +46,15 @@ def cells_digest(notebook: Notebook) -> str:
     )
 
 
-def source_notebook(plan: Plan, lesson: Lesson, terms: str) -> Notebook:
-    given = plan.settings.leave_out
+def source_notebook(assignment: Assignment, lesson: Lesson, terms: str) -> Notebook:
+    given = assignment.settings.leave_out
     notebook = build_notebook(
-        plan.course,
+        assignment.course,
         lesson,
         lambda library, name: (solved_cell if name in given else marked_cell)(library, name),
         self_study=False,
     )
-    library, cells = Library(plan.course), []
+    library, cells = Library(assignment.course), []
     for it in notebook["cells"]:
         kind, _, name = it["id"].partition("-")
         if kind == "written":
@@ -64,15 +64,15 @@ def source_notebook(plan: Plan, lesson: Lesson, terms: str) -> Notebook:
         elif kind == "answer" and name in given:
             it = cell("code", f"# Done for you: just run this cell.\n{it['source']}", it["id"])
         cells += [it] * (kind != "check" or name not in given)
-    note = f"**Assignment `{plan.name}`.** {terms} To hand in, see `README.md` in this folder."
+    note = f"**Assignment `{assignment.name}`.** {terms} To hand in, see `README.md` in this folder."
     notebook["cells"] = [cells[0], cell("markdown", note, "assignment"), *cells[1:]]
     notebook["metadata"]["gpt_course"]["text"] = cells_digest(notebook)
     return notebook
 
 
-def refresh_source(plan: Plan, lesson: Lesson, terms: str) -> tuple[Notebook, str]:
+def refresh_source(assignment: Assignment, lesson: Lesson, terms: str) -> tuple[Notebook, str]:
     """The lesson in source/, and a remark. An instructor's edits stand until the lesson must be rebuilt."""
-    path, fresh = plan.folder("source") / lesson.filename, source_notebook(plan, lesson, terms)
+    path, fresh = assignment.folder("source") / lesson.filename, source_notebook(assignment, lesson, terms)
     remark = ""
     if path.exists():
         found = parse_notebook(path.read_bytes(), str(path))
@@ -80,20 +80,21 @@ def refresh_source(plan: Plan, lesson: Lesson, terms: str) -> tuple[Notebook, st
         if built_as == stamp(fresh)["text"]:
             return found, ""
         if built_as != cells_digest(found):
-            backup = plan.root / "backups" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{lesson.filename}"
+            backup = assignment.root / "backups" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{lesson.filename}"
             backup.parent.mkdir(exist_ok=True)
             shutil.copy2(path, backup)
             remark = f"{lesson.filename} had to be rebuilt. Your edited copy is backups/{backup.name}."
-    write_whole(path, notebook_text(fresh))
+    write_atomically(path, notebook_text(fresh))
     return fresh, remark
 
 
-def student_notebook(plan: Plan, lesson: Lesson, source: Notebook) -> Notebook:
+def student_notebook(assignment: Assignment, lesson: Lesson, source: Notebook) -> Notebook:
     """What `nbgrader generate_assignment` makes of a source notebook."""
     graded = {tag_of(it) for it in source["cells"] if it["metadata"].get("nbgrader", {}).get("grade")}
-    if differing := graded ^ {grade_id(it) for it in plan.parts(lesson)}:
+    if differing := graded ^ {grade_id(it) for it in assignment.parts(lesson)}:
         raise CourseError(
-            f"In source/{plan.name}/{lesson.filename}, the graded cell {min(differing)} is new or gone. "
+            f"In source/{assignment.name}/{lesson.filename}, "
+            f"the graded cell {min(differing)} is new or gone. "
             "Choose exercises in course.yml instead, and undo that edit or delete the notebook."
         )
     notebook: Any = nbformat.from_dict(copy.deepcopy(source))
@@ -102,5 +103,5 @@ def student_notebook(plan: Plan, lesson: Lesson, source: Notebook) -> Notebook:
         for step in (LockCells(), clearing, ClearOutput(), ComputeChecksums()):
             notebook, _ = step.preprocess(notebook, {})
     except RuntimeError as error:
-        raise CourseError(f"source/{plan.name}/{lesson.filename}: {error}") from None
+        raise CourseError(f"source/{assignment.name}/{lesson.filename}: {error}") from None
     return notebook

@@ -7,22 +7,22 @@ from pathlib import Path
 from autograder.authoring.build import notebook_text
 from autograder.authoring.live_key import LiveKey
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole, zipped
+from autograder.common.files import write_atomically, zipped
 from autograder.common.layout import RELEASED_FOLDERS, RELEASED_PACKAGES
 from autograder.common.terminal import teach_command
 from autograder.common.wording import counted
 from autograder.judging.recorded import BLANKS
-from autograder.teach.classroom import Plan
-from autograder.teach.deadlines import calendar_of
+from autograder.teach.classroom import Assignment
+from autograder.teach.deadlines import load_deadlines
 from autograder.teach.folders import replace_folder
-from autograder.teach.gradebook.database import open_book
+from autograder.teach.gradebook.database import open_gradebook
 from autograder.teach.lms import exchange
-from autograder.teach.release.history import keep_release
+from autograder.teach.release.history import archive_release
 from autograder.teach.release.notebooks import refresh_source, student_notebook
 from autograder.teach.release.secrecy import earlier_open_lessons
-from autograder.teach.release.support_files import stand_ins, support_files
+from autograder.teach.release.support_files import released_references, support_files
 from autograder.teach.templating import render
-from autograder.teach.times import show_moment
+from autograder.teach.times import format_time
 
 OWN_FILES = ("statement.md", "solution.py", "checks.py")
 
@@ -48,59 +48,63 @@ def try_own_exercise(key: LiveKey, name: str, folder: Path) -> None:
             raise CourseError(f"{folder / 'solution.py'} fails the check “{claim}”: {seen.error.message}")
 
 
-def release(plan: Plan) -> Iterator[str]:
+def release(assignment: Assignment) -> Iterator[str]:
     """Yields what to tell the instructor."""
-    key = LiveKey(plan.course)
-    for exercise in plan.course.exercises.values():
+    key = LiveKey(assignment.course)
+    for exercise in assignment.course.exercises.values():
         if exercise.folder:
             try_own_exercise(key, exercise.name, exercise.folder)
-    calendar = calendar_of(plan)
-    keep_release(plan.root, plan.name)  # the one that this replaces may not have been kept yet
+    deadlines = load_deadlines(assignment)
+    archive_release(assignment.root, assignment.name)  # the one that this replaces may not have been kept yet
     notebooks = {}
-    for lesson in plan.lessons:
-        source, remark = refresh_source(plan, lesson, calendar.terms)
-        notebooks[lesson.name] = student_notebook(plan, lesson, source)
+    for lesson in assignment.lessons:
+        source, remark = refresh_source(assignment, lesson, deadlines.terms)
+        notebooks[lesson.name] = student_notebook(assignment, lesson, source)
         yield from filter(None, [remark])
     cells = [cell for notebook in notebooks.values() for cell in notebook["cells"]]
-    support = support_files(plan, key, stand_ins(plan), calendar.terms, cells)
-    support["README.md"] = render("README.md.txt", plan=plan, terms=calendar.terms)
+    support = support_files(assignment, key, released_references(assignment), deadlines.terms, cells)
+    support["README.md"] = render("README.md.txt", assignment=assignment, terms=deadlines.terms)
     support["conftest.py"] = render("conftest.py.txt", packages=RELEASED_PACKAGES)
     texts = {name: notebook_text(it).encode() for name, it in notebooks.items()}
     support |= {f"{BLANKS}/{name}.json": text for name, text in texts.items()}
-    with open_book(plan, notebooks):  # opening it enters the cells, or refuses before students get anything
+    with open_gradebook(
+        assignment, notebooks
+    ):  # opening it enters the cells, or refuses before students get anything
         pass
 
     # They are in source/ too, from where nbgrader's own commands copy them over a student's.
     for name in RELEASED_FOLDERS:
-        shutil.rmtree(plan.folder("source") / name, ignore_errors=True)
+        shutil.rmtree(assignment.folder("source") / name, ignore_errors=True)
     for name, data in support.items():
-        write_whole(plan.folder("source") / name, data)
+        write_atomically(assignment.folder("source") / name, data)
     files = {f"{name}.ipynb": text for name, text in texts.items()} | support
-    replace_folder(plan.folder("release"), files.items())
-    keep_release(plan.root, plan.name)
-    archive = plan.root / "release" / f"{plan.name}.zip"
-    write_whole(archive, zipped({f"{plan.name}/{name}": data for name, data in files.items()}))
+    replace_folder(assignment.folder("release"), files.items())
+    archive_release(assignment.root, assignment.name)
+    archive = assignment.root / "release" / f"{assignment.name}.zip"
+    write_atomically(archive, zipped({f"{assignment.name}/{name}": data for name, data in files.items()}))
 
     yield (
-        f"Released {plan.name}: {counted(len(plan.lessons), 'notebook')}, "
-        f"{plan.max_points:g} points. Give students release/{archive.name}."
+        f"Released {assignment.name}: {counted(len(assignment.lessons), 'notebook')}, "
+        f"{assignment.max_points:g} points. Give students release/{archive.name}."
     )
-    yield calendar.terms or "It has no deadline. You can set one in course.yml."
-    for student, moment in calendar.extensions.items():
-        yield f"Extension for {student}: {show_moment(moment)}."
-    if calendar.is_closed:
+    yield deadlines.terms or "It has no deadline. You can set one in course.yml."
+    for student, when in deadlines.extensions.items():
+        yield f"Extension for {student}: {format_time(when)}."
+    if deadlines.is_closed:
         yield "It is past its cut-off or closed already."
-    if given := [name for name in plan.settings.leave_out if name in plan.course.exercises]:
+    if given := [name for name in assignment.settings.leave_out if name in assignment.course.exercises]:
         yield f"Left out, and given with their solutions: {', '.join(given)}."
-    if bare := {it.name: name for it, name in earlier_open_lessons(plan).items()}:
+    if bare := {it.name: name for it, name in earlier_open_lessons(assignment).items()}:
         yield (
             f"No reference code stands in for {', '.join(bare)}, which can still be handed in: students need "
             f"their own passing answers. Once {' and '.join(dict.fromkeys(bare.values()))} can be closed, "
-            f"run `{teach_command('close')} NAME` and release {plan.name} again."
+            f"run `{teach_command('close')} NAME` and release {assignment.name} again."
         )
     ours = {name.partition("/")[0] for name in files}
-    if others := sorted(it.name for it in plan.folder("source").glob("[!._]*") if it.name not in ours):
-        yield f"In source/{plan.name}, but not released, in case they hold answers: {', '.join(others)}."
-    if plan.classroom.exchange:
-        exchange.publish(plan, files)
-        yield f"Published to the exchange, in {exchange.course_folder(plan)}."
+    if others := sorted(it.name for it in assignment.folder("source").glob("[!._]*") if it.name not in ours):
+        yield (
+            f"In source/{assignment.name}, but not released, in case they hold answers: {', '.join(others)}."
+        )
+    if assignment.classroom.exchange:
+        exchange.publish(assignment, files)
+        yield f"Published to the exchange, in {exchange.course_folder(assignment)}."

@@ -25,7 +25,7 @@ from autograder.course import Course
 from autograder.judging.key import Notes
 from autograder.judging.recorded import Manifest
 from autograder.reading.statements import statements_in
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.digests import files_digest
 from autograder.teach.folders import Files, package_files
 from autograder.teach.release.secrecy import secret_references
@@ -39,10 +39,10 @@ def requirements(without: Collection[str]) -> bytes:
     return "".join(f"{it}\n" for it in lines if re.split(r"[^\w-]", it)[0].lower() not in without).encode()
 
 
-def stand_ins(plan: Plan) -> list[str]:
+def released_references(assignment: Assignment) -> list[str]:
     """The exercises whose references a release carries: nobody can still earn points for them."""
-    secret = secret_references(plan, releasing=True)
-    return [name for name in plan.course.exercises if name not in secret]
+    secret = secret_references(assignment, releasing=True)
+    return [name for name in assignment.course.exercises if name not in secret]
 
 
 def imported_by(source: str) -> Iterator[str]:
@@ -84,7 +84,7 @@ def released_files(code: Iterable[str]) -> Files:
     return dict(sorted(files.items()))
 
 
-def portable(course: Course) -> Course:
+def with_relative_folders(course: Course) -> Course:
     """The course with the folders of own exercises as relative paths."""
     data = course.model_dump()
     for exercise in (it for lesson in data["lessons"] for it in lesson["exercises"] if it["folder"]):
@@ -93,14 +93,14 @@ def portable(course: Course) -> Course:
 
 
 def support_files(
-    plan: Plan, key: LiveKey, references: Iterable[str], terms: str, cells: Iterable[dict]
+    assignment: Assignment, key: LiveKey, references: Iterable[str], terms: str, cells: Iterable[dict]
 ) -> Files:
     """`cells` are those of the notebooks."""
-    course = plan.course
+    course = assignment.course
     records = {}
     for name in track(course.exercises, "Recording exercises"):
         # An earlier lesson's answers only have to pass or not: its own release names their mistakes.
-        suite = key.suite(name) if name in plan.points else replace(key.suite(name), mistakes=list)
+        suite = key.suite(name) if name in assignment.points else replace(key.suite(name), mistakes=list)
         records[f"{RECORDS}/{name}.gz"] = record(suite)
         del key.suites[name]  # it keeps every mistake's every observation
     own = [name for name, it in course.exercises.items() if it.folder]
@@ -109,11 +109,11 @@ def support_files(
     code += [f"import autograder.checks.{lesson.topic}.checks" for lesson in course.lessons]
     code += [key.reference(name).source for name in course.exercises]
     files |= released_files([*code, *(it["source"] for it in cells if it["cell_type"] == "code")])
-    hinted = plan.exercises if plan.settings.hints else []
+    hinted = assignment.exercises if assignment.settings.hints else []
     manifest = Manifest(
-        assignment=plan.name,
-        course=portable(course),
-        lessons=tuple(lesson.name for lesson in plan.lessons),
+        assignment=assignment.name,
+        course=with_relative_folders(course),
+        lessons=tuple(lesson.name for lesson in assignment.lessons),
         references={name: key.reference(name) for name in references},
         needs={name: key.needs(name) for name in course.exercises if key.needs(name)},
         notes={name: Notes(key.notes(name).hints[:RELEASED_HINTS]) for name in hinted},
@@ -122,5 +122,5 @@ def support_files(
     )
     files[MANIFEST] = manifest.model_dump_json(indent=1).encode()
     # Assignment List, through which students use an exchange, is part of nbgrader.
-    unneeded = {*INSTRUCTORS_ONLY} - ({"nbgrader"} if plan.classroom.exchange else set())
+    unneeded = {*INSTRUCTORS_ONLY} - ({"nbgrader"} if assignment.classroom.exchange else set())
     return files | records | {"requirements.txt": requirements(without=unneeded)}

@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from autograder.judging.verdict import Verdict
-from autograder.teach.classroom import Plan
-from autograder.teach.gradebook.totals import Marks, class_marks, warnings_for
+from autograder.teach.classroom import Assignment
+from autograder.teach.gradebook.totals import StudentGrade, class_grades, grade_warnings
 from autograder.teach.report.feedback import question_texts
 from autograder.teach.report.markdown import typeset
-from autograder.teach.report.pictures import shortened
+from autograder.teach.report.pictures import truncate
 from autograder.teach.templating import macro, render
 
 BINS = 10
@@ -44,52 +44,52 @@ def note_misconception(found: dict[tuple[str, str], Misconception], student: str
     entry.exercises[verdict.exercise] += 1
 
 
-def statuses_of(plan: Plan, marks: Marks) -> dict[str, str]:
+def statuses_of(assignment: Assignment, student_grade: StudentGrade) -> dict[str, str]:
     """Of the exercises that have a score. One that was given by hand overrules the verdict."""
-    statuses = {name: str(it.status) for name, it in marks.result.verdicts.items()}
-    for name in plan.exercises:
-        if (score := marks.scores.get(name)) and score.by_hand and plan.points[name]:
-            if (score.points or 0) >= plan.points[name]:
+    statuses = {name: str(it.status) for name, it in student_grade.result.verdicts.items()}
+    for name in assignment.exercises:
+        if (score := student_grade.scores.get(name)) and score.by_hand and assignment.points[name]:
+            if (score.points or 0) >= assignment.points[name]:
                 statuses[name] = "passed"
             elif score.points or statuses.get(name) != "todo":
                 statuses[name] = "failed"
-    return {name: statuses[name] for name in plan.exercises if name in statuses}
+    return {name: statuses[name] for name in assignment.exercises if name in statuses}
 
 
-def without_pictures(marks: Marks) -> Marks:
-    answers = {name: shortened(text, len(text), 0) for name, text in marks.result.answers.items()}
-    return replace(marks, result=replace(marks.result, answers=answers))
+def without_pictures(student_grade: StudentGrade) -> StudentGrade:
+    answers = {name: truncate(text, len(text), 0) for name, text in student_grade.result.answers.items()}
+    return replace(student_grade, result=replace(student_grade.result, answers=answers))
 
 
-def write_report(plan: Plan) -> Iterator[str]:
+def write_report(assignment: Assignment) -> Iterator[str]:
     """Yields what to tell the instructor."""
     totals, struggling = [], []
     statuses: dict[str, Counter[str]] = defaultdict(Counter)
     found: dict[tuple[str, str], Misconception] = {}
-    judged, pages, feedback = 0, {}, macro("marks.html", "feedback")
-    questions = {name: typeset(text) for name, text in question_texts(plan).items()}
+    judged, pages, feedback = 0, {}, macro("student_feedback.html", "feedback")
+    questions = {name: typeset(text) for name, text in question_texts(assignment).items()}
     room = PICTURE_CHARACTERS
-    for marks in class_marks(plan):
-        totals.append(total := marks.total)
-        student, theirs = total.record.student, statuses_of(plan, marks)
+    for student_grade in class_grades(assignment):
+        totals.append(total := student_grade.total)
+        student, theirs = total.record.student, statuses_of(assignment, student_grade)
         judged += bool(theirs)
         for name, status in theirs.items():
             statuses[name][status] += 1
-            if (verdict := marks.result.verdicts.get(name)) and status == verdict.status == "failed":
+            if (verdict := student_grade.result.verdicts.get(name)) and status == verdict.status == "failed":
                 note_misconception(found, student, verdict)
-        earned = sum(marks.scores[it].points or 0 for it in theirs if it in marks.scores)
-        if not total.attention and earned < STRUGGLING * sum(plan.points[it] for it in theirs):
+        earned = sum(student_grade.scores[it].points or 0 for it in theirs if it in student_grade.scores)
+        if not total.attention and earned < STRUGGLING * sum(assignment.points[it] for it in theirs):
             struggling.append((total, next(name for name, it in theirs.items() if it != "passed")))
-        room -= sum(len(marks.result.answers.get(it, "")) for it in questions)
-        shown = marks if room >= 0 else without_pictures(marks)
-        pages[student] = feedback(plan, shown, questions, {}, alone=False)
-    most = plan.max_points
+        room -= sum(len(student_grade.result.answers.get(it, "")) for it in questions)
+        shown = student_grade if room >= 0 else without_pictures(student_grade)
+        pages[student] = feedback(assignment, shown, questions, {}, alone=False)
+    most = assignment.max_points
     scores = [it.points for it in totals if it.points is not None]
     bins = Counter(min(max(int(BINS * it / (most or 1)), 0), BINS - 1) for it in scores)
     common = sorted(found.values(), key=lambda it: -len(it.students))[:MOST_MISCONCEPTIONS]
     page = render(
         "report.html",
-        plan=plan,
+        assignment=assignment,
         totals=totals,
         scores=scores,
         median=statistics.median(scores or [0]),
@@ -101,9 +101,9 @@ def write_report(plan: Plan) -> Iterator[str]:
         misconceptions=common,
         struggling=sorted(struggling, key=lambda it: it[0].earned),
     )
-    write_whole(plan.root / "reports" / f"{plan.name}.html", page)
-    yield from warnings_for(plan, totals)
+    write_atomically(assignment.root / "reports" / f"{assignment.name}.html", page)
+    yield from grade_warnings(assignment, totals)
     yield from (
         f"{len(it.students)} of {judged}: {it.title}, in {', '.join(it.exercises)}" for it in common[:3]
     )
-    yield f"Wrote reports/{plan.name}.html."
+    yield f"Wrote reports/{assignment.name}.html."

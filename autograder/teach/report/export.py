@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from autograder.common.errors import CourseError
-from autograder.common.files import write_whole
+from autograder.common.files import write_atomically
 from autograder.common.wording import counted
-from autograder.teach.classroom import Plan
+from autograder.teach.classroom import Assignment
 from autograder.teach.collect.originals import file_names
 from autograder.teach.collect.records import Record, load_record, students
-from autograder.teach.gradebook.totals import Marks, class_marks, warnings_for
+from autograder.teach.gradebook.totals import StudentGrade, class_grades, grade_warnings
 from autograder.teach.lms.canvas import ANONYMOUS, Gradebook
 from autograder.teach.lms.gradesheet import GradeSheet, uncontested
 from autograder.teach.lms.moodle import Worksheet
@@ -24,12 +24,15 @@ REVEAL = (
 )
 
 
-def plain_row(plan: Plan, marks: Marks) -> list[str]:
-    total, record = marks.total, marks.total.record
+def plain_row(assignment: Assignment, student_grade: StudentGrade) -> list[str]:
+    total, record = student_grade.total, student_grade.total.record
     status = "needs attention" if total.attention else "unmarked answers" if total.unmarked else "final"
     earned, penalty = (None, None) if total.attention else (total.earned, total.penalty)
-    figures = [total.points, plan.max_points, earned, penalty, total.days_late, total.unmarked]
-    parts = [marks.scores[name].points if name in marks.scores else None for name in plan.points]
+    figures = [total.points, assignment.max_points, earned, penalty, total.days_late, total.unmarked]
+    parts = [
+        student_grade.scores[name].points if name in student_grade.scores else None
+        for name in assignment.points
+    ]
     return [
         *map(as_text, [record.student, record.name, status]),
         *map(number, figures),
@@ -49,13 +52,13 @@ def open_grade_sheet(path: Path) -> GradeSheet:
     )
 
 
-def match(plan: Plan, sheet: GradeSheet, records: Sequence[Record]) -> dict[str, list[int]]:
+def match(assignment: Assignment, sheet: GradeSheet, records: Sequence[Record]) -> dict[str, list[int]]:
     """The rows of each student or team whose rows are certain."""
     rows = {}
     for record in records:
         (lms, _, lms_id), name = record.lms.partition(":"), record.name or record.student
         if lms == sheet.lms:
-            hand_ins = (file_names(plan, record, it) for it in reversed(record.hand_ins))
+            hand_ins = (file_names(assignment, record, it) for it in reversed(record.hand_ins))
             rows[record.student] = sheet.rows_of_download(lms_id, name, hand_ins)
         elif not lms:
             rows[record.student] = sheet.rows_of_folder(name)
@@ -70,45 +73,47 @@ def match(plan: Plan, sheet: GradeSheet, records: Sequence[Record]) -> dict[str,
 
 
 def keep_statuses(
-    plan: Plan, sheet: Worksheet, records: Sequence[Record], rows: Mapping[str, Sequence[int]]
+    assignment: Assignment, sheet: Worksheet, records: Sequence[Record], rows: Mapping[str, Sequence[int]]
 ) -> None:
     """Stores what the worksheet says of drafts, times and extensions, for every later total."""
-    statuses = load_statuses(plan)
+    statuses = load_statuses(assignment)
     for record in (it for it in records if it.student in rows and it.versions):
         status = sheet.status(rows[record.student])
         # Work that came another way, such as by email, is not the draft or the gap that Moodle has.
         if status and (record.lms or status.state == "submitted"):
             known = statuses.get(record.student, {})
             statuses[record.student] = with_status(known, record.hand_ins[-1].folder, status)
-    save_statuses(plan, statuses)
+    save_statuses(assignment, statuses)
 
 
-def export(plan: Plan, sheet_path: Path | None, asked_column: str | None, out: Path | None) -> Iterator[str]:
+def export(
+    assignment: Assignment, sheet_path: Path | None, asked_column: str | None, out: Path | None
+) -> Iterator[str]:
     """Yields what to tell the instructor."""
     if asked_column and not sheet_path:
         raise CourseError("--column is for an LMS's sheet. Name the sheet too, after the assignment.")
     sheet = open_grade_sheet(sheet_path) if sheet_path else None
-    column = sheet.column(plan.name, asked_column) if sheet else 0
-    folder = plan.root / "exports"
-    target = out or folder / (f"{plan.name}-{sheet.lms}.csv" if sheet else f"{plan.name}.csv")
+    column = sheet.column(assignment.name, asked_column) if sheet else 0
+    folder = assignment.root / "exports"
+    target = out or folder / (f"{assignment.name}-{sheet.lms}.csv" if sheet else f"{assignment.name}.csv")
     if target.suffix.lower() != ".csv" or sheet_path and target.resolve() == sheet_path.resolve():
         raise CourseError(f"The export would be written to {target}. Name another .csv file with --out.")
-    records = [load_record(plan, it) for it in students(plan) if sheet]
-    rows = match(plan, sheet, records) if sheet else {}
+    records = [load_record(assignment, it) for it in students(assignment) if sheet]
+    rows = match(assignment, sheet, records) if sheet else {}
     if isinstance(sheet, Worksheet):
-        keep_statuses(plan, sheet, records, rows)
+        keep_statuses(assignment, sheet, records, rows)
     totals, lines = [], {}
-    for marks in class_marks(plan):
-        totals.append(marks.total)
-        lines[marks.total.record.student] = plain_row(plan, marks)
+    for student_grade in class_grades(assignment):
+        totals.append(student_grade.total)
+        lines[student_grade.total.record.student] = plain_row(assignment, student_grade)
 
     def write_plain(path: Path, names: Sequence[str]) -> None:
-        rows = [[*HEADER, *DETAILS, *plan.points, "notes"], *(lines[it] for it in names)]
+        rows = [[*HEADER, *DETAILS, *assignment.points, "notes"], *(lines[it] for it in names)]
         # Excel reads UTF-8 only after a byte-order mark, which other readers can do without.
         text = csv_text(rows)
-        write_whole(path, (BOM * (not text.isascii()) + text).encode(errors="replace"))
+        write_atomically(path, (BOM * (not text.isascii()) + text).encode(errors="replace"))
 
-    yield from warnings_for(plan, totals)
+    yield from grade_warnings(assignment, totals)
     if not sheet:
         write_plain(target, list(lines))
         yield f"Wrote {counted(len(lines), 'student')} to {target}."
@@ -117,8 +122,8 @@ def export(plan: Plan, sheet_path: Path | None, asked_column: str | None, out: P
         who, days = total.record.name or total.record.student, counted(total.days_late, "day")
         yield f"Late: {who}, by {days}, which costs {total.penalty:g} of {total.earned:g} points."
     points = {it.record.student: it.points for it in totals}
-    said = list(sheet.fill(column, rows, points, plan.max_points))
-    write_whole(target, sheet.as_bytes())
+    said = list(sheet.fill(column, rows, points, assignment.max_points))
+    write_atomically(target, sheet.as_bytes())
     leftover = target.with_name(f"{target.stem}-unmatched.csv")
     leftover.unlink(missing_ok=True)
     if unmatched := [it for it in lines if it not in rows]:

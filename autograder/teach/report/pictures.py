@@ -12,7 +12,7 @@ LEFT_OUT = "too-large"
 ATTACHMENT = re.compile(r"attachment:((?:[^\n()\"'<>]|\(\d+\)){1,200}?)(?= ?\"|[)'>]|$)", re.MULTILINE)
 
 
-def attached(cell: dict[str, Any]) -> dict[str, dict[str, str]]:
+def attached_pictures(cell: dict[str, Any]) -> dict[str, dict[str, str]]:
     """A cell's pictures, as nbformat stores them, without anything else that was attached."""
     found, attachments = {}, cell.get("attachments")
     for name, bundle in attachments.items() if isinstance(attachments, dict) else ():
@@ -24,11 +24,11 @@ def attached(cell: dict[str, Any]) -> dict[str, dict[str, str]]:
     return found
 
 
-def with_pictures(cell: dict[str, Any]) -> str:
+def inline_pictures(cell: dict[str, Any]) -> str:
     """The cell's source, with its attachments in the places that name them."""
     addresses = {
         name: f"data:{kind};base64,{data}"
-        for name, bundle in attached(cell).items()
+        for name, bundle in attached_pictures(cell).items()
         for kind, data in bundle.items()
     }
     room = 3 * sum(map(len, addresses.values()))  # or a picture named a million times would fill the memory
@@ -42,7 +42,7 @@ def with_pictures(cell: dict[str, Any]) -> str:
     return ATTACHMENT.sub(address, cell["source"]) if addresses else cell["source"]
 
 
-def shortened(text: str, characters: int, picture_characters: int = MAX_PICTURE_CHARACTERS) -> str:
+def truncate(text: str, characters: int, picture_characters: int = MAX_PICTURE_CHARACTERS) -> str:
     """Words and pictures each have their own limit, so that a picture never cuts off the words after it."""
     kept = []
     for index, part in enumerate(PICTURE.split(text)):

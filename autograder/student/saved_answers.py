@@ -17,7 +17,7 @@ MOST_OTHER_NOTEBOOKS = 30
 """A folder with more than this is no one student's workspace, and is not searched for renamed lessons."""
 
 
-def lesson_in(course: Course, work: Work) -> Lesson | None:
+def identify_lesson(course: Course, work: Work) -> Lesson | None:
     """The lesson that a notebook is, by what it defines, whatever it is called."""
     counts = {
         lesson: len(work.defined(lesson.names)) / len(lesson.names)
@@ -29,7 +29,9 @@ def lesson_in(course: Course, work: Work) -> Lesson | None:
     return best if counts[best] or best in checked else None
 
 
-def filled_in(course: Course, answers: Callable[[str], Sequence[Answer]], names: Iterable[str]) -> list[str]:
+def exercises_to_run(
+    course: Course, answers: Callable[[str], Sequence[Answer]], names: Iterable[str]
+) -> list[str]:
     """Those of these exercises that are filled in, and the filled ones that they use, in order."""
     needed, found = set(names), []
     for name in reversed(course.exercises):
@@ -40,7 +42,7 @@ def filled_in(course: Course, answers: Callable[[str], Sequence[Answer]], names:
 
 
 @dataclass
-class Saved:
+class SavedAnswers:
     edition: Edition
     folder: Path
     paths: Mapping[str, Path] = field(default_factory=dict)
