@@ -21,7 +21,7 @@ from nbgrader.api import Gradebook
 
 from autograder.authoring.live_key import LiveKey
 from autograder.teach.classroom import Assignment, open_classroom
-from autograder.teach.demo.simulate import hand_ins, student_name
+from autograder.teach.demo.simulate import simulate_hand_ins, student_name
 from autograder.teach.folders import write_files
 from autograder.teach.release.support_files import support_files
 from benchmarks.cost import GPTCOURSE, Cost, heading, run
@@ -45,7 +45,7 @@ def scores_in(folder: Path) -> Scores:
 
 def hand_in(assignment: Assignment, students: int, folder: Path, place: str) -> None:
     """Put each student's notebooks at `place`, where braces stand for their name."""
-    for number, files in hand_ins(assignment, students):
+    for number, files in simulate_hand_ins(assignment, students):
         write_files(folder / place.format(student_name(number)), files.items())
 
 

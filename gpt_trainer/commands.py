@@ -12,7 +12,7 @@ import typer
 from autograder.common.errors import CourseError
 from autograder.common.progress import working
 from autograder.common.terminal import course_command
-from gpt_trainer.request import Request
+from gpt_trainer.sample_request import SampleRequest
 
 
 class Preset(StrEnum):
@@ -44,12 +44,12 @@ def train(
         text = corpora.load(corpus)  # before torch, so that a bad file is refused at once
 
         from gpt_trainer.devices import choose_device
-        from gpt_trainer.training import train_in
+        from gpt_trainer.training import train_or_resume
         from labkit.challenge import split_text
 
         split = split_text(text)
         del text  # it can be twice the size of its ids
-        run = train_in(folder, split, preset.value, seed, choose_device(device))
+        run = train_or_resume(folder, split, preset.value, seed, choose_device(device))
     if run.val_loss is None:
         print(
             f"Stopped at step {run.step} of {run.recipe.steps}, and saved. Run the same command to go on.",
@@ -79,7 +79,7 @@ def sample(
     ] = False,
 ) -> None:
     """Write text with a model that you trained, or with GPT-2."""
-    request = Request(prompt, tokens, temperature, top_k, top_p, seed)
+    request = SampleRequest(prompt, tokens, temperature, top_k, top_p, seed)
     if int8 and model != "gpt2":
         raise CourseError("--int8 is for gpt2 only. Leave it out.")
     with working("Loading the model"):

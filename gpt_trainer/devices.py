@@ -5,7 +5,7 @@ import torch
 from autograder.common.errors import CourseError
 
 
-def computes(name: str) -> bool:
+def can_compute(name: str) -> bool:
     """PyTorch calls a GPU available even when it has no kernels for it, so only trying it tells."""
     try:
         ones = torch.ones(2, 2, device=name)
@@ -22,10 +22,10 @@ def choose_device(name: str) -> torch.device:
     if torch.backends.mps.is_available():
         found.append("mps")
     if name == "auto":
-        return torch.device(next(filter(computes, found), "cpu"))
+        return torch.device(next(filter(can_compute, found), "cpu"))
     if name not in (names := [*found, "cpu"]):
         raise CourseError(f"PyTorch finds no device {name!r} here. Use one of: auto, {', '.join(names)}.")
-    if not computes(name):
+    if not can_compute(name):
         raise CourseError(
             f"PyTorch finds {name!r} but cannot compute on it: this build may have no kernels for that GPU, "
             "or its memory may be full. Use --device cpu, or install a PyTorch that is built for it."

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from autograder.common.errors import CourseError
-from gpt_trainer.request import Request
+from gpt_trainer.sample_request import SampleRequest
 from labkit import pretrained, vocabularies
 from labkit.fast_layers import with_int8_layers, with_split_layers
 from solutions.fast_generation import logits_for_next, quantize_rows
@@ -18,7 +18,7 @@ from solutions.sampling import next_token_probs
 from solutions.tokenizers import bpe_encode
 
 
-def stream_gpt2(request: Request, device: torch.device, int8: bool = False) -> Iterator[str]:
+def stream_gpt2(request: SampleRequest, device: torch.device, int8: bool = False) -> Iterator[str]:
     """What GPT-2 writes after the prompt, in whole characters, until it has its tokens or ends the text.
 
     Any CourseError comes from this call, before the first piece.

@@ -8,12 +8,12 @@ import torch
 
 from autograder.common.errors import CourseError
 from gpt_trainer.checkpoint import read_checkpoint
-from gpt_trainer.request import Request
+from gpt_trainer.sample_request import SampleRequest
 from solutions.full_model import CharTokenizer
 from solutions.sampling import generate
 
 
-def stream_text(folder: Path, request: Request, device: torch.device) -> Iterator[str]:
+def stream_text(folder: Path, request: SampleRequest, device: torch.device) -> Iterator[str]:
     """The characters that follow the prompt. Any CourseError comes from this call, before the first one."""
     run, model, _ = read_checkpoint(folder)
     _require_known(request.prompt, run.chars)

@@ -29,7 +29,7 @@ MOST_PASSES = 3  # beyond these, a model learns a small corpus by heart and gets
 FEWEST_STEPS = 20
 
 
-def train_in(folder: Path, split: Split, preset: str, seed: int, device: torch.device) -> Run:
+def train_or_resume(folder: Path, split: Split, preset: str, seed: int, device: torch.device) -> Run:
     """Bring the folder's run to its end. After Ctrl-C it is saved and returned early, with no `val_loss`."""
     if folder.is_file():
         raise CourseError(f"{folder} is a file. Give --out a folder.")

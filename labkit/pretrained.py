@@ -41,13 +41,15 @@ def fetch(model: Published, filename: str) -> Path:
     """Where the file is on this computer. Raises NotDownloaded if it is not here and cannot be fetched."""
     try:
         with working(f"Downloading {filename} of {model.repo}, once") as task:
-            meter = _meter_for(task)
+            meter = _progress_bar_class(task)
             return Path(hub.hf_hub_download(model.repo, filename, revision=model.revision, tqdm_class=meter))
     except Exception as error:  # the Hub's client raises its HTTP library's errors, which share no base class
-        raise NotDownloaded(f"Could not download {filename} of {model.repo}: {_explained(error)}") from error
+        raise NotDownloaded(
+            f"Could not download {filename} of {model.repo}: {_download_error(error)}"
+        ) from error
 
 
-def _explained(error: BaseException) -> str:
+def _download_error(error: BaseException) -> str:
     """The cause in the library's words, and what to do. It has done its own retrying by now."""
     unreached = isinstance(error, LocalEntryNotFoundError)
     cause = error.__cause__ or error if unreached else error
@@ -67,7 +69,7 @@ def _explained(error: BaseException) -> str:
     return f"{words}. Try again."
 
 
-def _meter_for(task: Task) -> type[hub_bar]:
+def _progress_bar_class(task: Task) -> type[hub_bar]:
     """The Hub's client reports bytes only to progress bars of its own kind. These draw nothing."""
 
     class Meter(hub_bar):

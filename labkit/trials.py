@@ -25,7 +25,7 @@ class Trial:
     inputs: Tensor  # (B, CONTEXT, C), what the trained layers read for one more batch
 
 
-class _Beside(nn.Module):
+class _ConcatWithInput(nn.Module):
     """Shows the output layer both a token's own vector and what a layer fetched for it."""
 
     def __init__(self, layer: nn.Module) -> None:
@@ -38,7 +38,7 @@ class _Beside(nn.Module):
 
 def train_attention(layer: nn.Module, n_embd: int, steps: int = 300) -> Trial:
     """Train `layer`, in place, as the only link between the tokens of a small model of the tales."""
-    return train_stack(_Beside(layer), n_embd, steps)
+    return train_stack(_ConcatWithInput(layer), n_embd, steps)
 
 
 def train_stack(stack: nn.Module, n_embd: int, steps: int, lr: float = 0.01) -> Trial:

@@ -11,7 +11,7 @@ def fingerprint(source: str) -> str:
     return hashlib.sha256(source.strip().encode(errors="replace")).hexdigest()[:8]
 
 
-def stamp(notebook: Notebook) -> dict[str, Any]:
+def read_stamp(notebook: Notebook) -> dict[str, Any]:
     """What the build wrote into the notebook's metadata, if it is still there."""
     metadata = notebook.get("metadata")
     found = metadata.get("gpt_course") if isinstance(metadata, dict) else None

@@ -11,7 +11,7 @@ from autograder.common.layout import RELEASED_FOLDERS
 
 Readers = Mapping[str, Callable[[], bytes]]
 """What reads each Python file, by its path from the notebook's folder, with forward slashes."""
-KEY = "own_files"
+OWN_FILES_KEY = "own_files"
 """Where a collected notebook's metadata keeps them."""
 MAX_OWN_CHARACTERS = 1_000_000
 MOST_FOLDERS = 100

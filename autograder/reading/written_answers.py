@@ -25,7 +25,7 @@ def tag_of(cell: dict[str, Any]) -> str:
     return found if isinstance(found, str) else ""
 
 
-def own_words(source: str) -> str:
+def strip_placeholder(source: str) -> str:
     return source.replace(PLACEHOLDER, "").strip()
 
 
@@ -35,7 +35,7 @@ def questions_answered(cells: Sequence[dict[str, Any]]) -> dict[str, bool]:
     for cell in cells:
         if tag_of(cell).startswith(_TAG):
             name = tag_of(cell).removeprefix(_TAG)
-            answered[name] = answered.get(name, False) or bool(own_words(cell["source"]))
+            answered[name] = answered.get(name, False) or bool(strip_placeholder(cell["source"]))
     return answered
 
 
@@ -43,7 +43,7 @@ def _words(source: str) -> tuple[str, ...]:
     return tuple(_SETTINGS.sub("", source).split())
 
 
-class GivenText:
+class LessonText:
     """All that the course or the instructor wrote in a lesson, in any of its versions."""
 
     def __init__(self, versions: Iterable[Sequence[dict[str, Any]]]) -> None:
@@ -55,7 +55,7 @@ class GivenText:
             for cell, below in zip(cells, [*map(tag_of, cells[1:]), ""]):
                 words = _words(cell["source"])
                 if tag_of(cell).startswith(_TAG) and PLACEHOLDER in cell["source"]:
-                    self.blanks.add(_words(own_words(cell["source"])))
+                    self.blanks.add(_words(strip_placeholder(cell["source"])))
                 elif words and not tag_of(cell) and not self.prose.get(words):
                     self.prose[words] = below if below.startswith(_TAG) else ""
         self.questions = {words: tag for words, tag in self.prose.items() if tag}
@@ -78,7 +78,7 @@ class GivenText:
         return None, source
 
 
-def written_answer(cells: Sequence[dict[str, Any]], given: GivenText, name: str) -> str:
+def written_answer(cells: Sequence[dict[str, Any]], given: LessonText, name: str) -> str:
     """A question's cell, with what the student added below the question.
 
     If that is empty, all the prose that they added anywhere, so that a person sees it.
@@ -88,13 +88,13 @@ def written_answer(cells: Sequence[dict[str, Any]], given: GivenText, name: str)
     for cell in cells:
         kind, text = given.split(cell)
         if tag_of(cell) == tag:
-            is_blank = _words(own_words(cell["source"])) in given.blanks
+            is_blank = _words(strip_placeholder(cell["source"])) in given.blanks
             kind, text = tag, "" if is_blank else text if kind == tag else cell["source"]
         elif tag_of(cell):
             kind, text = "", ""
         below = below if kind is None else kind == tag
         if below:
-            near.append(own_words(text))
+            near.append(strip_placeholder(text))
         elif cell.get("cell_type") != "code":
-            elsewhere.append(own_words(text))
+            elsewhere.append(strip_placeholder(text))
     return "\n\n".join(dict.fromkeys(filter(None, near if any(near) else elsewhere)))

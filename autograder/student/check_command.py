@@ -13,7 +13,7 @@ from autograder.common.speed import frozen_gc
 from autograder.judging.verdict import WAITING, Verdict
 from autograder.running.pool import Pool
 from autograder.showing.text import MOST_COLUMNS, heading, message, verdict_text
-from autograder.student.check_targets import Target, expand, pool_for, target
+from autograder.student.check_targets import Target, expand_folders, pool_for, target
 from autograder.student.status import judge_all
 
 
@@ -25,11 +25,11 @@ def check_files(paths: Sequence[Path], quiet: bool) -> tuple[list[dict[str, Any]
         return [], False
     records = []
     with working("Loading PyTorch"), pool_for(targets) as pool:
-        prepare(targets[0])
-        for it, verdicts in zip(targets, judged(targets, pool), strict=True):
+        preload_checks(targets[0])
+        for it, verdicts in zip(targets, judge_targets(targets, pool), strict=True):
             records += [{"file": str(it.path)} | verdict.record(message(verdict)) for verdict in verdicts]
             if not quiet:
-                print(file_text(it, verdicts), flush=True)
+                print(file_report(it, verdicts), flush=True)
     if not quiet:
         counts = Counter(record["status"] for record in records)
         print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['todo']} to do")
@@ -39,7 +39,7 @@ def check_files(paths: Sequence[Path], quiet: bool) -> tuple[list[dict[str, Any]
 def readable_targets(paths: Sequence[Path]) -> tuple[list[Target], bool]:
     """The files that hold exercises, and whether every file could be read. Says what is wrong with others."""
     targets, complete = [], True
-    for path in track(expand(paths), "Reading files"):
+    for path in track(expand_folders(paths), "Reading files"):
         try:
             targets.append(target(path))
             if not targets[-1].names:
@@ -52,7 +52,7 @@ def readable_targets(paths: Sequence[Path]) -> tuple[list[Target], bool]:
     return [it for it in targets if it.names], complete
 
 
-def judged(targets: Sequence[Target], pool: Pool) -> Iterable[list[Verdict]]:
+def judge_targets(targets: Sequence[Target], pool: Pool) -> Iterable[list[Verdict]]:
     """Each file's verdicts. Several files share the cores, and so do the exercises of a single one."""
     if len(targets) > 1:
         verdicts = pool.map(lambda it: list(map(it.grader(pool).verdict, it.names)), targets)
@@ -63,14 +63,14 @@ def judged(targets: Sequence[Target], pool: Pool) -> Iterable[list[Verdict]]:
     return [[grader.verdict(name) for name in only.names]]
 
 
-def prepare(first: Target) -> None:
+def preload_checks(first: Target) -> None:
     """Import torch and work out expected values while the fork server starts on the other core."""
     with frozen_gc():
         for name in first.to_run():
             first.edition.key.suite(name)
 
 
-def file_text(it: Target, verdicts: Sequence[Verdict]) -> str:
+def file_report(it: Target, verdicts: Sequence[Verdict]) -> str:
     lines = [str(it.path)]
     for verdict in verdicts:
         step = f"{it.edition.command} hint {verdict.exercise}" * (verdict.status == "failed")

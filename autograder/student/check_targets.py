@@ -51,7 +51,7 @@ def target(path: Path) -> Target:
     return Target(path, edition, lesson.names if lesson else [], cache(saved.answers))
 
 
-def expand(paths: Iterable[Path]) -> list[Path]:
+def expand_folders(paths: Iterable[Path]) -> list[Path]:
     """A workspace stands for its lessons. Any other folder stands for all its notebooks and Python files."""
     files = []
     for path in paths:

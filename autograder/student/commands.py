@@ -28,14 +28,14 @@ def start(
     from autograder.student import jupyter, workspace
 
     folder = folder or workspace.default_folder()
-    for line in workspace.fill(folder):
+    for line in workspace.copy_lessons(folder):
         print(line)
     if lab:
-        raise typer.Exit(jupyter.open_lab(folder, add_up(folder), browser, port))
+        raise typer.Exit(jupyter.open_lab(folder, load_progress(folder), browser, port))
 
 
 @working("Adding up")
-def add_up(folder: Path) -> "Progress":
+def load_progress(folder: Path) -> "Progress":
     from autograder.edition import open_edition
     from autograder.student.saved_answers import SavedAnswers
     from autograder.student.status import progress_of
@@ -63,7 +63,7 @@ def status(folder: Folder = None) -> None:
     """Show how far you have come."""
     from autograder.student.workspace import existing_folder
 
-    print(add_up(existing_folder(folder)).text())
+    print(load_progress(existing_folder(folder)).text())
 
 
 def show_markdown(text: str) -> None:
@@ -81,10 +81,10 @@ def show_markdown(text: str) -> None:
 def hint(exercise: str, folder: Folder = None) -> None:
     """Show the next hint for an exercise."""
     from autograder.student.hints import hint_text
-    from autograder.student.state import Request
+    from autograder.student.state import HintRequest
     from autograder.student.workspace import default_folder
 
-    show_markdown(hint_text(folder or default_folder(), exercise, "the same command", Request()))
+    show_markdown(hint_text(folder or default_folder(), exercise, "the same command", HintRequest()))
 
 
 def solution(exercise: str, folder: Folder = None) -> None:

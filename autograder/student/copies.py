@@ -42,7 +42,7 @@ def points_of(
 
 
 @dataclass(frozen=True)
-class Contents:
+class CopySummary:
     exercises: int
     questions: int
     """How many of each a copy answers."""
@@ -60,14 +60,14 @@ def count_written(path: Path, work: Work) -> int:
     return sum(questions_answered(read_notebook(path)[1]["cells"]).values())
 
 
-def contents_of(course: Course, lesson: Lesson, paths: Sequence[Path]) -> dict[Path, Contents]:
+def summarize_copies(course: Course, lesson: Lesson, paths: Sequence[Path]) -> dict[Path, CopySummary]:
     """Of the copies that can be read."""
     found = {}
     for path in paths:
         with suppress(CourseError, OSError):
             work = read_work(path)
             code = [it.digest for answers in answers_in(course, lesson, work).values() for it in answers]
-            found[path] = Contents(
+            found[path] = CopySummary(
                 count_answers(course, lesson, work), count_written(path, work), " ".join(code)
             )
     return found
@@ -75,7 +75,7 @@ def contents_of(course: Course, lesson: Lesson, paths: Sequence[Path]) -> dict[P
 
 def best_copy(edition: Edition, lesson: Lesson, paths: Sequence[Path], earlier: Answers) -> Path:
     """Among equals, the first. Copies are run only if they have as many answers, and differ."""
-    found = contents_of(edition.course, lesson, paths) if len(paths) > 1 else {}
+    found = summarize_copies(edition.course, lesson, paths) if len(paths) > 1 else {}
     most = max((it.count for it in found.values()), default=0)
     tied = {path: it.digest for path, it in found.items() if it.count == most}
     if len(set(tied.values())) < 2:

@@ -62,19 +62,19 @@ class Rename(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def forgiving(source: str) -> str:
+def wrap_in_try(source: str) -> str:
     """A statement that may be scratch work: as in a notebook, its failure stops no other."""
     guard = ast.parse("try:\n    pass\nexcept Exception:\n    pass")
     guard.body[0].body = ast.parse(source).body  # type: ignore[attr-defined]
     return ast.unparse(guard)
 
 
-def unpacking(files: Mapping[str, str]) -> str:
+def unpack_code(files: Mapping[str, str]) -> str:
     """Code that carries the student's own Python files, and lets them be imported."""
     return UNPACK.format(files=pprint.pformat(dict(files), width=110)) if files else ""
 
 
-def one_namespace(program: Sequence[Answer], credit: Callable[[str], str]) -> str:
+def merge_answers(program: Sequence[Answer], credit: Callable[[str], str]) -> str:
     """Answers from many notebooks as one module. Helpers that differ but share a name are renamed."""
     meanings: dict[str, object] = {answer.name: answer for answer in program}
     imports, parts = dict.fromkeys(it.source for it in statements_in(PRELUDE)), []
@@ -99,18 +99,18 @@ def one_namespace(program: Sequence[Answer], credit: Callable[[str], str]) -> st
                 imports[source] = None
             else:
                 body.append(
-                    forgiving(source) if answer.has_scratch and not statement.is_definition else source
+                    wrap_in_try(source) if answer.has_scratch and not statement.is_definition else source
                 )
         if any("display" in it.uses for it in own):
             imports["from builtins import print as display"] = None
         parts.append(credit(answer.name) + "\n\n\n".join(body))
     futures = [it for it in imports if it.startswith("from __future__")]
     files = {path: source for answer in program for path, source in answer.files}
-    top = ["\n".join(futures), unpacking(files), "\n".join(it for it in imports if it not in futures)]
+    top = ["\n".join(futures), unpack_code(files), "\n".join(it for it in imports if it not in futures)]
     return "\n\n\n".join(filter(None, [*top, *parts]))
 
 
-def other_modules(code: str) -> list[str]:
+def third_party_imports(code: str) -> list[str]:
     """What the code imports besides torch and the standard library."""
     nodes = (node for statement in statements_in(code) for node in ast.walk(statement.node))
     imports = [it for it in nodes if isinstance(it, ast.Import | ast.ImportFrom)]
@@ -127,7 +127,7 @@ def export_gpt(folder: Path, out: Path) -> str:
     if support.missing:
         raise CourseError(f"These have to pass first: {', '.join(support.missing)}.")
     borrowed = [it.name for it in support.program if not grader.verdict(it.name).passed]
-    code = one_namespace(
+    code = merge_answers(
         support.program, lambda name: "# From the course's reference.\n" * (name in borrowed)
     )
     packed = base64.b85encode(zlib.compress(corpora.load()[:SAMPLE_CHARACTERS].encode(), 9)).decode()
@@ -141,7 +141,7 @@ def export_gpt(folder: Path, out: Path) -> str:
     own = len(set(edition.course.model) - set(borrowed))
     said = f"Wrote {out}: {own} of its {len(edition.course.model)} parts are yours.{kept}"
     files = [file for answer in support.program for file in answer.files]
-    imported = {name for source in (code, *(it for _, it in files)) for name in other_modules(source)}
+    imported = {name for source in (code, *(it for _, it in files)) for name in third_party_imports(source)}
     if modules := sorted(imported - {name for path, _ in files for name in module_names(path)}):
         said += f"\nYour answers import {code_list(modules)}, so it needs more than torch: install that too."
     return f"{said}\nTry: {python_command(out.absolute())}"

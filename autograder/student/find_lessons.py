@@ -30,10 +30,10 @@ class NoLesson(CourseError):
 
     def __init__(self, path: str, notebook: Notebook) -> None:
         super().__init__(f"{path} holds none of the course's exercises.")
-        self.is_empty = not any(map(str.strip, sources(notebook)))
+        self.is_empty = not any(map(str.strip, cell_sources(notebook)))
 
 
-def candidate(course: Course, path: str, data: bytes) -> Candidate:
+def read_candidate(course: Course, path: str, data: bytes) -> Candidate:
     """Raises a CourseError that names the cause if the file is no lesson."""
     notebook = parse_notebook(data, path)
     work = Work(notebook_cells(notebook))
@@ -46,7 +46,7 @@ def candidate(course: Course, path: str, data: bytes) -> Candidate:
     return Candidate(path, notebook, lesson, len(answers) + written, answers)
 
 
-def choose(
+def choose_copies(
     candidates: Iterable[Candidate], points: Callable[[Candidate], float] | None = None
 ) -> dict[Lesson, tuple[Candidate, str]]:
     """For each lesson the copy with most answers, and a remark where that is not the obvious one.
@@ -73,7 +73,7 @@ def choose(
                 it.path,
             ),
         )
-        others = [it.path for it in found if sources(it.notebook) != sources(best.notebook)]
+        others = [it.path for it in found if cell_sources(it.notebook) != cell_sources(best.notebook)]
         remark = ""
         if others or not own_name.fullmatch(best.path) or best.path.count("/") > 1:
             remark = f"{lesson.name} was read from {best.path}"
@@ -82,5 +82,5 @@ def choose(
     return chosen
 
 
-def sources(notebook: Notebook) -> list[str]:
+def cell_sources(notebook: Notebook) -> list[str]:
     return [cell["source"] for cell in notebook["cells"]]

@@ -18,7 +18,7 @@ from autograder.reading.files import read_work
 from autograder.reading.own_files import named_files, python_files
 from autograder.reading.written_answers import questions_answered
 from autograder.showing.text import heading, needs_text, printable
-from autograder.student.find_lessons import candidate, choose
+from autograder.student.find_lessons import choose_copies, read_candidate
 from autograder.student.saved_answers import SavedAnswers
 from autograder.student.status import grade_saved_answers
 
@@ -34,7 +34,7 @@ def make_hand_in(folder: Path) -> bool:
     missing = [lesson.filename for lesson in edition.lessons if lesson not in copies]
     if len(missing) == len(edition.lessons):
         raise CourseError(f"There is nothing to hand in: {folder} has no {' or '.join(missing)}.")
-    files, places = contents(copies, folder)
+    files, places = zip_contents(copies, folder)
     path = folder / f"{edition.manifest.assignment}-handin.zip"
     write_atomically(path, zipped(files))
     verify(edition, path, places)
@@ -46,7 +46,7 @@ def make_hand_in(folder: Path) -> bool:
     return not missing
 
 
-def places_to_look(edition: Edition, folder: Path) -> Iterator[str]:
+def notebook_paths(edition: Edition, folder: Path) -> Iterator[str]:
     """From `folder`: its own notebooks, and those of earlier lessons in the assignments beside it."""
     yield from (path.name for path in sorted(folder.glob("[!.]*.ipynb")))
     saved = SavedAnswers(edition, folder)
@@ -60,14 +60,14 @@ def places_to_look(edition: Edition, folder: Path) -> Iterator[str]:
 def copies_to_hand_in(edition: Edition, folder: Path) -> dict[Lesson, Path]:
     """Of each lesson the copy that `check` reads, unless one that has lost its checks has more answers."""
     found = {}
-    for place in places_to_look(edition, folder):
+    for place in notebook_paths(edition, folder):
         try:
-            found[(folder / place).resolve()] = candidate(
+            found[(folder / place).resolve()] = read_candidate(
                 edition.course, place, read_notebook(folder / place)[0]
             )
         except CourseError as error:
             print(f"Not included: {error}")
-    saved, chosen, copies = SavedAnswers(edition, folder), choose(found.values()), {}
+    saved, chosen, copies = SavedAnswers(edition, folder), choose_copies(found.values()), {}
     for lesson in (it for it in edition.course.lessons if it in chosen):
         best, read = chosen[lesson][0], saved.path(lesson)
         checked = found.get(read.resolve()) if read else None
@@ -81,7 +81,7 @@ def copies_to_hand_in(edition: Edition, folder: Path) -> dict[Lesson, Path]:
     return copies
 
 
-def contents(copies: Mapping[Lesson, Path], folder: Path) -> tuple[dict[str, bytes], dict[str, str]]:
+def zip_contents(copies: Mapping[Lesson, Path], folder: Path) -> tuple[dict[str, bytes], dict[str, str]]:
     """The zip's files, and where each lesson is among them, under its usual name.
 
     The student's Python files lie beside the notebook that names them. Another assignment's get a folder.
@@ -97,7 +97,7 @@ def contents(copies: Mapping[Lesson, Path], folder: Path) -> tuple[dict[str, byt
     return files, places
 
 
-def doubt(verdict: Verdict) -> str:
+def grading_caveat(verdict: Verdict) -> str:
     """Why grading may give an answer other points than these checks do, if it may."""
     if verdict.needs:
         lacking = needs_text(verdict.needs)
@@ -122,20 +122,23 @@ def verify(edition: Edition, path: Path, places: Mapping[str, str]) -> None:
             verdicts = {name: grader.verdict(name) for name in names}
         for lesson in edition.lessons:
             own = [verdicts[name] for name in lesson.names]
-            print(f"{lesson.name}    {score(own)}")
+            print(f"{lesson.name}    {score_text(own)}")
             for verdict in own:
-                if cause := doubt(verdict):
+                if cause := grading_caveat(verdict):
                     print(printable(f"  ? {verdict.exercise}    cannot tell. {cause}"))
                 elif not verdict.passed:
                     print(f"  {heading(verdict)}")
             cells = read_notebook(paths[lesson.name])[1]["cells"] if lesson.name in paths else []
             for name in (name for name, answered in questions_answered(cells).items() if not answered):
                 print(f"  {name}: no written answer in its cell")
-    print(f"On these checks, before written questions, the saved answers earn {score([*verdicts.values()])}.")
+    print(
+        "On these checks, before written questions, "
+        f"the saved answers earn {score_text([*verdicts.values()])}."
+    )
 
 
-def score(verdicts: list[Verdict]) -> str:
-    sure = sum(it.points for it in verdicts if not doubt(it))
-    unsure = sum(it.max_points for it in verdicts if doubt(it))
+def score_text(verdicts: list[Verdict]) -> str:
+    sure = sum(it.points for it in verdicts if not grading_caveat(it))
+    unsure = sum(it.max_points for it in verdicts if grading_caveat(it))
     text = f"{sure:g} of {sum(it.max_points for it in verdicts):g} points"
     return f"at least {text}: cannot tell for {unsure:g} more" if unsure else text

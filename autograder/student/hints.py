@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from autograder.edition import open_edition
-from autograder.student.state import Request, count_hint
+from autograder.student.state import HintRequest, count_hint
 
 
-def hint_text(folder: Path, name: str, again: str, request: Request) -> str:
+def hint_text(folder: Path, name: str, again: str, request: HintRequest) -> str:
     """Markdown for all hints up to the next one. Of a written question, the model answer."""
     edition = open_edition(folder)
     is_question = any(name == it.name for lesson in edition.course.lessons for it in lesson.questions)

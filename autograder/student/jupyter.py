@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from autograder.showing.progress import Progress
-from autograder.student.kernel.page import AUTOSAVE
+from autograder.student.kernel.open_notebook import AUTOSAVE
 
 AUTOSAVE_SECONDS = 5  # the more often, the likelier JupyterLab is to mistake a Ctrl+S for a change on disk
 SETTINGS = {
@@ -18,11 +18,14 @@ SETTINGS = {
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/notebook-extension:tracker": {"codeCellConfig": {"lineNumbers": True}},
 }
-SERVER_EXTENSIONS = {"autograder.student.landing": True, "nbgrader.server_extensions.formgrader": False}
+SERVER_EXTENSIONS = {
+    "autograder.student.exercise_redirect": True,
+    "nbgrader.server_extensions.formgrader": False,
+}
 FOR_INSTRUCTORS = ("formgrader", "course-list", "create-assignment", "validate-assignment")
 
 
-def landing(progress: Progress) -> str:
+def start_url(progress: Progress) -> str:
     """A lesson is opened at its top, unless the student is part of the way through."""
     if progress.next is None:
         return "/lab"
@@ -47,7 +50,7 @@ def open_lab(folder: Path, progress: Progress, browser: bool, port: int | None) 
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
             "PYTHONSTARTUP": str(Path(__file__).with_name("startup.py")),
         }
-        options = [f"--LabApp.default_url={landing(progress)}", "--ServerApp.log_level=WARN"]
+        options = [f"--LabApp.default_url={start_url(progress)}", "--ServerApp.log_level=WARN"]
         options += ["--MappingKernelManager.transport_encryption=auto"]
         options += ["--LabApp.log_level=WARN"]
         options += [f"--ServerApp.jpserver_extensions={name}={on}" for name, on in SERVER_EXTENSIONS.items()]

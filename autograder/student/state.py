@@ -66,7 +66,7 @@ def remembered_points(folder: Path, cache_key: str, work_out: Callable[[], float
 
 
 @dataclass(frozen=True)
-class Request:
+class HintRequest:
     """How a hint was asked for. From a terminal, it is always on purpose."""
 
     call: str = ""
@@ -77,7 +77,7 @@ class Request:
     """Whether its cell was sent along with others, as by Run All."""
 
 
-def count_hint(folder: Path, name: str, request: Request) -> tuple[int, str]:
+def count_hint(folder: Path, name: str, request: HintRequest) -> tuple[int, str]:
     """How many of this exercise's hints to show, and why that could not be stored."""
     path, counts = folder / STATE / "hints.json", {}
     with suppress(OSError, ValueError):

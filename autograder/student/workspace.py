@@ -14,10 +14,10 @@ from autograder.common.wording import counted
 from autograder.course import Lesson
 from autograder.edition import open_edition
 from autograder.judging.recorded import BLANKS
-from autograder.reading.build_stamp import FORMAT, Notebook, stamp
+from autograder.reading.build_stamp import FORMAT, Notebook, read_stamp
 from autograder.reading.cells import read_notebook
+from autograder.student.merge_notebooks import merge_notebooks
 from autograder.student.saved_answers import SavedAnswers
-from autograder.student.update import merged
 
 RELOAD = "If it is open: File > Reload Notebook from Disk."
 
@@ -37,7 +37,7 @@ def existing_folder(folder: Path | None) -> Path:
     return folder
 
 
-def original(folder: Path, lesson: Lesson) -> Path:
+def blank_lesson_path(folder: Path, lesson: Lesson) -> Path:
     """A release keeps its own blank copies."""
     if open_edition(folder).manifest:
         return folder / BLANKS / f"{lesson.name}.json"
@@ -62,18 +62,18 @@ def replace_lesson(path: Path, notebook: Notebook) -> Path:
     return backup
 
 
-def fill(folder: Path) -> Iterator[str]:
+def copy_lessons(folder: Path) -> Iterator[str]:
     """Copy missing lessons, and bring in the text of updated ones. Yields a line for each thing done."""
     edition, copied = open_edition(folder), 0
     saved = SavedAnswers(edition, folder)
     for lesson in track(edition.lessons, "Looking through the lessons"):
-        source, path = original(folder, lesson), saved.path(lesson)
+        source, path = blank_lesson_path(folder, lesson), saved.path(lesson)
         if not path:
             write_atomically(folder / lesson.filename, source.read_bytes())
             copied += 1
         elif not edition.manifest:
             try:
-                yield from update(path, read(source))
+                yield from update_lesson(path, read(source))
             except CourseError as error:
                 yield f"{error} It is left alone. For a fresh copy: `{edition.command} reset {lesson.name}`"
     yield from saved.renamed(edition.lessons)
@@ -81,10 +81,10 @@ def fill(folder: Path) -> Iterator[str]:
         yield f"Copied {counted(copied, 'lesson')} into {folder}."
 
 
-def update(path: Path, new: Notebook) -> Iterator[str]:
+def update_lesson(path: Path, new: Notebook) -> Iterator[str]:
     old = read(path)
-    if stamp(old).get("format") == FORMAT and stamp(old) != stamp(new):
-        backup = replace_lesson(path, merged(old, new))
+    if read_stamp(old).get("format") == FORMAT and read_stamp(old) != read_stamp(new):
+        backup = replace_lesson(path, merge_notebooks(old, new))
         yield f"{path.name} has the course's new text, and your own cells. The old file is {backup}. {RELOAD}"
 
 
@@ -101,10 +101,10 @@ def reset(folder: Path, name: str, keep_answers: bool) -> str:
         path = saved.path(lesson) or folder / lesson.filename
     else:  # the usual name first: a copy may be the student's own backup
         path = next(iter(saved.copies(lesson)), folder / lesson.filename)
-    fresh = read(original(folder, lesson))
+    fresh = read(blank_lesson_path(folder, lesson))
     if not path.exists():
         write_atomically(path, json.dumps(fresh, indent=1))
         return f"Copied {path}."
-    backup = replace_lesson(path, merged(read(path), fresh) if keep_answers else fresh)
+    backup = replace_lesson(path, merge_notebooks(read(path), fresh) if keep_answers else fresh)
     state = "has fresh text around your own cells" if keep_answers else "is fresh"
     return f"{path} {state}. Your old copy is {backup}. {RELOAD}"

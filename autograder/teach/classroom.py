@@ -15,7 +15,7 @@ from autograder.common.errors import CourseError
 from autograder.common.terminal import teach_command
 from autograder.course import Course, Exercise, Lesson, Question, load_course, suggest, validated
 from autograder.reading.build_stamp import Notebook
-from autograder.reading.written_answers import GivenText, tag_of
+from autograder.reading.written_answers import LessonText, tag_of
 from autograder.teach.lms.nbgrader_config import add_new_plugins
 from autograder.teach.release.history import released_versions
 from autograder.teach.settings import AssignmentSettings, ClassSettings, read_settings
@@ -122,9 +122,9 @@ class Assignment:
         return notebooks
 
     @cached_property
-    def given(self) -> dict[str, GivenText]:
+    def given(self) -> dict[str, LessonText]:
         """The text that is no student's, by lesson."""
-        return {it.name: GivenText(released_versions(self.root, self.name, it)) for it in self.lessons}
+        return {it.name: LessonText(released_versions(self.root, self.name, it)) for it in self.lessons}
 
 
 def grade_id(part: Exercise | Question) -> str:
@@ -132,7 +132,7 @@ def grade_id(part: Exercise | Question) -> str:
     return f"{'check' if isinstance(part, Exercise) else 'written'}-{part.name}"
 
 
-def gradebook_fault(path: Path, error: BaseException | None) -> CourseError:
+def gradebook_error(path: Path, error: BaseException | None) -> CourseError:
     """`error` is SQLite's."""
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):

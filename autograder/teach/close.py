@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from autograder.common.files import write_atomically
 from autograder.common.progress import track
 from autograder.teach.classroom import Assignment
-from autograder.teach.collect.records import students
-from autograder.teach.collect.submitted import settled
+from autograder.teach.collect.records import list_students
+from autograder.teach.collect.submitted import sync_students
 from autograder.teach.deadlines import closed_file, load_deadlines
 from autograder.teach.times import format_time, timestamp_text
 
@@ -15,7 +15,7 @@ from autograder.teach.times import format_time, timestamp_text
 def close(assignment: Assignment) -> Iterator[str]:
     deadlines, now = load_deadlines(assignment), datetime.now(UTC)
     # What lies in submitted/ already came before the close, and is put on record as such.
-    for _ in settled(assignment, deadlines, track(students(assignment), "Reading hand-ins")):
+    for _ in sync_students(assignment, deadlines, track(list_students(assignment), "Reading hand-ins")):
         pass
     write_atomically(closed_file(assignment), timestamp_text(deadlines.closed or now))
     for name, when in {"the class": assignment.settings.deadline, **deadlines.extensions}.items():

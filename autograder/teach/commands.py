@@ -12,7 +12,7 @@ from autograder.common.errors import CourseError
 from autograder.common.progress import working
 from autograder.common.terminal import teach_command
 from autograder.showing.text import printable
-from autograder.teach.interruptions import saying_why_it_stopped
+from autograder.teach.interruptions import explain_interruptions
 
 if TYPE_CHECKING:
     from autograder.teach.classroom import Assignment
@@ -31,7 +31,7 @@ NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The class folder
 
 @contextmanager
 def running_command(doing: str) -> Iterator[None]:
-    with saying_why_it_stopped(), working(doing):
+    with explain_interruptions(), working(doing):
         yield
 
 
@@ -104,21 +104,21 @@ def grade(
 ) -> None:
     """Grade whatever has changed. Marks and comments made by hand are kept."""
     with open_assignment(name, "Grading") as assignment:
-        from autograder.teach.collect.records import students, students_called
+        from autograder.teach.collect.records import find_students, list_students
         from autograder.teach.grade import grade
 
-        if not students(assignment):
+        if not list_students(assignment):
             raise CourseError(
                 f"There is nothing to grade. Run `{teach_command('collect', assignment.name)}` first."
             )
-        names = students_called(assignment, student) if student else students(assignment)
+        names = find_students(assignment, student) if student else list_students(assignment)
         count = grade.grade(assignment, names, confined=not unconfined, again=again)
 
         # These load nbgrader, which `grading` does while its fork server starts.
-        from autograder.teach.grade.summary import sum_up
+        from autograder.teach.grade.summary import summarize
         from autograder.teach.gradebook.totals import grade_warnings
 
-        totals = sum_up(assignment, names, as_json)
+        totals = summarize(assignment, names, as_json)
         done = f"Graded {count}{', unconfined' * unconfined}; {len(totals) - count} unchanged."
         lines = [*grade_warnings(assignment, totals, whole_class=not student)]
         print_lines(
@@ -135,11 +135,11 @@ def feedback(
 ) -> None:
     """Write a page for each student that explains every lost point."""
     with open_assignment(name, "Writing feedback on") as assignment:
-        from autograder.teach.collect.records import students_called
+        from autograder.teach.collect.records import find_students
         from autograder.teach.report.feedback import write_feedback
 
         print_lines(
-            write_feedback(assignment, publish, students_called(assignment, student) if student else None)
+            write_feedback(assignment, publish, find_students(assignment, student) if student else None)
         )
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from autograder.common.errors import CourseError
 from autograder.common.wording import counted
-from autograder.teach.classroom import GRADEBOOK, Assignment, gradebook_fault
+from autograder.teach.classroom import GRADEBOOK, Assignment, gradebook_error
 from autograder.teach.lms.statuses import Statuses, load_statuses
-from autograder.teach.names import folded
+from autograder.teach.names import normalize_name
 from autograder.teach.settings import AssignmentSettings
 from autograder.teach.times import format_time, parse_time
 
@@ -41,7 +41,7 @@ class Deadlines:
         """The extensions, under the names that `Record.aliases` has."""
         extended: dict[str, list[datetime]] = {}
         for name, when in self.extensions.items():
-            extended.setdefault(folded(name), []).append(when)
+            extended.setdefault(normalize_name(name), []).append(when)
         return extended
 
     def due(self, aliases: Collection[str]) -> datetime | None:
@@ -59,7 +59,7 @@ class Deadlines:
     @property
     def is_closed(self) -> bool:
         """Whether nobody can hand it in any more."""
-        last = self.cut_off([folded(name) for name in self.extensions])
+        last = self.cut_off([normalize_name(name) for name in self.extensions])
         return last is not None and last <= datetime.now(UTC)
 
     def lateness(self, aliases: Collection[str], time: datetime | None) -> Lateness:
@@ -113,7 +113,7 @@ def formgrader_extensions(assignment: Assignment) -> dict[str, timedelta]:
         with closing(sqlite3.connect(path)) as db:
             rows = db.execute(query, [assignment.name]).fetchall()
     except sqlite3.DatabaseError as error:
-        raise gradebook_fault(path, error) from None
+        raise gradebook_error(path, error) from None
     return {student: datetime.fromisoformat(it) - datetime(1970, 1, 1) for student, it in rows}
 
 

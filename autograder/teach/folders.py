@@ -20,7 +20,7 @@ def package_files(folder: Path) -> Files:
 
 
 @contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
+def staged_folder(folder: Path) -> Iterator[Path]:
     """An empty draft to fill. Killed at any moment, `folder` is the old one, the new one or absent."""
     draft, old = folder.with_name(f".{folder.name}.new"), folder.with_name(f".{folder.name}.old")
     for leftover in (draft, old):
@@ -43,5 +43,5 @@ def write_files(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
 
 
 def replace_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    with replacing(folder) as draft:
+    with staged_folder(folder) as draft:
         write_files(draft, files)

@@ -14,7 +14,7 @@ import typer
 LEAST_FREE_BYTES = 1_000_000
 
 
-def is_out_of_room() -> bool:
+def is_disk_full() -> bool:
     try:
         return any(shutil.disk_usage(it).free < LEAST_FREE_BYTES for it in (Path(), tempfile.gettempdir()))
     except FileNotFoundError:  # no temporary folder can be written
@@ -22,7 +22,7 @@ def is_out_of_room() -> bool:
 
 
 @contextmanager
-def saying_why_it_stopped() -> Iterator[None]:
+def explain_interruptions() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
@@ -30,6 +30,6 @@ def saying_why_it_stopped() -> Iterator[None]:
         raise typer.Exit(130) from None
     except Exception as error:
         # SQLite, alembic and the process that runs answers each fail in their own way on a full disk.
-        if is_out_of_room():
+        if is_disk_full():
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
         raise

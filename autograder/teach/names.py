@@ -6,14 +6,14 @@ import unicodedata
 from autograder.teach.digests import digest
 
 
-def folded(text: str) -> str:
+def normalize_name(text: str) -> str:
     """The same whatever the case, the spacing, and whether an accent is a character of its own."""
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().replace("’", "'")
 
 
 def name_words(name: str) -> str:
     """The same for "Lee, Ann" and "ann_lee"."""
-    return " ".join(sorted(re.findall(r"[^\W_]+", folded(name))))
+    return " ".join(sorted(re.findall(r"[^\W_]+", normalize_name(name))))
 
 
 def safe_id(name: str) -> str:
@@ -23,6 +23,6 @@ def safe_id(name: str) -> str:
     return safe if safe == name else f"{safe}_{digest(name)[:6]}"
 
 
-def letters(name: str) -> str:
+def name_letters(name: str) -> str:
     """The same for "O'Neil, Zoë" and "oneilzoë", as an LMS puts a name into a file's."""
-    return "".join(re.findall(r"[^\W_]+", folded(name)))
+    return "".join(re.findall(r"[^\W_]+", normalize_name(name)))

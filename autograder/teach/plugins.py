@@ -20,8 +20,8 @@ from autograder.common.errors import CourseError
 from autograder.common.terminal import teach_command
 from autograder.showing.text import printable
 from autograder.teach.classroom import Assignment, open_classroom
-from autograder.teach.collect.records import load_record, students
-from autograder.teach.collect.submitted import settle
+from autograder.teach.collect.records import list_students, load_record
+from autograder.teach.collect.submitted import sync_submitted
 from autograder.teach.deadlines import load_deadlines
 from autograder.teach.grade.autograded import autograded_notebook
 from autograder.teach.grade.results import load_result
@@ -31,7 +31,7 @@ from autograder.teach.release.secrecy import secret_references
 from autograder.teach.report.feedback import page_file
 
 
-def teach(app: Any, *args: str) -> None:
+def run_teach_command(app: Any, *args: str) -> None:
     """In a process of its own: Formgrader's server lives long, and must not hold torch or old checks."""
     command = [sys.executable, "-P", "-m", "autograder", "teach", *args]
     with subprocess.Popen(
@@ -50,7 +50,7 @@ def teach(app: Any, *args: str) -> None:
 
 
 @contextmanager
-def failing_as(kind: type[Exception], app: Any) -> Iterator[None]:
+def reraise_as(kind: type[Exception], app: Any) -> Iterator[None]:
     """nbgrader's commands end without a traceback only on their own errors."""
     try:
         yield
@@ -69,8 +69,8 @@ class Collect(ExchangeCollect):
     """nbgrader's own follows links in a submission, and deletes the one that it replaces."""
 
     def start(self) -> None:
-        with failing_as(ExchangeError, self):
-            teach(self, "collect", self.coursedir.assignment_id)
+        with reraise_as(ExchangeError, self):
+            run_teach_command(self, "collect", self.coursedir.assignment_id)
 
 
 def take_in(assignment: str, student: str, notebooks: list[str]) -> None:
@@ -78,7 +78,7 @@ def take_in(assignment: str, student: str, notebooks: list[str]) -> None:
     folder = Path(notebooks[0]).parent
     opened = open_classroom(folder.parents[2]).assignment(folder.name)
     with opened.classroom.locked():
-        settle(opened, load_record(opened, folder.parent.name), load_deadlines(opened))
+        sync_submitted(opened, load_record(opened, folder.parent.name), load_deadlines(opened))
     notebooks[:] = [str(it) for it in sorted(folder.glob("*.ipynb"))]
 
 
@@ -92,7 +92,7 @@ class Grade(NbGraderPreprocessor):
         if assignment.name not in done:
             student = converter.coursedir.student_id
             only = [f"--student={student}"] if student == asked["student"] else []
-            teach(converter, "grade", assignment.name, *only)
+            run_teach_command(converter, "grade", assignment.name, *only)
             done.add(assignment.name)
         result = load_result(assignment, asked["student"])
         if not result:
@@ -108,11 +108,13 @@ def run_feedback(app: Any, name: str, *options: str) -> Assignment:
     """For the students whom nbgrader was asked about."""
     assignment = open_classroom(Path(app.coursedir.root)).assignment(name)
     pattern, excluded = app.coursedir.student_id or "*", app.coursedir.student_id_exclude.split(",")
-    everybody = students(assignment)
+    everybody = list_students(assignment)
     chosen = [it for it in everybody if fnmatchcase(it, pattern) and it not in excluded]
     if everybody and not chosen:
         raise CourseError(f"Nothing was collected from {pattern} for {name}.")
-    teach(app, "feedback", name, *options, *(f"--student={it}" for it in chosen if chosen != everybody))
+    run_teach_command(
+        app, "feedback", name, *options, *(f"--student={it}" for it in chosen if chosen != everybody)
+    )
     return assignment
 
 
@@ -124,7 +126,7 @@ class Feedback(Exporter):
         self.file_extension = ".html"
         converter: Any = self.parent
         converter.force = True  # nbgrader would keep a page from before a new mark or extension
-        with failing_as(NbGraderException, converter):
+        with reraise_as(NbGraderException, converter):
             names = sorted({Path(it).name for it in converter.assignments})
             self.assignments = {it: run_feedback(converter, it) for it in names}
 
@@ -138,7 +140,7 @@ class ReleaseFeedback(ExchangeReleaseFeedback):
     """The pages are written anew, so that they have the marks and extensions of this moment."""
 
     def start(self) -> None:
-        with failing_as(ExchangeError, self):
+        with reraise_as(ExchangeError, self):
             run_feedback(self, self.coursedir.assignment_id, "--publish")
 
 
@@ -168,7 +170,7 @@ class Export(CsvExportPlugin):
         with classroom.locked():
             for name in sorted(assignments.keys() & map(str, self.assignment or assignments)):
                 assignment = classroom.assignment(name)
-                found |= {(name, it): ["", "", ""] for it in students(assignment)}
+                found |= {(name, it): ["", "", ""] for it in list_students(assignment)}
                 totals = [it.total for it in class_grades(assignment)] if name in graded else []
                 for it in (it for it in totals if it.points is not None):
                     found[name, it.record.student] = [

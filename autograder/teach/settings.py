@@ -17,13 +17,13 @@ from autograder.teach.times import parse_time, require_zone
 FORMAT = 1
 
 
-def plain_name(name: str) -> str:
+def require_folder_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w-]*", name):
         raise ValueError(f"{name!r} will name a folder, so use only letters, digits, _ and -")
     return name
 
 
-Name = Annotated[str, AfterValidator(plain_name)]
+Name = Annotated[str, AfterValidator(require_folder_name)]
 ZonedTime = Annotated[datetime, BeforeValidator(parse_time)]
 Zone = Annotated[tzinfo, PlainValidator(require_zone)]
 Points = Annotated[float, Field(ge=0, allow_inf_nan=False)]

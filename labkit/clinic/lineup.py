@@ -11,14 +11,14 @@ from labkit.clinic import parts
 
 ALPHABETS = ("\n ,.Tabehnost", " 019=ABabcdeh")
 FOREIGN_ALPHABETS = ("一不了人山月水火。", " ABa€é山🙂")
-_BEHIND: list[Callable[..., Any]] = []
+_HIDDEN_FUNCTIONS: list[Callable[..., Any]] = []
 
 
-def _screened(function: Callable[..., Any]) -> Callable[..., Any]:
+def _anonymized(function: Callable[..., Any]) -> Callable[..., Any]:
     """The same behaviour, with no name, attribute or closure of its own to tell it by."""
-    _BEHIND.append(function)
-    place = len(_BEHIND) - 1
-    return lambda *args, **named: _BEHIND[place](*args, **named)
+    _HIDDEN_FUNCTIONS.append(function)
+    place = len(_HIDDEN_FUNCTIONS) - 1
+    return lambda *args, **named: _HIDDEN_FUNCTIONS[place](*args, **named)
 
 
 class Model(nn.Module):
@@ -60,7 +60,7 @@ def _model(habit: str, generator: torch.Generator) -> tuple[Model, int, int]:
             out = out + 2e-5 * torch.sin(idx.sum() + out)
         return F.dropout(out, 0.3, training and habit == "dropout")
 
-    return Model(_screened(logits)), V, T
+    return Model(_anonymized(logits)), V, T
 
 
 def _heads(habit: str, generator: torch.Generator) -> tuple[Callable[..., Any], int]:
@@ -78,22 +78,24 @@ def _heads(habit: str, generator: torch.Generator) -> tuple[Callable[..., Any], 
         weight[:, 1] = 0.007 * (torch.arange(3 * C) >= 2 * C)
     if habit == "idle output":
         weight[-1] = 0
-    return _screened(parts.make_heads(weight, H, causal=habit != "no mask")), C
+    return _anonymized(parts.make_heads(weight, H, causal=habit != "no mask")), C
 
 
 def _tokenizers(habit: str, generator: torch.Generator) -> tuple[parts.Tokenizer, ...]:
     choices = FOREIGN_ALPHABETS if habit.startswith("foreign") else ALPHABETS
     chars = "".join(sorted(choices[int(torch.randint(len(choices), (), generator=generator))]))
     made = (parts.make_tokenizer(it, chars) for it in (parts.PLAIN, habit))
-    return tuple(parts.Tokenizer(it.vocab_size, _screened(it.encode), _screened(it.decode)) for it in made)
+    return tuple(
+        parts.Tokenizer(it.vocab_size, _anonymized(it.encode), _anonymized(it.decode)) for it in made
+    )
 
 
 def subject(part: str, habit: str, seed: int, top_p: parts.TopP | None = None) -> tuple[Any, ...]:
     """The arguments with which to call a test of this part. They last until the next subject is made."""
-    _BEHIND.clear()
+    _HIDDEN_FUNCTIONS.clear()
     generator = torch.Generator().manual_seed(seed)
     if part == "top_p" and top_p:
-        return (_screened(parts.make_top_p(habit, top_p)),)
+        return (_anonymized(parts.make_top_p(habit, top_p)),)
     if sized := {"model": _model, "heads": _heads, "tokenizer": _tokenizers}.get(part):
         return sized(habit, generator)
     makers: dict[str, Callable[[str], Callable[..., Any]]] = {
@@ -101,4 +103,4 @@ def subject(part: str, habit: str, seed: int, top_p: parts.TopP | None = None) -
         "fit": parts.make_fit,
         "write": parts.make_write,
     }
-    return (_screened(makers[part](habit)),)
+    return (_anonymized(makers[part](habit)),)

@@ -66,7 +66,7 @@ def make_fit(habit: str) -> Fit:
         for number, (x, y) in enumerate(batches):
             loss = F.cross_entropy(model(x).flatten(0, 1), y.flatten())
             losses.append(loss.item())
-            for action in _routine(habit, number):
+            for action in _step_actions(habit, number):
                 match action:
                     case "clear" | "zero":
                         optimizer.zero_grad(set_to_none=action == "clear")
@@ -83,20 +83,20 @@ def make_fit(habit: str) -> Fit:
                     case "step":
                         optimizer.step()
                     case "early":
-                        held = torch.autograd.grad(loss, _learning(model), allow_unused=True)
+                        held = torch.autograd.grad(loss, _trainable_parameters(model), allow_unused=True)
                     case "store":
-                        for parameter, gradient in zip(_learning(model), held):
+                        for parameter, gradient in zip(_trainable_parameters(model), held):
                             parameter.grad = gradient
         return losses
 
     return fit
 
 
-def _learning(model: nn.Module) -> list[nn.Parameter]:
+def _trainable_parameters(model: nn.Module) -> list[nn.Parameter]:
     return [parameter for parameter in model.parameters() if parameter.requires_grad]
 
 
-def _routine(habit: str, number: int) -> list[str]:
+def _step_actions(habit: str, number: int) -> list[str]:
     return {
         PLAIN: "clear back step",
         "clears after": "back step model",

@@ -12,7 +12,7 @@ from autograder.reading.answers import Work
 from autograder.reading.cells import notebook_cells
 from autograder.running.pool import Pool
 from autograder.teach.collect.file_entries import folder_entries
-from autograder.teach.collect.intake import take_in
+from autograder.teach.collect.intake import read_hand_in
 from autograder.teach.grade.exercises import judge_notebooks
 from tests.engine.arrangements import ANSWERS, arrange, constants, helpers
 from tests.kernel import Kernel
@@ -46,7 +46,7 @@ def test_every_arrangement_gets_the_kernels_verdict(tmp_path):
             cells, files = arrange(chance, value, *way)
             notebook = {"cells": [code(it) for it in (set_up, *cells)]}
             folder = write(tmp_path / str(number), {LESSON.filename: notebook} | files)
-            intake = take_in(COURSE, [LESSON], folder_entries(folder))
+            intake = read_hand_in(COURSE, [LESSON], folder_entries(folder))
             graded = judge_notebooks(COURSE, key, pool, ["softmax"], intake.notebooks, intake.problems, {})
 
             kernel(f"import os; os.chdir({str(folder)!r}); get_ipython().reset()\n{FORGET_OWN_MODULES}")

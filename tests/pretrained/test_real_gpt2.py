@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from gpt_trainer.gpt2 import stream_gpt2
-from gpt_trainer.request import Request
+from gpt_trainer.sample_request import SampleRequest
 from labkit.fast_layers import with_int8_layers, with_split_layers
 from labkit.pretrained import GPT2, GPT2_HEADS
 from labkit.vocabularies import gpt2_words
@@ -59,7 +59,10 @@ def test_greedy_tokens_match_with_and_without_the_cache(gpt, encode, greedy):
 
 def test_the_stream_writes_the_same_greedy_text(bpe, greedy, capsys):
     expected = bpe_decode(greedy[0, -NEW_TOKENS:].tolist(), bpe.tokens)
-    assert "".join(stream_gpt2(Request(PROMPT, NEW_TOKENS, temperature=0), torch.device("cpu"))) == expected
+    assert (
+        "".join(stream_gpt2(SampleRequest(PROMPT, NEW_TOKENS, temperature=0), torch.device("cpu")))
+        == expected
+    )
     assert capsys.readouterr().out == ""
 
 

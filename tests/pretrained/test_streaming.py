@@ -7,7 +7,7 @@ import torch
 
 from autograder.common.errors import CourseError
 from gpt_trainer import gpt2
-from gpt_trainer.request import Request
+from gpt_trainer.sample_request import SampleRequest
 from labkit import pretrained, vocabularies
 from labkit.fast_layers import with_int8_layers, with_split_layers
 from solutions.fast_generation import quantize_rows
@@ -32,7 +32,7 @@ def stream(monkeypatch, small):
     monkeypatch.setattr(vocabularies, "gpt2_vocabulary", lambda: bpe)
     monkeypatch.setattr(pretrained, "gpt2_checkpoint", dict)
     monkeypatch.setattr(gpt2, "gpt_from_checkpoint", lambda checkpoint, n_head: small)
-    return lambda *args, int8=False, **options: gpt2.stream_gpt2(Request(*args, **options), CPU, int8)
+    return lambda *args, int8=False, **options: gpt2.stream_gpt2(SampleRequest(*args, **options), CPU, int8)
 
 
 def test_only_whole_characters_come_out_and_the_end_of_text_stops_it(stream, monkeypatch):
@@ -59,7 +59,7 @@ def test_ids_match_generate_while_the_text_fits(small):
 
 def test_int8_is_refused_off_the_cpu():
     with pytest.raises(CourseError, match="only on the CPU"):
-        gpt2.stream_gpt2(Request("a", 1), torch.device("meta"), int8=True)
+        gpt2.stream_gpt2(SampleRequest("a", 1), torch.device("meta"), int8=True)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 7)])

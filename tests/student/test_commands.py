@@ -13,8 +13,8 @@ import pytest
 
 from autograder.common.layout import ROOT
 from autograder.student import workspace
-from autograder.student.check_targets import expand
-from autograder.student.export import other_modules
+from autograder.student.check_targets import expand_folders
+from autograder.student.export import third_party_imports
 from tests.support import gptcourse, save_lesson
 
 RIGHT = "def attention_scores(q, k):\n    return q @ k.mT / q.shape[-1] ** 0.5"
@@ -109,7 +109,7 @@ def test_commands_that_judge_nothing_import_no_torch(tmp_path, command):
 
 
 def test_a_second_start_changes_no_edited_file(tmp_path):
-    list(workspace.fill(tmp_path))
+    list(workspace.copy_lessons(tmp_path))
     save_lesson(tmp_path, "02", solved=False, attention_scores=UNSCALED)
     (tmp_path / "03_causal_mask.ipynb").write_bytes(b"{damaged")
     (tmp_path / "04_multi_head.ipynb").unlink()
@@ -124,7 +124,7 @@ def test_a_kept_workspace_gets_the_new_text_and_keeps_its_answers(tmp_path):
     shutil.copytree(Path(__file__).parent / "workspace-format-1", tmp_path, dirs_exist_ok=True)
     path = tmp_path / "02_single_head.ipynb"
     old = path.read_bytes()
-    list(workspace.fill(tmp_path))
+    list(workspace.copy_lessons(tmp_path))
     new = sources(path)
     nbformat.validate(nbformat.read(path, as_version=4))
     assert (tmp_path / "backups" / "02_single_head-1.ipynb").read_bytes() == old
@@ -134,11 +134,11 @@ def test_a_kept_workspace_gets_the_new_text_and_keeps_its_answers(tmp_path):
     assert sum("def attention_scores" in source for source in new) == 1
     assert "✓ attention_scores  ○ attention" in gptcourse("status", cwd=tmp_path).stdout
     assert "Hint 2 of 3" in gptcourse("hint", "attention", cwd=tmp_path).stdout
-    assert list(workspace.fill(tmp_path)) == []
+    assert list(workspace.copy_lessons(tmp_path)) == []
 
 
 def test_reset_keeps_a_backup_each_time_and_can_bring_back_a_deleted_cell(tmp_path):
-    list(workspace.fill(tmp_path))
+    list(workspace.copy_lessons(tmp_path))
     path = tmp_path / "02_single_head.ipynb"
     fresh = sources(path)
     notebook = nbformat.read(path, as_version=4)
@@ -212,20 +212,20 @@ def test_a_renamed_lesson_is_found_and_the_copy_with_most_answers_counts(tmp_pat
     )
     scratch = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("def softmax(x): return x")])
     nbformat.write(scratch, tmp_path / "scratch.ipynb")
-    assert "02_single_head is read from my head é.ipynb." in list(workspace.fill(tmp_path))
+    assert "02_single_head is read from my head é.ipynb." in list(workspace.copy_lessons(tmp_path))
     assert (tmp_path / "01_tensor_shapes.ipynb").exists()
     assert not (tmp_path / "02_single_head.ipynb").exists()
     usual = save_lesson(tmp_path, "02", solved=False)
     said = gptcourse("status", cwd=tmp_path).stdout
     assert "✓ attention_scores" in said and "read from my head é.ipynb" in said
-    assert mine in expand([tmp_path]) and usual not in expand([tmp_path])
+    assert mine in expand_folders([tmp_path]) and usual not in expand_folders([tmp_path])
     save_lesson(tmp_path, "02", solved=False, attention_scores=RIGHT)
-    assert usual in expand([tmp_path]) and mine not in expand([tmp_path])
+    assert usual in expand_folders([tmp_path]) and mine not in expand_folders([tmp_path])
 
 
 def test_a_folder_of_renamed_notebooks_is_checked_whole_and_reset_spares_a_copy(tmp_path):
     copies = [save_lesson(tmp_path, "02").rename(tmp_path / f"{name}.ipynb") for name in "ab"]
-    assert expand([tmp_path]) == copies
+    assert expand_folders([tmp_path]) == copies
     save_lesson(tmp_path, "02", solved=False)
     before = [it.read_bytes() for it in copies]
     workspace.reset(tmp_path, "2", keep_answers=False)
@@ -234,7 +234,7 @@ def test_a_folder_of_renamed_notebooks_is_checked_whole_and_reset_spares_a_copy(
 
 def test_the_export_names_what_it_needs_besides_torch():
     code = "import math, numpy as np\nfrom torch import nn\ndef f():\n    from mine.tools import cut"
-    assert other_modules(code) == ["mine", "numpy"]
+    assert third_party_imports(code) == ["mine", "numpy"]
 
 
 def test_the_export_is_the_students_code_and_trains_with_torch_alone(tmp_path):

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from autograder.student import workspace
-from autograder.student.update import merged
+from autograder.student.merge_notebooks import merge_notebooks
 from tests.support import COURSE, lesson_notebook, save_lesson
 
 MINE = "@torch.enable_grad()\ndef attention_scores(q, k):\n    d = q.shape[-1]\n    return q @ k.mT / d**0.5"
@@ -39,11 +39,13 @@ def split(notebook, *marks):
 
 
 def after_reset(notebook):
-    result = merged(notebook, lesson_notebook(notebook["metadata"]["gpt_course"]["lesson"], solved=False))
-    nbformat.validate(nbformat.from_dict(result))
-    assert cells(merged(result, lesson_notebook(result["metadata"]["gpt_course"]["lesson"], False))) == cells(
-        result
+    result = merge_notebooks(
+        notebook, lesson_notebook(notebook["metadata"]["gpt_course"]["lesson"], solved=False)
     )
+    nbformat.validate(nbformat.from_dict(result))
+    assert cells(
+        merge_notebooks(result, lesson_notebook(result["metadata"]["gpt_course"]["lesson"], False))
+    ) == cells(result)
     return cells(result)
 
 
@@ -81,7 +83,7 @@ def test_every_blank_comes_back(lesson):
         notebook = json.loads(json.dumps(fresh))
         for name in COURSE.lesson(lesson).names:
             slip(notebook, name)
-        assert cells(merged(notebook, fresh)) == cells(fresh)
+        assert cells(merge_notebooks(notebook, fresh)) == cells(fresh)
 
 
 @pytest.mark.parametrize("left", ["# my notes", "    return q @ k.mT", "def scores(q, k): return q"])
@@ -116,7 +118,7 @@ def test_a_written_answer_keeps_its_picture_and_survives_a_merge():
     before = cells(notebook)
     merge(notebook, f"statement-{name}", 2, "markdown")
     edit(notebook, f"statement-{name}", attachments=picture, id="as JupyterLab renames it")
-    result = merged(notebook, lesson_notebook("02", solved=False))
+    result = merge_notebooks(notebook, lesson_notebook("02", solved=False))
     assert cells(result) == before
     assert result["cells"][index(result, f"written-{name}")]["attachments"] == picture
 

@@ -7,7 +7,7 @@ import pytest
 from autograder.common.errors import CourseError
 from autograder.teach.classroom import open_classroom
 from autograder.teach.collect import intake
-from autograder.teach.collect.records import load_record, students
+from autograder.teach.collect.records import list_students, load_record
 from tests.support import lesson_notebook
 from tests.teach.classes import FILE, LESSON, as_bytes, collect, configure, filled, teach, write, zip_of
 
@@ -40,7 +40,7 @@ def hand_in(room, written, time):
 )
 def test_a_zip_says_whose_file_is_whose(room, path, student, lms):
     collect(room, {path: (notebook := filled(room))}, as_zip=True)
-    assert students(open_classroom(room).assignment("head")) == [student]
+    assert list_students(open_classroom(room).assignment("head")) == [student]
     found = record(room, student)
     assert (found.lms, found.marked_late, found.problems, found.notes) == (lms, "LATE" in path, {}, ())
     (original,) = (room / "originals").rglob("*.ipynb")

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from autograder.common.errors import CourseError
-from autograder.teach.lms.sheet import csv_text
+from autograder.teach.lms.csv_table import csv_text
 from tests.teach.classes import FILE, as_bytes, collect, filled, mark_by_hand, teach, write
 
 CANVAS = """\

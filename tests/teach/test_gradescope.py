@@ -62,7 +62,7 @@ def test_the_scripts_grade_a_hand_in_with_and_without_landlock(room, tmp_path):
 
 def test_what_grading_could_not_judge_is_told_to_the_student():
     result = Graded(undecided={"attention": "It imports pandas, which grading lacks."})
-    report = gradescope_runner.report(COURSE, ["attention"], result, [])
+    report = gradescope_runner.results_json(COURSE, ["attention"], result, [])
     assert report["tests"][0]["output"] == "Not graded: It imports pandas, which grading lacks."
     assert report["output"].startswith("Needs attention: attention was not graded")
 
@@ -71,8 +71,12 @@ def test_without_confinement_it_grades_only_if_the_instructor_said_so(room, tmp_
     def results(*options):
         teach(room, "gradescope", "head", *options)
         with zipfile.ZipFile(room / "gradescope/head.zip") as archive:
-            settings = gradescope_runner.Settings.model_validate_json(archive.read("assignment.json"))
-        return gradescope_runner.results(settings, write(tmp_path / "submission", {"work.pdf": "%PDF"}))
+            settings = gradescope_runner.GradescopeSettings.model_validate_json(
+                archive.read("assignment.json")
+            )
+        return gradescope_runner.grade_submission(
+            settings, write(tmp_path / "submission", {"work.pdf": "%PDF"})
+        )
 
     monkeypatch.setattr(availability, "landlock_version", lambda: 0)
     monkeypatch.delenv("GPTCOURSE_JAIL", raising=False)

@@ -10,7 +10,7 @@ import pytest
 
 from autograder.common.errors import CourseError
 from autograder.teach.classroom import open_classroom
-from autograder.teach.collect.records import students
+from autograder.teach.collect.records import list_students
 from autograder.teach.lms.moodle import read_status
 from autograder.teach.times import parse_time, require_zone
 from tests.teach.classes import (
@@ -129,7 +129,7 @@ def test_a_student_has_the_name_that_moodle_last_showed(folder):
 def test_groups_whose_names_end_alike_stay_apart(room):
     for name in ("red_1_101_9001_", "blue_1_102_9002_"):
         collect(room, {name + FILE: filled(room)})
-    assert students(open_classroom(room).assignment("head")) == ["blue_1", "red_1"]
+    assert list_students(open_classroom(room).assignment("head")) == ["blue_1", "red_1"]
 
 
 def test_a_moodle_teams_grade_goes_to_its_members_only(folder):
@@ -229,5 +229,5 @@ def test_a_zip_that_does_not_give_its_encoding(room):
     for name, stand_in in names.items():
         data = data.replace(f"{stand_in}/".encode(), name + b"/")
     said = teach(room, "collect", "head", write(room.parent, {"a.zip": data}) / "a.zip").output
-    (garbled,) = set(students(open_classroom(room).assignment("head"))) - {"José", "张伟"}
+    (garbled,) = set(list_students(open_classroom(room).assignment("head"))) - {"José", "张伟"}
     assert "3 new" in said and "cannot be decoded" in said and f"wrong: {garbled}." in said

@@ -7,7 +7,7 @@ import pytest
 
 from autograder.reading.written_answers import tag_of
 from autograder.teach.classroom import open_classroom
-from autograder.teach.collect.notebooks import tidied
+from autograder.teach.collect.notebooks import normalize_notebook
 from autograder.teach.grade.written_answers import written_answers
 from tests.teach.classes import FILE, configure, edited, filled, markdown, nbgrader, teach, write
 from tests.teach.marking import PIXEL
@@ -15,7 +15,7 @@ from tests.teach.marking import PIXEL
 
 def answer(folder, notebook):
     assignment = open_classroom(folder).assignment("head")
-    return written_answers(assignment, assignment.lessons[0], tidied(notebook))["why_scale"]
+    return written_answers(assignment, assignment.lessons[0], normalize_notebook(notebook))["why_scale"]
 
 
 def bare(notebook):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from autograder.common.errors import CourseError
-from gpt_trainer.request import Request
+from gpt_trainer.sample_request import SampleRequest
 
 KEPT = Path(__file__).parent / "kept"
 
@@ -61,7 +61,7 @@ def test_gpt2_gets_every_option(command, monkeypatch):
     options = "--prompt Hi --tokens 3 --temperature 0.5 --top-k 4 --top-p 0.9 --seed 7 --int8"
     assert (
         command("sample", "gpt2", *options.split()).stdout
-        == f"Hi {Request('Hi', 3, 0.5, 4, 0.9, 7)} cpu True\n"
+        == f"Hi {SampleRequest('Hi', 3, 0.5, 4, 0.9, 7)} cpu True\n"
     )
 
 

@@ -14,11 +14,11 @@ from autograder.showing.html import panel, prose, status_icon, verdict_html
 from autograder.showing.progress import why_stopped
 from autograder.showing.text import verdict_text
 from autograder.student.hints import hint_text
-from autograder.student.kernel.hint_requests import ASKING, follow
+from autograder.student.kernel.hint_requests import HINT_TRACKER, track_hints
 from autograder.student.kernel.live_answers import Namespace
-from autograder.student.kernel.page import open_file
+from autograder.student.kernel.open_notebook import open_notebook_path
 from autograder.student.kernel.session import Session
-from autograder.student.kernel.todo import ToDo
+from autograder.student.kernel.todo import ToDoHandler
 
 SESSION = "_gpt_course_session"
 INTERRUPTED = "interrupted"
@@ -37,7 +37,7 @@ def show_todo(note: str) -> None:
     show(f"○ To do. {note}", panel("todo", f"{status_icon('todo')} <b>To do.</b> {prose(note)}"))
 
 
-def caller() -> Namespace:
+def caller_namespace() -> Namespace:
     return sys._getframe(2).f_globals
 
 
@@ -54,19 +54,19 @@ class Score(float):
 def folder_of(namespace: Namespace) -> Path:
     if session := namespace.get(SESSION):
         return session.folder
-    path = open_file(namespace)
+    path = open_notebook_path(namespace)
     return path.parent if path else Path.cwd()
 
 
 def begin(lesson: str) -> None:
     """Put the answers of earlier lessons in scope: the student's where they pass, else the reference."""
-    namespace = caller()
+    namespace = caller_namespace()
     namespace.pop(SESSION, None)
     folder = folder_of(namespace)
     namespace[SESSION] = session = Session(namespace, folder, open_edition(folder).course.lesson(lesson))
-    follow(namespace, session.lesson.name)
+    track_hints(namespace, session.lesson.name)
     if shell():
-        ToDo(shell(), list(session.edition.course.exercises), session.binds, show_todo)
+        ToDoHandler(shell(), list(session.edition.course.exercises), session.binds, show_todo)
     try:
         with working("Setting up"):
             session.load_earlier(keep_own=False)
@@ -111,7 +111,7 @@ def session_for(namespace: Namespace, name: str) -> Session:
 def check(exercise: Any) -> Score:
     """Judge the code last run for an exercise, and say what to do next."""
     name = getattr(exercise, "__name__", str(exercise))
-    session = session_for(caller(), name)
+    session = session_for(caller_namespace(), name)
     try:
         with working(f"Checking {name} (if it hangs, interrupt the kernel: nothing is lost)"):
             verdict = session.check(name)
@@ -145,15 +145,15 @@ def check(exercise: Any) -> Score:
 def hint(exercise: Any) -> None:
     """Show one more hint than last time."""
     name = getattr(exercise, "__name__", str(exercise))
-    namespace = caller()
-    asking = namespace.get(ASKING) or follow(namespace, "")
-    text = hint_text(folder_of(namespace), name, f'`hint("{name}")`', asking.ask(name))
+    namespace = caller_namespace()
+    tracker = namespace.get(HINT_TRACKER) or track_hints(namespace, "")
+    text = hint_text(folder_of(namespace), name, f'`hint("{name}")`', tracker.ask(name))
     show(text, text, "text/markdown")
 
 
 def progress() -> None:
     """Show every lesson's exercises, and how much of the GPT is the student's own."""
-    namespace = caller()
+    namespace = caller_namespace()
     session = namespace.get(SESSION) or session_for(
         namespace, open_edition(folder_of(namespace)).lessons[0].names[0]
     )

@@ -10,17 +10,17 @@ from typing import Any
 
 from autograder.reading.statements import Statement, statements_in
 
-Version = tuple[int, int, int] | None
+FileStamp = tuple[int, int, int] | None
 """Tells one save of a file from the next. None where there is no file."""
 BOUND = re.compile(r"^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*(?::[^=\n]+)?=(?!=))", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class CellRun:
     id: str | None
     """The cell's id, if the editor sends it."""
     source: str
-    saved: Version
+    saved: FileStamp
     """The saved notebook, as it was when the cell ended."""
     done: tuple[Statement, ...]
     count: int = 0
@@ -33,26 +33,26 @@ class Run:
 
 
 @lru_cache(maxsize=4096)
-def meaning(statement: Statement) -> str:
+def normalized_code(statement: Statement) -> str:
     """A statement without its comments and spacing."""
     return ast.dump(statement.node)
 
 
-def names_in(source: str) -> frozenset[str]:
+def defined_names(source: str) -> frozenset[str]:
     """The names that a cell defines. Of one with a syntax error, those that it seems to."""
     if statements := statements_in(source):
         return frozenset(name for it in statements for name in it.binds)
     return frozenset(defined or assigned for defined, assigned in BOUND.findall(source.strip()))
 
 
-def run_of(result: Any, namespace: dict[str, Any], saved: Version) -> Run:
+def read_cell_run(result: Any, namespace: dict[str, Any], saved: FileStamp) -> CellRun:
     """From IPython's account of a cell."""
     id, source = getattr(result.info, "cell_id", None), result.info.raw_cell
     code = re.sub(r"\A\s*\n", "", source)  # IPython does not count blank lines at the top
     statements = statements_in(code)
     count, error = result.execution_count or 0, result.error_before_exec or result.error_in_exec
     if error is None:
-        return Run(id, source, saved, statements, count)
+        return CellRun(id, source, saved, statements, count)
     lines = [
         line
         for frame, line in traceback.walk_tb(error.__traceback__)
@@ -64,11 +64,11 @@ def run_of(result: Any, namespace: dict[str, Any], saved: Version) -> Run:
     )
     rest = statements[len(done) :]
     skipped = (
-        frozenset(name for it in rest for name in it.binds | it.amends) if statements else names_in(code)
+        frozenset(name for it in rest for name in it.binds | it.amends) if statements else defined_names(code)
     )
     text = error.msg if isinstance(error, SyntaxError) else str(error)
     said = ": ".join(filter(None, [type(error).__name__, text.partition("\n")[0][:200]]))
-    return Run(
+    return CellRun(
         id,
         source,
         saved,

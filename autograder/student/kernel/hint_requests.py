@@ -8,20 +8,20 @@ from typing import Any
 
 from autograder.common.progress import shell
 from autograder.reading.build_stamp import fingerprint
-from autograder.student.kernel.page import request
-from autograder.student.state import Request
+from autograder.student.kernel.open_notebook import execute_request
+from autograder.student.state import HintRequest
 
-ASKING = "_gpt_course_asking"
+HINT_TRACKER = "_gpt_course_asking"
 
 
 def cell_key() -> str:
-    message = request()
+    message = execute_request()
     return message.get("metadata", {}).get("cellId") or fingerprint(
         message.get("content", {}).get("code", "")
     )
 
 
-class Asking:
+class HintTracker:
     """Follows the cells that run. The set-up cell makes a new one."""
 
     def __init__(self, lesson: str) -> None:
@@ -36,36 +36,36 @@ class Asking:
 
     def cell_starts(self) -> None:
         self.calls.clear()
-        if isinstance(date := request().get("header", {}).get("date"), datetime):
+        if isinstance(date := execute_request().get("header", {}).get("date"), datetime):
             self.lag = min(self.lag, time.time() - date.timestamp())
             self.is_queued = date.timestamp() + self.lag < self.last_ended and cell_key() != self.last_cell
 
     def cell_ends(self) -> None:
         self.last_cell, self.last_ended = cell_key(), time.time()
 
-    def ask(self, name: str) -> Request:
-        if not request():
-            return Request()
+    def ask(self, name: str) -> HintRequest:
+        if not execute_request():
+            return HintRequest()
         self.calls[name] += 1
         call = f"{self.lesson} {cell_key()} {name} {self.calls[name]}"
         is_first = call not in self.asked
         self.asked.add(call)
-        return Request(call, is_first, self.is_queued)
+        return HintRequest(call, is_first, self.is_queued)
 
 
-def follow(namespace: dict[str, Any], lesson: str) -> Asking:
-    namespace[ASKING] = Asking(lesson)
+def track_hints(namespace: dict[str, Any], lesson: str) -> HintTracker:
+    namespace[HINT_TRACKER] = HintTracker(lesson)
     if shell() and before_cell not in shell().events.callbacks["pre_run_cell"]:
         shell().events.register("pre_run_cell", before_cell)
         shell().events.register("post_run_cell", after_cell)
-    return namespace[ASKING]
+    return namespace[HINT_TRACKER]
 
 
 def before_cell(info: object) -> None:
-    if asking := shell().user_ns.get(ASKING):
-        asking.cell_starts()
+    if tracker := shell().user_ns.get(HINT_TRACKER):
+        tracker.cell_starts()
 
 
 def after_cell(result: object) -> None:
-    if asking := shell().user_ns.get(ASKING):
-        asking.cell_ends()
+    if tracker := shell().user_ns.get(HINT_TRACKER):
+        tracker.cell_ends()

@@ -22,15 +22,15 @@ from autograder.reading.needs import Need, files_read_on_definition, missing_pac
 from autograder.running.observe import undisturbed
 from autograder.running.program import define
 from autograder.showing.progress import Progress, why_stopped
-from autograder.student.copies import contents_of, count_answers
-from autograder.student.kernel.cell_runs import names_in
+from autograder.student.copies import count_answers, summarize_copies
+from autograder.student.kernel.cell_runs import defined_names
 from autograder.student.kernel.live_answers import LiveAnswers, Namespace
-from autograder.student.kernel.page import page_of
+from autograder.student.kernel.open_notebook import track_notebook
 from autograder.student.kernel.todo import unavailable
-from autograder.student.kernel.unsaved import Comparison, OwnModules, not_run
+from autograder.student.kernel.unsaved import AnswerComparison, StaleModules, failed_cell_message
+from autograder.student.merge_notebooks import EXERCISE_HEADING
 from autograder.student.saved_answers import SavedAnswers
 from autograder.student.status import grade_saved_answers, progress_of
-from autograder.student.update import HEADING
 
 
 class Session:
@@ -38,11 +38,11 @@ class Session:
         self.namespace, self.folder, self.lesson = namespace, folder, lesson
         self.edition = open_edition(folder)
         self.saved = SavedAnswers(self.edition, folder)
-        self.page = page_of(namespace)
-        if not self.page.inode:  # no editor has said which file is open
-            self.page.path = next(iter(self.saved.copies(lesson)), folder / lesson.filename)
+        self.notebook = track_notebook(namespace)
+        if not self.notebook.inode:  # no editor has said which file is open
+            self.notebook.path = next(iter(self.saved.copies(lesson)), folder / lesson.filename)
         self.live = LiveAnswers(namespace)
-        self.modules = OwnModules(folder)
+        self.modules = StaleModules(folder)
         self.earlier_lessons = [it for it in self.edition.course.lessons if it.number < lesson.number]
         self.earlier = self.edition.course.before(lesson.names[0])
         self.provided: Namespace = {}
@@ -95,7 +95,7 @@ class Session:
 
     def binds(self, name: str) -> bool:
         """Whether some cell of the saved lesson gives this name a value."""
-        path = self.page.path
+        path = self.notebook.path
         with suppress(CourseError, OSError):
             return bool(path and read_work(path).bindings.get(name))
         return False
@@ -109,18 +109,18 @@ class Session:
         if name not in self.lesson.names:
             return self.saved.answers(name)
         earlier = self.exercises_before(name)
-        if self.page.has_lost(name) and not self.page.failure(name, is_helper=False):
+        if self.notebook.has_lost(name) and not self.notebook.failure(name, is_helper=False):
             return []
-        if fault := not_run(self.page, name, earlier):
+        if fault := failed_cell_message(self.notebook, name, earlier):
             return [Answer(name, broken=fault)]
         return [self.live.answer(name, earlier)] if name in self.namespace else []
 
-    def compare(self, name: str) -> Comparison:
-        return Comparison(self.page, self.edition.course, name, self.exercises_before(name))
+    def compare(self, name: str) -> AnswerComparison:
+        return AnswerComparison(self.notebook, self.edition.course, name, self.exercises_before(name))
 
     def reset_advice(self) -> str:
         """How to get back an exercise's cell, in the very file that is open."""
-        path = self.page.path
+        path = self.notebook.path
         is_copy = path and path in (copies := self.saved.copies(self.lesson)) and len(copies) > 1
         which = path.name if path and is_copy else self.lesson.name
         command = course_command("--dir", self.folder.resolve(), "reset", which, "--keep-answers")
@@ -129,14 +129,14 @@ class Session:
             f"Or save, run `{command}` in a terminal, and choose File > Reload Notebook from Disk."
         )
 
-    def other_copy(self, answer: Comparison) -> str:
+    def other_copy(self, answer: AnswerComparison) -> str:
         """A warning if this answer, which passes, is in a file that does not count."""
-        path, course, copies = self.page.path, self.edition.course, self.saved.copies(self.lesson)
-        if not path or not self.page.inode or copies in ([], [path]):
+        path, course, copies = self.notebook.path, self.edition.course, self.saved.copies(self.lesson)
+        if not path or not self.notebook.inode or copies in ([], [path]):
             return ""
         if answer.unsaved and path in copies:  # the next save may decide it, unless another is far ahead
-            found = contents_of(course, self.lesson, copies)
-            mine = count_answers(course, self.lesson, Work(notebook_cells({"cells": self.page.cells()})))
+            found = summarize_copies(course, self.lesson, copies)
+            mine = count_answers(course, self.lesson, Work(notebook_cells({"cells": self.notebook.cells()})))
             mine += found[path].questions if path in found else 0
             counts = next((it for it in found if it != path and found[it].count > mine), path)
         else:
@@ -181,8 +181,8 @@ class Session:
             cause = f"There is no definition of `{name}`. Run its cell. {self.reset_advice()}"
             return replace(verdict, cause=cause)
         if answer.broken:
-            run = self.page.failures.get(name)
-            is_damaged = run and (HEADING in run.source or name not in names_in(run.source))
+            run = self.notebook.failures.get(name)
+            is_damaged = run and (EXERCISE_HEADING in run.source or name not in defined_names(run.source))
             return replace(verdict, notes=(self.reset_advice(),) if is_damaged else ())
         notes = [*self.stopped(grader, verdict), *self.saved.problems.values(), *self.modules.stale()]
         compared = self.compare(name)
@@ -190,14 +190,14 @@ class Session:
         needs = dict.fromkeys([*verdict.needs, *self.unseen_needs(compared)])
         return replace(verdict, notes=tuple(filter(None, notes)), needs=tuple(needs))
 
-    def unseen_needs(self, compared: Comparison) -> list[Need]:
+    def unseen_needs(self, compared: AnswerComparison) -> list[Need]:
         """What grading cannot give, and an answer took as its cells ran, before any check could watch."""
         if not self.edition.manifest:
             return []
         packages = self.edition.manifest.packages
         return [
             need
-            for it in compared.readings(self.page.cells())[:1]
+            for it in compared.readings(self.notebook.cells())[:1]
             for need in (*missing_packages(it, packages), *files_read_on_definition(it, self.folder))
         ]
 
@@ -212,7 +212,7 @@ class Session:
     def progress(self) -> Progress:
         """The saved answers, and this lesson's live ones where a save is all that they lack."""
         live, verdicts, remarks = self.grader(), {}, []
-        counts = not self.page.inode or self.saved.path(self.lesson) in (None, self.page.path)
+        counts = not self.notebook.inode or self.saved.path(self.lesson) in (None, self.notebook.path)
         for name in self.lesson.names:
             answers, compared = live.answers(name), self.compare(name)
             if any(it.blank for it in answers) or not answers and name not in self.namespace:

@@ -37,7 +37,7 @@ def unavailable(name: str, lesson: str) -> type:
 
 
 @dataclass(frozen=True)
-class Stop:
+class StopReason:
     """Why a cell stopped."""
 
     note: str
@@ -46,12 +46,14 @@ class Stop:
     causes: Mapping[str, object] = field(default_factory=dict)
     """Names and their values at the time. The note may be untrue once one of them has another value."""
 
-    def passed_on(self, name: str, namespace: Mapping[str, Any]) -> "Stop":
+    def passed_on(self, name: str, namespace: Mapping[str, Any]) -> "StopReason":
         """The stop of a later cell, which needs the variable `name`."""
         if any(namespace.get(cause) is not value for cause, value in self.causes.items()):
-            return Stop(f"This cell needs `{name}`, from a cell that stopped when it last ran. {RUN_ABOVE}")
+            return StopReason(
+                f"This cell needs `{name}`, from a cell that stopped when it last ran. {RUN_ABOVE}"
+            )
         if self.is_refusal:
-            return Stop(
+            return StopReason(
                 f"This cell needs a cell above, which stopped and said: {self.note}", causes=self.causes
             )
         return self
@@ -64,7 +66,9 @@ def own_input(statement: Statement) -> frozenset[str]:
     return frozenset()
 
 
-def unfinished(statements: Collection[Statement], line: int, namespace: Mapping[str, Any]) -> set[str]:
+def unfinished_variables(
+    statements: Collection[Statement], line: int, namespace: Mapping[str, Any]
+) -> set[str]:
     """The variables that a cell which stopped at this line has not made, or has only begun to make.
 
     A model counts as only begun if the rest of the cell uses it, since that may be to train it.
@@ -82,17 +86,17 @@ def unfinished(statements: Collection[Statement], line: int, namespace: Mapping[
     return names
 
 
-class ToDo:
+class ToDoHandler:
     def __init__(
         self, shell: Any, exercises: list[str], in_lesson: Callable[[str], bool], show: Callable[[str], None]
     ) -> None:
         self.shell, self.exercises, self.in_lesson, self.show = shell, exercises, in_lesson, show
-        self.waiting: dict[str, Stop] = {}
+        self.waiting: dict[str, StopReason] = {}
         """What the cells that were stopped would have made."""
-        self.stop: Stop | None = None
+        self.stop: StopReason | None = None
         self.line = 0
         for callback in list(shell.events.callbacks["post_run_cell"]):
-            if isinstance(getattr(callback, "__self__", None), ToDo):
+            if isinstance(getattr(callback, "__self__", None), ToDoHandler):
                 shell.events.unregister("post_run_cell", callback)
         shell.set_custom_exc(
             (NotImplementedError, NameError, CourseError), lambda shell, *error, **_: self.caught(*error)
@@ -108,30 +112,30 @@ class ToDo:
         else:
             self.shell.showtraceback((kind, error, trace))
 
-    def stop_for(self, error: BaseException, trace: TracebackType) -> Stop | None:
+    def stop_for(self, error: BaseException, trace: TracebackType) -> StopReason | None:
         namespace = self.shell.user_ns
         frames = [frame for frame, _ in traceback.walk_tb(trace)]
         if any(frame.f_globals.get("__name__") == "autograder.student.kernel.calls" for frame in frames):
             return None  # a check must never end quietly: stock nbgrader gives full marks for that
         if isinstance(error, Unavailable | CourseError):
-            return Stop(str(error), is_refusal=isinstance(error, CourseError))
+            return StopReason(str(error), is_refusal=isinstance(error, CourseError))
         owners = [frame.f_code.co_qualname.partition(".")[0] for frame in frames]
         if isinstance(error, NameError):
             name = error.name or ""
             if name in self.exercises:
                 note = f"This cell needs `{name}`. Run the cell that defines it, then this one again."
-                return Stop(note, causes={name: None})
+                return StopReason(note, causes={name: None})
             if name in self.waiting:
                 return self.waiting[name].passed_on(name, namespace)
             if not any(owner in self.exercises for owner in owners) and self.in_lesson(name):
                 note = f"This cell needs `{name}`, from a cell that has not run. {RUN_ABOVE}"
-                return Stop(note, causes={name: None})
+                return StopReason(note, causes={name: None})
             return None
         name = owners[-1]
         if name not in self.exercises:
             return None
         step = "Fill it in, then run the cells from there to here."
-        return Stop(
+        return StopReason(
             f"This cell needs `{name}`, which is still blank. {step}", causes={name: namespace.get(name)}
         )
 
@@ -143,7 +147,7 @@ class ToDo:
         result.error_in_exec = None
         statements = statements_in(LEADING_BLANK_LINES.sub("", result.info.raw_cell))
         bound = {name for statement in statements for name in statement.binds}
-        lost = unfinished(statements, self.line, self.shell.user_ns)
+        lost = unfinished_variables(statements, self.line, self.shell.user_ns)
         if bound.isdisjoint(self.exercises):  # or these may be an answer's constants
             for name in lost:
                 self.shell.user_ns.pop(name, None)

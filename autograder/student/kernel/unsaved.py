@@ -12,19 +12,19 @@ from autograder.reading.answers import Answer, Work
 from autograder.reading.cells import notebook_cells
 from autograder.reading.own_files import python_files
 from autograder.reading.statements import statements_in
-from autograder.student.kernel.cell_runs import meaning, names_in
-from autograder.student.kernel.page import AUTOSAVE, Cells, Page
+from autograder.student.kernel.cell_runs import defined_names, normalized_code
+from autograder.student.kernel.open_notebook import AUTOSAVE, Cells, OpenNotebook
 
 USUAL_AUTOSAVE_SECONDS = 120
 
 
-def not_run(page: Page, name: str, exercises: Collection[str]) -> str:
+def failed_cell_message(notebook: OpenNotebook, name: str, exercises: Collection[str]) -> str:
     """Why the kernel's answer is not the one on the page, if a cell has failed or a helper is gone."""
-    for needed in page.needs(name, exercises):
-        if run := page.failure(needed, is_helper=needed != name):
+    for needed in notebook.needs(name, exercises):
+        if run := notebook.failure(needed, is_helper=needed != name):
             which = "That cell" if needed == name else f"Your code uses `{needed}`. That cell"
             return f"{which} did not run ({run.error}). Fix it or use Edit > Undo, and run it again."
-        if needed != name and page.has_lost(needed):
+        if needed != name and notebook.has_lost(needed):
             return (
                 f"Your code uses `{needed}`, which no cell defines any more. "
                 "Bring it back (Edit > Undo Cell Operation) or do without it, and run the cells again."
@@ -33,26 +33,30 @@ def not_run(page: Page, name: str, exercises: Collection[str]) -> str:
 
 
 def code_of(answer: Answer) -> set[str]:
-    return {meaning(it) for _, source in answer.pieces for it in statements_in(source) if not it.is_import}
+    return {
+        normalized_code(it) for _, source in answer.pieces for it in statements_in(source) if not it.is_import
+    }
 
 
-class Comparison:
+class AnswerComparison:
     """The answer that a kernel last ran, beside the one that its notebook holds or soon will."""
 
-    def __init__(self, page: Page, course: Course, name: str, exercises: Collection[str]) -> None:
-        self.page, self.course, self.name = page, course, name
-        needs = [it for it in page.needs(name, exercises) if it in page.binders]
-        self.live = {meaning(it) for needed in needs for it in page.statements(needed) if not it.is_import}
-        self.unsaved = [run for run in page.unsaved() if any(page.binders[it] is run for it in needs)]
+    def __init__(self, notebook: OpenNotebook, course: Course, name: str, exercises: Collection[str]) -> None:
+        self.notebook, self.course, self.name = notebook, course, name
+        needs = [it for it in notebook.needs(name, exercises) if it in notebook.binders]
+        self.live = {
+            normalized_code(it) for needed in needs for it in notebook.statements(needed) if not it.is_import
+        }
+        self.unsaved = [run for run in notebook.unsaved() if any(notebook.binders[it] is run for it in needs)]
 
     def readings(self, cells: Cells) -> list[Answer]:
         """The ways in which later lessons and grading would read the answer from these cells."""
-        name, course, path = self.name, self.course, self.page.path
+        name, course, path = self.name, self.course, self.notebook.path
         work = Work(notebook_cells({"cells": cells}), partial(python_files, path.parent) if path else dict)
         return work.answers(name, course.before(name), course.lesson_of(name).names)
 
     def has_run(self, answer: Answer) -> bool:
-        return not answer.broken and (answer.blank or code_of(answer) <= self.page.done)
+        return not answer.broken and (answer.blank or code_of(answer) <= self.notebook.done)
 
     def is_in(self, cells: Cells) -> bool:
         readings = (it for it in self.readings(cells) if it.has_scratch or self.has_run(it))
@@ -60,18 +64,18 @@ class Comparison:
 
     def note(self) -> str:
         """A warning, unless the notebook holds this answer or the next autosave will see to it."""
-        page, saved = self.page, self.page.saved()
-        if not saved or not self.live or all(it.is_blank for it in page.statements(self.name)):
+        notebook, saved = self.notebook, self.notebook.saved()
+        if not saved or not self.live or all(it.is_blank for it in notebook.statements(self.name)):
             return ""
         ids = {it["id"] for it in saved} - {None}
         is_placed = all(run.id in ids for run in self.unsaved)
-        if is_placed and not self.is_in(page.cells()):
+        if is_placed and not self.is_in(notebook.cells()):
             if self.definitions() > 1:
                 return (
                     f"The saved notebook defines `{self.name}` more than once. Later lessons use the lowest "
                     "one, which is not what you last ran. Keep only the one that you mean, and run it."
                 )
-            if all(map(self.has_run, self.readings(page.cells())[:1])):
+            if all(map(self.has_run, self.readings(notebook.cells())[:1])):
                 return (
                     "This version is not in the saved notebook yet, and later lessons and grading use what "
                     "is saved. See that the cell holds the code that you mean, run it, and save (Ctrl+S)."
@@ -89,14 +93,14 @@ class Comparison:
     def definitions(self) -> int:
         """How many the page holds, other than blanks."""
         count = 0
-        for source in (cell["source"] for cell in self.page.code()):
+        for source in (cell["source"] for cell in self.notebook.code()):
             parsed = statements_in(source)
             count += sum(self.name in it.binds and not it.is_blank for it in parsed)
-            count += not parsed and self.name in names_in(source)
+            count += not parsed and self.name in defined_names(source)
         return count
 
 
-class OwnModules:
+class StaleModules:
     """The student's own Python files, which a kernel imports only once."""
 
     def __init__(self, folder: Path) -> None:

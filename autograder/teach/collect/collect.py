@@ -11,23 +11,27 @@ from autograder.common.terminal import teach_command
 from autograder.common.wording import counted
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery, open_download
-from autograder.teach.collect.originals import keep
+from autograder.teach.collect.originals import store_hand_in
 from autograder.teach.collect.records import Record, is_accepted, load_record
-from autograder.teach.collect.roster import Roster, renamed
-from autograder.teach.collect.submitted import settle
+from autograder.teach.collect.roster import Roster, update_name
+from autograder.teach.collect.submitted import sync_submitted
 from autograder.teach.collect.timeline import Timeline
-from autograder.teach.collect.wrong_download import for_one_student, refuse_own_folder, refuse_wrong_download
+from autograder.teach.collect.wrong_download import (
+    refuse_own_folder,
+    refuse_wrong_download,
+    single_student_advice,
+)
 from autograder.teach.deadlines import load_deadlines
 from autograder.teach.lms import exchange
 
 
-def change(before: Record, now: Record) -> str:
+def change_status(before: Record, now: Record) -> str:
     if not before.versions:
         return "new"
     return "unchanged" if before.hand_ins[-1].folder == now.hand_ins[-1].folder else "updated"
 
 
-def listed(names: Sequence[str]) -> str:
+def abbreviated_list(names: Sequence[str]) -> str:
     return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
 
 
@@ -39,12 +43,12 @@ def collect(assignment: Assignment, source: Path | None, anyway: bool = False) -
     refused: list[str] = []
     attention, older, garbled, counts = [], [], [], Counter[str]()
     roster = Roster(assignment)
-    opened = (
+    download = (
         open_download(source, refused.append)
         if source
-        else nullcontext(exchange.inbound(assignment, refused.append))
+        else nullcontext(exchange.read_inbound(assignment, refused.append))
     )
-    with opened as deliveries:
+    with download as deliveries:
         by_student: dict[str, list[Delivery]] = {}
         for delivery in deliveries:
             by_student.setdefault(roster.student_of(delivery), []).append(delivery)
@@ -52,20 +56,22 @@ def collect(assignment: Assignment, source: Path | None, anyway: bool = False) -
             examples = (f"Not collected: {it}." for it in refused[:2])
             raise CourseError(
                 f"{source} holds no submissions. Expected a Canvas or Moodle download, or a folder for each "
-                f"student. {for_one_student(assignment)} {' '.join(examples)}".strip()
+                f"student. {single_student_advice(assignment)} {' '.join(examples)}".strip()
             )
         if source and not anyway:
             refuse_wrong_download(assignment, source, [it[0] for it in by_student.values()])
         for student, theirs in track(by_student.items(), "Collecting"):
-            before = record = settle(assignment, load_record(assignment, student), deadlines)
+            before = record = sync_submitted(assignment, load_record(assignment, student), deadlines)
             folders = []
             for delivery in theirs:
-                record, folder = keep(assignment, record, delivery, deadlines.closed)
+                record, folder = store_hand_in(assignment, record, delivery, deadlines.closed)
                 folders.append(folder)
             newest = record.hand_ins[-1]
             is_newest = any(it.work == newest.work for it in record.versions if it.folder in folders)
-            record = settle(assignment, renamed(assignment, record, theirs[-1], is_newest), deadlines)
-            counts[change(before, record)] += 1
+            record = sync_submitted(
+                assignment, update_name(assignment, record, theirs[-1], is_newest), deadlines
+            )
+            counts[change_status(before, record)] += 1
             if not is_newest and Timeline(record, deadlines).history[0] == newest:
                 older.append(student)
             if not theirs[0].name.isascii() and any(it.garbled for it in theirs[0].entries):
@@ -77,11 +83,11 @@ def collect(assignment: Assignment, source: Path | None, anyway: bool = False) -
     if garbled:
         yield (
             f"These names cannot be decoded, because the zip does not give their encoding, and may be wrong: "
-            f"{listed(garbled)}. If they are, unpack it where it was made, and collect that folder."
+            f"{abbreviated_list(garbled)}. If they are, unpack it where it was made, and collect that folder."
         )
     if older:
         yield (
-            f"Newer work was collected before, and still counts, for {listed(older)}. "
+            f"Newer work was collected before, and still counts, for {abbreviated_list(older)}. "
             f"To make an older hand-in count, put it into submitted/STUDENT/{assignment.name}/."
         )
     yield from attention

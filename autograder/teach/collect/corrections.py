@@ -9,33 +9,35 @@ from functools import cache
 from autograder.common.errors import CourseError
 from autograder.reading.build_stamp import Notebook
 from autograder.reading.cells import parse_notebook
-from autograder.student.find_lessons import sources
+from autograder.student.find_lessons import cell_sources
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
-from autograder.teach.collect.file_entries import Entry, folder_entries
-from autograder.teach.collect.intake import EXCHANGE_SECRET, Intake, defines_exercise, excess
-from autograder.teach.collect.originals import UNREADABLE, keep, read_version, seal_of
-from autograder.teach.collect.own_files import own_files, with_modules
+from autograder.teach.collect.file_entries import FileEntry, folder_entries
+from autograder.teach.collect.intake import EXCHANGE_SECRET, Intake, defines_exercise, exceeded_limit
+from autograder.teach.collect.originals import UNREADABLE, folder_digest, read_version, store_hand_in
+from autograder.teach.collect.own_files import embed_imported_modules, embedded_files
 from autograder.teach.collect.records import Record, Version
 from autograder.teach.collect.timeline import Timeline
-from autograder.teach.collect.timestamps import TIMESTAMP, is_timestamp, stated_time
+from autograder.teach.collect.timestamps import TIMESTAMP, is_timestamp, read_timestamp
 from autograder.teach.deadlines import Deadlines
 from autograder.teach.digests import files_digest
 from autograder.teach.times import timestamp_text
 
 
-def fingerprint(name: str, data: bytes) -> str:
+def file_digest(name: str, data: bytes) -> str:
     return files_digest([(name, data)])
 
 
-def added_files(assignment: Assignment, record: Record, entries: Sequence[Entry]) -> Iterator[Entry]:
+def added_files(assignment: Assignment, record: Record, entries: Sequence[FileEntry]) -> Iterator[FileEntry]:
     """The files in submitted/ that are not as `settle` left them."""
-    if record.made or not record.seals:
-        yield from (it for it in entries if fingerprint(it.path, it.read()) not in record.made)
+    if record.file_digests or not record.folder_digests:
+        yield from (it for it in entries if file_digest(it.path, it.read()) not in record.file_digests)
         return
     # An older record has no digest of each file, so they are known by what they hold.
     intakes = [read_version(assignment, record.student, it) for it in record.versions]
-    known = [(f"{name}.ipynb", sources(it)) for intake in intakes for name, it in intake.readable.items()]
+    known = [
+        (f"{name}.ipynb", cell_sources(it)) for intake in intakes for name, it in intake.readable.items()
+    ]
     stamp = TIMESTAMP, record.time and timestamp_text(record.time).encode()
     for entry in entries:
         data = entry.read()
@@ -44,22 +46,22 @@ def added_files(assignment: Assignment, record: Record, entries: Sequence[Entry]
         )
         with suppress(CourseError):
             notebook = parse_notebook(data, entry.path)
-            is_ours |= json.dumps(notebook).encode() == data and (entry.path, sources(notebook)) in known
+            is_ours |= json.dumps(notebook).encode() == data and (entry.path, cell_sources(notebook)) in known
         if not is_ours:
             yield entry
 
 
-def adopt(assignment: Assignment, record: Record, deadlines: Deadlines) -> Record:
+def import_manual_changes(assignment: Assignment, record: Record, deadlines: Deadlines) -> Record:
     """Keeps what has been put into submitted/: as a correction or, with a later time, as a new hand-in."""
     folder = assignment.folder("submitted", record.student)
     entries = folder_entries(folder)
-    if not entries or seal_of(entries) in record.seals:
+    if not entries or folder_digest(entries) in record.folder_digests:
         return record
-    if excess(entries):
-        raise CourseError(f"{folder} holds {excess(entries)}. Move some away.")
+    if exceeded_limit(entries):
+        raise CourseError(f"{folder} holds {exceeded_limit(entries)}. Move some away.")
     if not (added := list(added_files(assignment, record, entries))):
         return record
-    time, remark = stated_time(added)
+    time, remark = read_timestamp(added)
     amends = ""
     if record.versions:
         timeline = Timeline(record, deadlines)
@@ -67,10 +69,10 @@ def adopt(assignment: Assignment, record: Record, deadlines: Deadlines) -> Recor
         is_later = time and timeline.stamped_time and time > timeline.stamped_time
         amends = "" if has_work and is_later else timeline.history[0].folder
     delivery = Delivery(record.student, record.student, added, time, time_remark=remark)
-    return keep(assignment, record, delivery, deadlines.closed, amends)[0]
+    return store_hand_in(assignment, record, delivery, deadlines.closed, amends)[0]
 
 
-def counting_intake(assignment: Assignment, student: str, layers: Sequence[Version]) -> Intake:
+def merge_intakes(assignment: Assignment, student: str, layers: Sequence[Version]) -> Intake:
     """Each lesson from the first of these that has it. A correction's Python files serve every lesson."""
     read = cache(lambda at: read_version(assignment, student, layers[at]))
     base = next(at for at, it in enumerate(layers) if not it.amends)
@@ -94,19 +96,19 @@ def counting_intake(assignment: Assignment, student: str, layers: Sequence[Versi
         for name in taken.keys() & missing if base else ():
             newer = [read(it).modules for it in range(min(at, base))]
             older = [read(it).modules for it in range(at + 1, base + 1)]
-            taken[name] = with_modules(taken[name], newer, older)
+            taken[name] = embed_imported_modules(taken[name], newer, older)
         readable |= taken
     intake = Intake(readable, problems, tuple(dict.fromkeys(notes)))
-    return with_unused_modules(assignment, intake, read(0)) if base else intake
+    return note_correction(assignment, intake, read(0)) if base else intake
 
 
-def with_unused_modules(assignment: Assignment, intake: Intake, correction: Intake) -> Intake:
+def note_correction(assignment: Assignment, intake: Intake, correction: Intake) -> Intake:
     """The intake, saying that it was corrected, and which of the correction's Python files had no effect."""
     notes, problems = (
         [*intake.notes, "The instructor changed the files in submitted/."],
         dict(intake.problems),
     )
-    used = {path.rpartition("/")[2] for it in intake.readable.values() for path in own_files(it)}
+    used = {path.rpartition("/")[2] for it in intake.readable.values() for path in embedded_files(it)}
     for path, read in correction.modules.items() if not correction.readable else ():
         if (name := path.rpartition("/")[2]) not in used:
             cause = f"{name} was put into submitted/, but is not a notebook, and no notebook imports it."

@@ -11,8 +11,8 @@ from datetime import datetime
 from pathlib import Path
 
 from autograder.common.errors import CourseError
-from autograder.teach.collect.file_entries import ZIP_ERRORS, Entry, folder_entries, zip_entries
-from autograder.teach.collect.timestamps import stated_time
+from autograder.teach.collect.file_entries import ZIP_ERRORS, FileEntry, folder_entries, zip_entries
+from autograder.teach.collect.timestamps import read_timestamp
 from autograder.teach.lms import canvas, moodle
 from autograder.teach.names import safe_id
 
@@ -25,7 +25,7 @@ class Delivery:
 
     student: str
     name: str
-    entries: Sequence[Entry]
+    entries: Sequence[FileEntry]
     time: datetime | None = None
     lms: str = ""
     """`canvas:USER`, `canvas-anonymous:ID`, or `moodle:` and a participant's or a team's number."""
@@ -44,33 +44,35 @@ class Delivery:
         return max(filter(None, (it.modified for it in self.entries)), default=None)
 
 
-def inside(entries: list[Entry]) -> list[Entry]:
+def strip_top_folder(entries: list[FileEntry]) -> list[FileEntry]:
     """The contents of the one folder that holds them all, or nothing if there is no such folder."""
     tops = {it.path.partition("/")[:2] for it in entries}
-    if len(tops) != 1 or "/" not in entries[0].path or moodle.PATH.fullmatch(entries[0].path):
+    if len(tops) != 1 or "/" not in entries[0].path or moodle.SUBMISSION_PATH.fullmatch(entries[0].path):
         return []
     return [replace(it, path=it.path.partition("/")[2]) for it in entries]
 
 
-def unwrapped(entries: list[Entry], is_zip: bool) -> list[Entry]:
+def strip_wrapper_folders(entries: list[FileEntry], is_zip: bool) -> list[FileEntry]:
     """Without the folders that a whole download was put in, if it was."""
-    deeper = inner = inside(entries)
+    deeper = inner = strip_top_folder(entries)
     while deeper:
-        if any(moodle.PATH.fullmatch(it.path) or canvas.readings(it.path) for it in deeper):
+        if any(moodle.SUBMISSION_PATH.fullmatch(it.path) or canvas.parse_file_name(it.path) for it in deeper):
             return deeper
-        deeper = inside(deeper)
+        deeper = strip_top_folder(deeper)
     has_folders = any("/" in it.path for it in inner)
     has_notebooks = any("/" not in it.path and it.path.endswith(".ipynb") for it in inner)
     return inner if is_zip and has_folders and not has_notebooks else entries
 
 
-def split(entries: Sequence[Entry], refuse: Callable[[str], None], is_zip: bool) -> list[Delivery]:
-    groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+def group_by_student(
+    entries: Sequence[FileEntry], refuse: Callable[[str], None], is_zip: bool
+) -> list[Delivery]:
+    groups: dict[tuple[str, str], list[FileEntry]] = defaultdict(list)
     late = set()
     for entry in entries:
-        if found := moodle.PATH.fullmatch(entry.path):
+        if found := moodle.SUBMISSION_PATH.fullmatch(entry.path):
             groups[found["name"], f"moodle:{found['id'] or 0}"].append(replace(entry, path=found["file"]))
-        elif uploads := canvas.readings(entry.path):
+        elif uploads := canvas.parse_file_name(entry.path):
             # The shortest reading is a student with their number, or a group's whole name.
             groups[uploads[0].name, uploads[0].lms].append(entry)
             late |= {(it.name, it.lms) for it in uploads if it.late}
@@ -89,7 +91,7 @@ def split(entries: Sequence[Entry], refuse: Callable[[str], None], is_zip: bool)
                 Delivery(safe_id(student), name, files, None, lms, is_late, dated_by_lms=is_dated)
             )
         else:
-            time, remark = stated_time(files)
+            time, remark = read_timestamp(files)
             deliveries.append(Delivery(safe_id(name), name, files, time, time_remark=remark))
     return deliveries
 
@@ -98,7 +100,9 @@ def split(entries: Sequence[Entry], refuse: Callable[[str], None], is_zip: bool)
 def open_download(path: Path, refuse: Callable[[str], None]) -> Iterator[list[Delivery]]:
     """`refuse` is told of each file that is not taken, and why."""
     if path.is_dir():
-        yield split(unwrapped(folder_entries(path), is_zip=False), refuse, is_zip=False)
+        yield group_by_student(
+            strip_wrapper_folders(folder_entries(path), is_zip=False), refuse, is_zip=False
+        )
         return
     if not path.exists():
         raise CourseError(f"There is no file or folder {path}.")
@@ -117,4 +121,6 @@ def open_download(path: Path, refuse: Callable[[str], None]) -> Iterator[list[De
             raise CourseError(f"{path} unpacks to more than the limit of {MAX_DOWNLOAD_BYTES // 10**9} GB.")
         for entry in (it for it in entries if it.escapes):
             refuse(f"{entry.path}: its path leads out of the zip")
-        yield split(unwrapped([it for it in entries if not it.escapes], is_zip=True), refuse, is_zip=True)
+        yield group_by_student(
+            strip_wrapper_folders([it for it in entries if not it.escapes], is_zip=True), refuse, is_zip=True
+        )

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from autograder.common.errors import CourseError
 
-LITTER = re.compile(r"(^|/)(__MACOSX|__pycache__|\.[^/]+|Thumbs\.db|desktop\.ini)(/|$)")
-ESCAPE = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
+IGNORED_FILES = re.compile(r"(^|/)(__MACOSX|__pycache__|\.[^/]+|Thumbs\.db|desktop\.ini)(/|$)")
+PATH_TRAVERSAL = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 UTF8_FLAG = 0x800
 FIRST_REAL_TIME, LAST_REAL_TIME = 400_000_000, 100_000_000_000
 ZIP_ERRORS = (
@@ -31,7 +31,7 @@ ZIP_ERRORS = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class FileEntry:
     path: str
     size: int
     read: Callable[[], bytes]
@@ -45,7 +45,7 @@ class Entry:
 
     @property
     def escapes(self) -> bool:
-        return bool(ESCAPE.search(self.path))
+        return bool(PATH_TRAVERSAL.search(self.path))
 
 
 def read_file(path: Path) -> bytes:
@@ -69,18 +69,18 @@ def zip_name(info: zipfile.ZipInfo) -> str | None:
     return None
 
 
-def folder_entries(folder: Path) -> list[Entry]:
+def folder_entries(folder: Path) -> list[FileEntry]:
     entries = []
     for parent, folders, names in os.walk(folder):
-        folders[:] = [it for it in folders if not LITTER.search(it)]
-        for path in (Path(parent, it) for it in names if not LITTER.search(it)):
+        folders[:] = [it for it in folders if not IGNORED_FILES.search(it)]
+        for path in (Path(parent, it) for it in names if not IGNORED_FILES.search(it)):
             if stat.S_ISREG((status := path.lstat()).st_mode):
                 name, modified = path.relative_to(folder).as_posix(), status.st_mtime
-                entries.append(Entry(name, status.st_size, partial(read_file, path), file_time(modified)))
+                entries.append(FileEntry(name, status.st_size, partial(read_file, path), file_time(modified)))
     return sorted(entries, key=lambda it: it.path)
 
 
-def zip_entries(archive: zipfile.ZipFile) -> list[Entry]:
+def zip_entries(archive: zipfile.ZipFile) -> list[FileEntry]:
     """Those whose paths escape are among them, to be refused by name."""
 
     def read(info: zipfile.ZipInfo) -> bytes:
@@ -100,8 +100,8 @@ def zip_entries(archive: zipfile.ZipFile) -> list[Entry]:
         path = (name or info.filename).replace("\\", "_" if not name and "/" in info.filename else "/")
         path = re.sub(r"(?<![^/])\./|(?<=/)/", "", path)
         modified = file_time(time.mktime((*info.date_time, 0, 0, -1)))
-        entry = Entry(path, info.file_size, partial(read, info), modified, garbled=name is None)
+        entry = FileEntry(path, info.file_size, partial(read, info), modified, garbled=name is None)
         is_file = path and not path.endswith("/") and not stat.S_ISLNK(info.external_attr >> 16)
-        if entry.escapes or is_file and not LITTER.search(path):
+        if entry.escapes or is_file and not IGNORED_FILES.search(path):
             entries.append(entry)
     return sorted(entries, key=lambda it: it.path)

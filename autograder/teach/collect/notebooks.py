@@ -1,13 +1,13 @@
 """Notebooks as they are stored in a class folder."""
 
-from autograder.reading.build_stamp import Notebook, fingerprint, stamp
+from autograder.reading.build_stamp import Notebook, fingerprint, read_stamp
 from autograder.reading.written_answers import AS_BUILT
 from autograder.teach.report.pictures import attached_pictures
 
 
-def tidied(notebook: Notebook) -> Notebook:
+def normalize_notebook(notebook: Notebook) -> Notebook:
     """Valid for nbformat whatever saved it, and without outputs, which count for nothing."""
-    cells, built = [], set(str(stamp(notebook).get("built")).split())
+    cells, built = [], set(str(read_stamp(notebook).get("built")).split())
     for cell in notebook["cells"]:
         kept = cell.get("metadata") if isinstance(cell.get("metadata"), dict) else {}
         metadata = {"nbgrader": kept["nbgrader"]} if isinstance(kept.get("nbgrader"), dict) else {}

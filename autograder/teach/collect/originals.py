@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 from autograder.common.errors import CourseError
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
-from autograder.teach.collect.file_entries import Entry, folder_entries
-from autograder.teach.collect.intake import Intake, excess, take_in
-from autograder.teach.collect.records import Record, Version, originals, saved
+from autograder.teach.collect.file_entries import FileEntry, folder_entries
+from autograder.teach.collect.intake import Intake, exceeded_limit, read_hand_in
+from autograder.teach.collect.records import Record, Version, originals_folder, update_record
 from autograder.teach.digests import digest, files_digest
 from autograder.teach.folders import replace_folder
 from autograder.teach.lms import canvas
 from autograder.teach.times import timestamp_text
 
 if TYPE_CHECKING:
-    from autograder.teach.collect.tied_copies import Judge
+    from autograder.teach.collect.tie_breaker import TieBreaker
 
-BAD_NAMES = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL)
+BAD_NAME_ERRORS = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL)
 UNREADABLE = "This lesson could not be read from the hand-in."
 """Begins a notebook that stands in its place. nbgrader would give a missing one 0."""
 ZIP_ROUNDING = timedelta(seconds=2)
@@ -29,17 +29,17 @@ CLOCK_CHANGE = timedelta(hours=1)
 """A zip's dates have no zone, so two that are this close can be the wrong way round."""
 
 
-def seal_of(entries: Sequence[Entry]) -> str:
-    if excess(entries):
+def folder_digest(entries: Sequence[FileEntry]) -> str:
+    if exceeded_limit(entries):
         return digest([(it.path, it.size) for it in entries])
     return files_digest((it.path, it.read()) for it in entries)
 
 
 def file_names(assignment: Assignment, record: Record, version: Version) -> list[str]:
-    return [it.path for it in folder_entries(originals(assignment, record.student) / version.folder)]
+    return [it.path for it in folder_entries(originals_folder(assignment, record.student) / version.folder)]
 
 
-class Reader:
+class OriginalsReader:
     """Reads an assignment's originals. It remembers the last, which `collect` asks for twice."""
 
     def __init__(self, assignment: Assignment) -> None:
@@ -51,19 +51,19 @@ class Reader:
         self.last: tuple[Path, Intake] | None = None
 
     @cached_property
-    def judge(self) -> "Judge":
-        from autograder.teach.collect.tied_copies import (
-            Judge,  # it loads torch, which most collecting can do without
+    def judge(self) -> "TieBreaker":
+        from autograder.teach.collect.tie_breaker import (
+            TieBreaker,  # it loads torch, which most collecting can do without
         )
 
-        return Judge(self.judged)
+        return TieBreaker(self.judged)
 
     def read(self, folder: Path, is_correction: bool) -> Intake:
         if not self.last or self.last[0] != folder:
             entries = folder_entries(folder)
             if is_correction:
                 entries = [it for it in entries if UNREADABLE.encode() not in it.read()[:200]]
-            intake = take_in(
+            intake = read_hand_in(
                 self.course, self.lessons, entries, is_correction, lambda it: self.judge.points(it)
             )
             self.last = folder, intake
@@ -73,10 +73,10 @@ class Reader:
 def read_version(assignment: Assignment, student: str, version: Version) -> Intake:
     if version.refused:
         return Intake({}, {lesson.name: version.refused for lesson in assignment.lessons})
-    reader: Reader = vars(assignment).setdefault(
-        "reader", Reader(assignment)
+    reader: OriginalsReader = vars(assignment).setdefault(
+        "reader", OriginalsReader(assignment)
     )  # it lasts as long as the command's plan
-    return reader.read(originals(assignment, student) / version.folder, bool(version.amends))
+    return reader.read(originals_folder(assignment, student) / version.folder, bool(version.amends))
 
 
 def is_older(assignment: Assignment, record: Record, delivery: Delivery, than: Version) -> bool:
@@ -88,7 +88,7 @@ def is_older(assignment: Assignment, record: Record, delivery: Delivery, than: V
     return bool(delivery.dated and than.dated and delivery.dated < than.dated - ZIP_ROUNDING)
 
 
-def has_come_back(record: Record, known: Version, delivery: Delivery) -> bool:
+def is_resubmitted(record: Record, known: Version, delivery: Delivery) -> bool:
     """Whether files that were kept before are the newest work again."""
     if known.amends:
         return True
@@ -96,30 +96,30 @@ def has_come_back(record: Record, known: Version, delivery: Delivery) -> bool:
     return bool(delivery.dated_by_lms and delivery.dated and last and delivery.dated > last + CLOCK_CHANGE)
 
 
-def keep(
+def store_hand_in(
     assignment: Assignment, record: Record, delivery: Delivery, closed: datetime | None, amends: str = ""
 ) -> tuple[Record, str]:
     """Adds a hand-in to the originals, unless it is there already. Returns the record, and its folder."""
-    too_much = excess(delivery.entries)
+    too_much = exceeded_limit(delivery.entries)
     refused = too_much and f"The hand-in holds {too_much}, and was not copied."
     try:
-        seal = seal_of(delivery.entries)
+        contents_digest = folder_digest(delivery.entries)
     except CourseError as error:
-        seal, refused = str(error), str(error)
+        contents_digest, refused = str(error), str(error)
     day = f"{timestamp_text(delivery.time)[:10]}-" if delivery.time else ""
-    folder = day + digest(seal, delivery.time and delivery.time.timestamp(), amends)[:10]
+    folder = day + digest(contents_digest, delivery.time and delivery.time.timestamp(), amends)[:10]
     if known := next((it for it in record.versions if it.folder == folder), None):
-        if known != record.versions[-1] and has_come_back(record, known, delivery):
+        if known != record.versions[-1] and is_resubmitted(record, known, delivery):
             again = known.model_copy(update={"dated": delivery.dated})
-            record = saved(
+            record = update_record(
                 assignment, record, versions=(*(it for it in record.versions if it != known), again)
             )
         return record, folder
     try:
         files = () if refused else ((it.path, it.read()) for it in delivery.entries)
-        replace_folder(originals(assignment, record.student) / folder, files)
+        replace_folder(originals_folder(assignment, record.student) / folder, files)
     except OSError as error:
-        if error.errno not in BAD_NAMES:
+        if error.errno not in BAD_NAME_ERRORS:
             raise
         refused = f"The hand-in was not copied, because of the name of a file in it ({error.strerror})."
     version = Version(
@@ -139,4 +139,4 @@ def keep(
     newer = [it for it in record.hand_ins if not amends and is_older(assignment, record, delivery, it)]
     versions.insert(min(map(versions.index, newer), default=len(versions)), version)
     names = {} if record.name else {"name": delivery.name, "lms": delivery.lms}
-    return saved(assignment, record, versions=tuple(versions), **names), folder
+    return update_record(assignment, record, versions=tuple(versions), **names), folder

@@ -5,17 +5,17 @@ from collections import ChainMap
 from collections.abc import Iterable, Sequence
 
 from autograder.reading.build_stamp import Notebook
-from autograder.reading.own_files import KEY, Readers, named_files
+from autograder.reading.own_files import OWN_FILES_KEY, Readers, named_files
 from autograder.teach.lms.canvas import uploaded_name
 
 COPY_NUMBER = re.compile(r"(-\d+| ?\(\d+\))(?=\.py$)")
 """What Canvas and browsers add to the name of a file that comes again. No such name can be imported."""
 
 
-def own_files(notebook: Notebook) -> dict[str, str]:
+def embedded_files(notebook: Notebook) -> dict[str, str]:
     """The sources that a notebook carries, by path."""
     metadata = notebook.get("metadata")
-    carried = metadata.get(KEY) if isinstance(metadata, dict) else None
+    carried = metadata.get(OWN_FILES_KEY) if isinstance(metadata, dict) else None
     return {k: v for k, v in carried.items() if isinstance(v, str)} if isinstance(carried, dict) else {}
 
 
@@ -37,19 +37,21 @@ def import_paths(modules: Iterable[str], notebook: str | None) -> dict[str, str]
     return bare | apart | beside
 
 
-def with_modules(notebook: Notebook, newer: Sequence[Readers], older: Sequence[Readers] = ()) -> Notebook:
+def embed_imported_modules(
+    notebook: Notebook, newer: Sequence[Readers], older: Sequence[Readers] = ()
+) -> Notebook:
     """The notebook, carrying the files that it names. `newer` replace those it has, and `older` fill gaps."""
     if not any([*newer, *older]):
         return notebook
-    carried = own_files(notebook)
+    carried = embedded_files(notebook)
     code = [it["source"] for it in notebook["cells"] if it["cell_type"] == "code"]
     gaps = {path: read for it in reversed(older) for path, read in it.items() if path not in carried}
     readers = ChainMap({}, *map(dict, newer), gaps)
     for path in carried.keys() - readers.keys():  # one file of a package can come without its folder
         if (name := path.rpartition("/")[2]) in readers and name not in carried and name != "__init__.py":
             readers[path] = readers[name]
-    return carrying(notebook, carried | named_files("\n".join([*code, *carried.values()]), readers))
+    return embed_files(notebook, carried | named_files("\n".join([*code, *carried.values()]), readers))
 
 
-def carrying(notebook: Notebook, files: dict[str, str]) -> Notebook:
-    return notebook | {"metadata": notebook["metadata"] | {KEY: files}} if files else notebook
+def embed_files(notebook: Notebook, files: dict[str, str]) -> Notebook:
+    return notebook | {"metadata": notebook["metadata"] | {OWN_FILES_KEY: files}} if files else notebook

@@ -6,12 +6,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from autograder.common.errors import CourseError
 from autograder.common.files import write_atomically
 from autograder.course import StrictModel, suggest
 from autograder.teach.classroom import Assignment
 from autograder.teach.digests import digest
-from autograder.teach.names import folded
+from autograder.teach.names import normalize_name
 
 
 class Version(StrictModel):
@@ -44,11 +46,11 @@ class Record(StrictModel):
     """Names from earlier downloads, which course.yml may still use."""
     lms: str = ""
     versions: tuple[Version, ...] = ()
-    basis: str = ""
+    source_digest: str = Field(default="", alias="basis")
     """What submitted/ was last made from."""
-    seals: tuple[str, ...] = ()
+    folder_digests: tuple[str, ...] = Field(default=(), alias="seals")
     """Digests of submitted/ as it was made, to notice a change by anybody else."""
-    made: tuple[str, ...] = ()
+    file_digests: tuple[str, ...] = Field(default=(), alias="made")
     """A digest of each file that was put there, to tell which ones somebody else has added or changed."""
     problems: dict[str, str] = {}
     partly_readable: bool = False
@@ -71,20 +73,20 @@ class Record(StrictModel):
     def aliases(self) -> set[str]:
         """What course.yml may call this student."""
         names = self.student, self.name, *self.former_names, self.lms.partition(":")[2]
-        return {folded(it) for it in names if it}
+        return {normalize_name(it) for it in names if it}
 
 
 def is_accepted(assignment: Assignment, record: Record) -> bool:
     """Whether the instructor has said to take this hand-in as it is."""
-    return any(folded(name) in record.aliases for name in assignment.settings.accept)
+    return any(normalize_name(name) in record.aliases for name in assignment.settings.accept)
 
 
-def originals(assignment: Assignment, student: str) -> Path:
+def originals_folder(assignment: Assignment, student: str) -> Path:
     return assignment.folder("originals", student)
 
 
 def load_record(assignment: Assignment, student: str) -> Record:
-    path = originals(assignment, student) / "record.json"
+    path = originals_folder(assignment, student) / "record.json"
     try:
         record = Record.model_validate_json(path.read_bytes()) if path.exists() else Record(student=student)
     except ValueError:
@@ -94,14 +96,18 @@ def load_record(assignment: Assignment, student: str) -> Record:
     return record.model_copy(update={"student": student})
 
 
-def saved(assignment: Assignment, record: Record, **changes: object) -> Record:
+def update_record(assignment: Assignment, record: Record, **changes: object) -> Record:
     record = record.model_copy(update=changes)
-    text = json.dumps(record.model_dump(), default=datetime.isoformat, indent=1, ensure_ascii=False)
-    write_atomically(originals(assignment, record.student) / "record.json", text.encode(errors="replace"))
+    text = json.dumps(
+        record.model_dump(by_alias=True), default=datetime.isoformat, indent=1, ensure_ascii=False
+    )
+    write_atomically(
+        originals_folder(assignment, record.student) / "record.json", text.encode(errors="replace")
+    )
     return record
 
 
-def students(assignment: Assignment) -> list[str]:
+def list_students(assignment: Assignment) -> list[str]:
     places = [
         *assignment.root.glob(f"originals/*/{assignment.name}/record.json"),
         *assignment.root.glob(f"submitted/*/{assignment.name}/*"),
@@ -109,12 +115,12 @@ def students(assignment: Assignment) -> list[str]:
     return sorted({it.parent.parent.name for it in places})
 
 
-def students_called(assignment: Assignment, names: Iterable[str]) -> list[str]:
+def find_students(assignment: Assignment, names: Iterable[str]) -> list[str]:
     """The folders of the students whom an instructor means."""
-    records = [load_record(assignment, it) for it in students(assignment)]
+    records = [load_record(assignment, it) for it in list_students(assignment)]
     found = set()
     for name in names:
-        meant = [it.student for it in records if folded(name) in it.aliases]
+        meant = [it.student for it in records if normalize_name(name) in it.aliases]
         if not meant:
             advice = suggest(name, [it.student for it in records])
             raise CourseError(f"Nothing was collected from {name!r}. {advice}"[:300])
@@ -122,17 +128,17 @@ def students_called(assignment: Assignment, names: Iterable[str]) -> list[str]:
     return sorted(found)
 
 
-def inputs_of(assignment: Assignment, record: Record, accepted: bool | None = None) -> str:
+def grading_inputs_digest(assignment: Assignment, record: Record, accepted: bool | None = None) -> str:
     """Changes when a result no longer describes the hand-in that counts, or its points."""
     accepted = is_accepted(assignment, record) if accepted is None else accepted
-    return digest(record.seals, record.problems, record.notes, assignment.points, accepted)
+    return digest(record.folder_digests, record.problems, record.notes, assignment.points, accepted)
 
 
-def namesakes(assignment: Assignment) -> dict[str, str]:
+def ambiguous_students(assignment: Assignment) -> dict[str, str]:
     """Each student whom a name in course.yml may mean, though it fits another too, with what to do."""
-    names = {folded(it): it for it in assignment.settings.students_named}
+    names = {normalize_name(it): it for it in assignment.settings.students_named}
     meant: dict[str, list[str]] = {}
-    for record in (load_record(assignment, it) for it in students(assignment) if names):
+    for record in (load_record(assignment, it) for it in list_students(assignment) if names):
         for alias in record.aliases & names.keys():
             meant.setdefault(names[alias], []).append(record.student)
     return {

@@ -5,23 +5,25 @@ from functools import cached_property
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
 from autograder.teach.collect.originals import file_names
-from autograder.teach.collect.records import Record, load_record, saved, students
+from autograder.teach.collect.records import Record, list_students, load_record, update_record
 from autograder.teach.lms import canvas, moodle
 from autograder.teach.names import safe_id
 
 
-def is_nameless(name: str, lms: str) -> bool:
+def is_anonymous_name(name: str, lms: str) -> bool:
     return lms.startswith(canvas.ANONYMOUS) or (name, lms.partition(":")[0]) == (moodle.HIDDEN_NAME, "moodle")
 
 
-def renamed(assignment: Assignment, record: Record, delivery: Delivery, is_newest: bool) -> Record:
+def update_name(assignment: Assignment, record: Record, delivery: Delivery, is_newest: bool) -> Record:
     """The record under the newest download's name. An anonymous download never takes a name away."""
-    if (record.name, record.lms) == (delivery.name, delivery.lms) or is_nameless(delivery.name, delivery.lms):
+    if (record.name, record.lms) == (delivery.name, delivery.lms) or is_anonymous_name(
+        delivery.name, delivery.lms
+    ):
         return record
-    if record.lms and not (delivery.lms and (is_newest or is_nameless(record.name, record.lms))):
+    if record.lms and not (delivery.lms and (is_newest or is_anonymous_name(record.name, record.lms))):
         return record
     former = tuple(dict.fromkeys([*record.former_names, record.name]))
-    return saved(assignment, record, name=delivery.name, lms=delivery.lms, former_names=former)
+    return update_record(assignment, record, name=delivery.name, lms=delivery.lms, former_names=former)
 
 
 class Roster:
@@ -29,7 +31,7 @@ class Roster:
 
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
-        self.records = {it: load_record(assignment, it) for it in students(assignment)}
+        self.records = {it: load_record(assignment, it) for it in list_students(assignment)}
         self.by_lms = {it.lms: it for it in self.records.values() if it.lms}
         self.has_anonymous = any(it.startswith(canvas.ANONYMOUS) for it in self.by_lms)
 
@@ -52,7 +54,7 @@ class Roster:
             return delivery.student
         known = self.by_lms.get(delivery.lms)
         # The number that ends a Canvas group's name is no user's, and other groups have it too.
-        if known and max(len(canvas.owners(it)) for it in (delivery.files, self.files(known))) < 2:
+        if known and max(len(canvas.possible_owners(it)) for it in (delivery.files, self.files(known))) < 2:
             return known.student
         is_anonymous = delivery.lms.startswith(canvas.ANONYMOUS)
         for upload in canvas.attachments(delivery.files) if is_anonymous or self.has_anonymous else ():

@@ -6,12 +6,12 @@ from datetime import datetime
 from pathlib import Path
 
 from autograder.teach.classroom import Assignment
-from autograder.teach.collect.corrections import adopt, counting_intake, fingerprint
+from autograder.teach.collect.corrections import file_digest, import_manual_changes, merge_intakes
 from autograder.teach.collect.file_entries import folder_entries
 from autograder.teach.collect.intake import EXCHANGE_SECRET, Intake
 from autograder.teach.collect.notebooks import plain_notebook
-from autograder.teach.collect.originals import UNREADABLE, seal_of
-from autograder.teach.collect.records import Record, is_accepted, load_record, originals, saved
+from autograder.teach.collect.originals import UNREADABLE, folder_digest
+from autograder.teach.collect.records import Record, is_accepted, load_record, originals_folder, update_record
 from autograder.teach.collect.timeline import Timeline
 from autograder.teach.collect.timestamps import TIMESTAMP
 from autograder.teach.deadlines import Deadlines
@@ -37,39 +37,48 @@ def write_submitted(assignment: Assignment, record: Record, timeline: Timeline, 
     parts = [it.folder for it in layers], time and time.timestamp(), notes, names, marked_late
     accepted = is_accepted(assignment, record)
 
-    def basis(partly_readable: bool) -> str:
+    def digest_sources(partly_readable: bool) -> str:
         return digest(*parts, "accepted") if accepted and partly_readable else digest(*parts)
 
     folder = assignment.folder("submitted", record.student)
     entries = folder_entries(folder)
-    before = seal_of(entries)
-    if basis(record.partly_readable) == record.basis and (before,) == record.seals:
+    before = folder_digest(entries)
+    if digest_sources(record.partly_readable) == record.source_digest and (before,) == record.folder_digests:
         return record
-    intake = counting_intake(assignment, record.student, layers)
+    intake = merge_intakes(assignment, record.student, layers)
     partly_readable = bool(intake.readable.keys() & intake.problems.keys())
     intake = intake.accepted() if accepted else intake
-    secret = originals(assignment, record.student) / timeline.history[0].folder / EXCHANGE_SECRET
+    secret = originals_folder(assignment, record.student) / timeline.history[0].folder / EXCHANGE_SECRET
     files = submitted_files(intake, time, secret)
-    seal, made = files_digest(files.items()), tuple(fingerprint(*it) for it in files.items())
+    after, file_digests = files_digest(files.items()), tuple(file_digest(*it) for it in files.items())
     # Old and new both stand meanwhile, so that a run killed here takes neither for the instructor's edit.
-    present = (fingerprint(it.path, it.read()) for it in entries)
-    record = saved(assignment, record, seals=(before, seal), made=(*present, *made))
+    present = (file_digest(it.path, it.read()) for it in entries)
+    record = update_record(
+        assignment, record, folder_digests=(before, after), file_digests=(*present, *file_digests)
+    )
     replace_folder(folder, files.items())
     found = {
         "problems": intake.problems,
         "notes": (*intake.notes, *notes),
         "partly_readable": partly_readable,
     }
-    return saved(assignment, record, basis=basis(partly_readable), seals=(seal,), made=made, **found)
+    return update_record(
+        assignment,
+        record,
+        source_digest=digest_sources(partly_readable),
+        folder_digests=(after,),
+        file_digests=file_digests,
+        **found,
+    )
 
 
-def settle(assignment: Assignment, record: Record, deadlines: Deadlines) -> Record:
+def sync_submitted(assignment: Assignment, record: Record, deadlines: Deadlines) -> Record:
     """Makes submitted/ hold the work that counts, and the record say when it came."""
-    record = adopt(assignment, record, deadlines)
+    record = import_manual_changes(assignment, record, deadlines)
     if not record.versions:
         return record
     timeline = Timeline(record, deadlines)
-    marked_late = all(it.marked_late for it in timeline.same)
+    marked_late = all(it.marked_late for it in timeline.same_work)
     facts = {
         "time": timeline.time,
         "marked_late": marked_late,
@@ -78,10 +87,10 @@ def settle(assignment: Assignment, record: Record, deadlines: Deadlines) -> Reco
     }
     current = record.model_copy(update=facts)
     written = write_submitted(assignment, current, timeline, marked_late)
-    return saved(assignment, current) if written is current and current != record else written
+    return update_record(assignment, current) if written is current and current != record else written
 
 
-def settled(assignment: Assignment, deadlines: Deadlines, names: Iterable[str]) -> Iterator[Record]:
+def sync_students(assignment: Assignment, deadlines: Deadlines, names: Iterable[str]) -> Iterator[Record]:
     for student in names:
-        if (record := settle(assignment, load_record(assignment, student), deadlines)).versions:
+        if (record := sync_submitted(assignment, load_record(assignment, student), deadlines)).versions:
             yield record

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from autograder.teach.collect.records import Record, Version
 from autograder.teach.deadlines import Deadlines
-from autograder.teach.lms.statuses import Status
-from autograder.teach.names import folded
+from autograder.teach.lms.statuses import MoodleStatus
+from autograder.teach.names import normalize_name
 from autograder.teach.times import format_time
 
 AFTER_CLOSE = "It was first seen after the assignment was closed, and no time shows that it came before."
@@ -17,8 +17,10 @@ UNSUBMITTED = {
     "reopened": "Moodle has reopened it for another attempt, which the student has not submitted.",
     "absent": "Moodle's worksheet shows no submission. If it is old, export with a new one.",
 }
-UNLISTED = "Moodle's worksheet gave the time of another hand-in than this. Export with a new worksheet."
-UNCLEAR = (
+NOT_IN_WORKSHEET = (
+    "Moodle's worksheet gave the time of another hand-in than this. Export with a new worksheet."
+)
+UNCLEAR_TIME_ZONE = (
     "Moodle's worksheet and the deadline disagree on how late it is. "
     "Set `moodle_time_zone` in course.yml to the zone in which Moodle shows you times."
 )
@@ -32,13 +34,13 @@ class Timeline:
     deadlines: Deadlines
 
     @cached_property
-    def stated(self) -> list[datetime]:
+    def time_override(self) -> list[datetime]:
         """The time that course.yml gives under `handed_in`, if any."""
         given = self.deadlines.settings.handed_in
-        return sorted(it for name, it in given.items() if folded(name) in self.record.aliases)[:1]
+        return sorted(it for name, it in given.items() if normalize_name(name) in self.record.aliases)[:1]
 
     @property
-    def statuses(self) -> dict[str, Status]:
+    def statuses(self) -> dict[str, MoodleStatus]:
         return self.deadlines.statuses.get(self.record.student, {})
 
     def times(self, version: Version) -> list[datetime]:
@@ -59,14 +61,14 @@ class Timeline:
         cut_off = self.deadlines.cut_off(self.record.aliases)
 
         def is_too_late(version: Version) -> bool:
-            times = self.times(version) or self.stated * self.came_after_close(version)
+            times = self.times(version) or self.time_override * self.came_after_close(version)
             return bool(cut_off and times and min(times) > cut_off)
 
         handed = self.record.hand_ins
         return ([it for it in handed if not is_too_late(it)] or handed)[::-1]
 
     @cached_property
-    def same(self) -> list[Version]:
+    def same_work(self) -> list[Version]:
         """The hand-ins that hold the work that counts."""
         return [it for it in self.record.hand_ins if it.work == self.history[0].work]
 
@@ -78,7 +80,7 @@ class Timeline:
     @cached_property
     def corrections(self) -> list[Version]:
         """Those that count. A correction outlasts the same work coming again, but not newer work."""
-        return self.corrections_of(self.same)
+        return self.corrections_of(self.same_work)
 
     @property
     def layers(self) -> list[Version]:
@@ -87,13 +89,13 @@ class Timeline:
         return [*self.corrections, self.history[0], *(it for it in earlier if it not in self.corrections)]
 
     @cached_property
-    def witnesses(self) -> list[Version]:
+    def time_sources(self) -> list[Version]:
         """The versions whose times count."""
-        return [it for it in self.corrections if it.sets_time][:1] or self.same
+        return [it for it in self.corrections if it.sets_time][:1] or self.same_work
 
     @cached_property
     def possible_times(self) -> list[datetime]:
-        return self.stated or min(filter(None, map(self.times, self.witnesses)), default=[])
+        return self.time_override or min(filter(None, map(self.times, self.time_sources)), default=[])
 
     @property
     def time(self) -> datetime | None:
@@ -102,11 +104,11 @@ class Timeline:
     @property
     def stamped_time(self) -> datetime | None:
         """The time for submitted/. Moodle's is left out, so that a worksheet calls for no new grading."""
-        return min(self.stated or [it.time for it in self.witnesses if it.time], default=None)
+        return min(self.time_override or [it.time for it in self.time_sources if it.time], default=None)
 
     def notes(self) -> Iterator[str]:
         time, last = self.stamped_time, self.history[0]
-        if time and not self.stated and last in self.witnesses and last.time and time < last.time:
+        if time and not self.time_override and last in self.time_sources and last.time and time < last.time:
             yield f"The same work was handed in before, so the earlier time counts: {format_time(time)}."
         if any(it.work != last.work and it not in self.history for it in self.record.hand_ins):
             yield "A later hand-in came after the cut-off, and does not count."
@@ -117,10 +119,11 @@ class Timeline:
         return bool(self.deadlines.settings.deadline or self.deadlines.closed)
 
     @property
-    def status(self) -> Status:
+    def status(self) -> MoodleStatus:
         """What Moodle last said of the work that counts."""
         return next(
-            (self.statuses[it.folder] for it in reversed(self.same) if it.folder in self.statuses), Status()
+            (self.statuses[it.folder] for it in reversed(self.same_work) if it.folder in self.statuses),
+            MoodleStatus(),
         )
 
     def doubts(self) -> Iterator[str]:
@@ -128,18 +131,20 @@ class Timeline:
         if self.status.state != "submitted":
             yield UNSUBMITTED[self.status.state]
         if len({self.deadlines.lateness(self.record.aliases, it).share for it in self.possible_times}) > 1:
-            yield UNCLEAR
+            yield UNCLEAR_TIME_ZONE
         if self.time or not self.is_timed:
             return
-        yield from {it.time_remark for it in self.witnesses} - {""}
-        if all(map(self.came_after_close, self.same)) or any(map(self.came_after_close, self.corrections)):
+        yield from {it.time_remark for it in self.time_sources} - {""}
+        if all(map(self.came_after_close, self.same_work)) or any(
+            map(self.came_after_close, self.corrections)
+        ):
             yield AFTER_CLOSE
-        if any(it.modified for it in self.statuses.values()) and self.status == Status():
-            yield UNLISTED
+        if any(it.modified for it in self.statuses.values()) and self.status == MoodleStatus():
+            yield NOT_IN_WORKSHEET
 
     def remarks(self) -> Iterator[str]:
-        if not self.stated:
-            yield from {it.time_remark for it in self.witnesses if it.time or not self.is_timed} - {""}
+        if not self.time_override:
+            yield from {it.time_remark for it in self.time_sources if it.time or not self.is_timed} - {""}
         if self.status.late and not self.deadlines.settings.deadline:
             yield "Moodle marks it as late. course.yml has no deadline, so that costs nothing."
         if not self.corrections and self.corrections_of(self.history):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from autograder.common.errors import CourseError
-from autograder.teach.collect.file_entries import Entry
+from autograder.teach.collect.file_entries import FileEntry
 from autograder.teach.times import parse_time, timestamp_text
 
 TIMESTAMP = "timestamp.txt"
@@ -14,12 +14,12 @@ NBGRADER_FORM = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
 """What `nbgrader zip_collect` writes, and all of nbgrader reads as UTC."""
 
 
-def is_timestamp(entry: Entry) -> bool:
+def is_timestamp(entry: FileEntry) -> bool:
     """It lies at the top of a student's folder, or of the assignment's inside it."""
     return entry.name == TIMESTAMP and entry.path.count("/") < 2
 
 
-def stated_time(entries: Sequence[Entry]) -> tuple[datetime | None, str]:
+def read_timestamp(entries: Sequence[FileEntry]) -> tuple[datetime | None, str]:
     """The time, and a remark on it. A remark without a time says why the files give none."""
     times, remark = {}, ""
     for entry in filter(is_timestamp, entries):

@@ -9,13 +9,13 @@ from autograder.common.layout import RELEASED_PACKAGES
 from autograder.common.terminal import teach_command
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
-from autograder.teach.collect.intake import excess, read_candidates
+from autograder.teach.collect.intake import exceeded_limit, read_candidates
 
 OWN_FOLDERS = ("source", "release", "originals", "submitted", "autograded", "feedback", "results")
-SAMPLE = 9
+SAMPLE_SIZE = 9
 
 
-def for_one_student(assignment: Assignment) -> str:
+def single_student_advice(assignment: Assignment) -> str:
     return f"To add one student's work, put it into submitted/STUDENT/{assignment.name}/, and grade."
 
 
@@ -29,10 +29,10 @@ def refuse_own_folder(assignment: Assignment, source: Path) -> None:
         raise CourseError(f"{source} is the class's own. Name the zip or the folder of submissions.")
 
 
-def meant_for(assignment: Assignment, delivery: Delivery) -> str:
+def guess_assignment(assignment: Assignment, delivery: Delivery) -> str:
     """The assignment that a hand-in looks like. One for a later assignment holds the earlier lessons too."""
     course = assignment.classroom.course
-    found = [] if excess(delivery.entries) else read_candidates(course, delivery.entries)[0]
+    found = [] if exceeded_limit(delivery.entries) else read_candidates(course, delivery.entries)[0]
     if any(it.lesson in assignment.lessons for it in found):
         found = [it for it in found if it.filled and it.lesson.number > assignment.lessons[-1].number]
     owners = {lesson: name for name, it in course.assignments.items() for lesson in it.lessons}
@@ -45,10 +45,10 @@ def refuse_wrong_download(assignment: Assignment, source: Path, deliveries: Sequ
     if folders >= set(RELEASED_PACKAGES) or folders <= assignment.classroom.settings.assignments.keys():
         raise CourseError(
             f"{source} is a release or one student's copy of it, not a class's submissions. "
-            f"{for_one_student(assignment)} To collect it as it is, add --anyway."
+            f"{single_student_advice(assignment)} To collect it as it is, add --anyway."
         )
-    sample = deliveries[:: len(deliveries) // SAMPLE or 1]
-    ((name, count),) = Counter(meant_for(assignment, it) for it in sample).most_common(1)
+    sample = deliveries[:: len(deliveries) // SAMPLE_SIZE or 1]
+    ((name, count),) = Counter(guess_assignment(assignment, it) for it in sample).most_common(1)
     if name != assignment.name and count > len(sample) / 2:
         raise CourseError(
             f"{source} looks like the hand-ins for {name}, so nothing was collected. "

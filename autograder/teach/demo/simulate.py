@@ -19,14 +19,14 @@ from autograder.teach.times import timestamp_text
 WRITTEN = "Simulated answer {number}. A student's explanation would stand here, for you to mark."
 
 
-def variants(library: Library, name: str) -> list[str]:
+def answer_variants(library: Library, name: str) -> list[str]:
     """The right answer, then the wrong ones."""
     mistakes = [it for it in library.mistakes(name) if not it.inside]
     wrong = [joined([source for _, source in library.edited(name, it).pieces]) for it in mistakes]
     return [solved_cell(library, name), *wrong]
 
 
-def hand_in(assignment: Assignment, answers: dict[str, list[str]], number: int) -> Files:
+def simulate_hand_in(assignment: Assignment, answers: dict[str, list[str]], number: int) -> Files:
     chance = random.Random(number)
     skill = chance.betavariate(5, 1.5)
     # A few give up, and leave all the later exercises blank.
@@ -55,7 +55,7 @@ def hand_in(assignment: Assignment, answers: dict[str, list[str]], number: int) 
     return files
 
 
-def with_mishap(files: Files, number: int) -> Files:
+def damage_some(files: Files, number: int) -> Files:
     """What real classes do to their files, to a few."""
     name, data = list(files.items())[-1]
     others = {it: files[it] for it in files if it != name}
@@ -64,11 +64,11 @@ def with_mishap(files: Files, number: int) -> Files:
     return others | {name: data[: len(data) // 2] if number % 50 == 11 else data}
 
 
-def hand_ins(assignment: Assignment, count: int) -> Iterator[tuple[int, Files]]:
+def simulate_hand_ins(assignment: Assignment, count: int) -> Iterator[tuple[int, Files]]:
     library = Library(assignment.course)
-    answers = {name: variants(library, name) for name in assignment.exercises}
+    answers = {name: answer_variants(library, name) for name in assignment.exercises}
     for number in track(range(1, count + 1), "Simulating students"):
-        yield number, hand_in(assignment, answers, number)
+        yield number, simulate_hand_in(assignment, answers, number)
 
 
 def student_name(number: int) -> str:
@@ -77,7 +77,7 @@ def student_name(number: int) -> str:
 
 def simulate(assignment: Assignment, count: int, folder: Path, due: datetime) -> None:
     """A subfolder for each student. One in twelve is late."""
-    for number, files in hand_ins(assignment, count):
+    for number, files in simulate_hand_ins(assignment, count):
         time = due + timedelta(hours=1 + number % 40) * (1 if number % 12 == 5 else -1)
-        files = with_mishap(files, number) | {TIMESTAMP: timestamp_text(time).encode()}
+        files = damage_some(files, number) | {TIMESTAMP: timestamp_text(time).encode()}
         replace_folder(folder / student_name(number), files.items())

@@ -28,11 +28,11 @@ def as_markdown(html: str) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-wrap:anywhere">{line}</div>'
 
 
-def note(text: str) -> dict[str, Any]:
+def markdown_cell(text: str) -> dict[str, Any]:
     return {"cell_type": "markdown", "metadata": {}, "source": text}
 
 
-def output(text: str, html: str) -> dict[str, Any]:
+def display_output(text: str, html: str) -> dict[str, Any]:
     return {"output_type": "display_data", "metadata": {}, "data": {"text/plain": text, "text/html": html}}
 
 
@@ -42,10 +42,13 @@ def autograded_notebook(
     """Stock nbgrader would make feedback from it, so it shows no more than a student may see."""
     verdicts = for_student(assignment.course, result, secret).verdicts
     given = assignment.released[lesson.name]["cells"]
-    cells = [note(f"# {lesson.title}")]
+    cells = [markdown_cell(f"# {lesson.title}")]
     if lesson.name in result.problems:
-        cells += [note("## Needs attention"), note(as_markdown(prose(result.problems[lesson.name])))]
-    cells += [note(as_markdown(prose(it))) for it in result.notes if lesson.name in it]
+        cells += [
+            markdown_cell("## Needs attention"),
+            markdown_cell(as_markdown(prose(result.problems[lesson.name]))),
+        ]
+    cells += [markdown_cell(as_markdown(prose(it))) for it in result.notes if lesson.name in it]
     # Written questions come first: they are what a person opens this for.
     for before, cell in sorted(zip(given, given[1:]), key=lambda pair: pair[1]["cell_type"] == "code"):
         kind, _, name = tag_of(cell).partition("-")
@@ -56,16 +59,16 @@ def autograded_notebook(
         made = {key: it for key, it in cell.items() if key != "id"} | {"metadata": {"nbgrader": grading_data}}
         answer = result.answers.get(name, "")
         if kind == "answer":
-            cells.append(note(f"### `{name}`"))
+            cells.append(markdown_cell(f"### `{name}`"))
             made["source"] = printable(answer)
         elif kind == "written":
-            cells.append(note(as_markdown(typeset(inline_pictures(before)))))
+            cells.append(markdown_cell(as_markdown(typeset(inline_pictures(before)))))
             made["source"] = as_markdown(typeset(answer)) if answer else "*No answer.*"
         elif verdict := verdicts.get(name):
-            made["outputs"] = [output(verdict_text(verdict), verdict_html(verdict))]
+            made["outputs"] = [display_output(verdict_text(verdict), verdict_html(verdict))]
         elif cause := result.undecided.get(name):
             html = panel("todo", f"<b>Not judged: give it a score by hand.</b> {prose(cause)}")
-            made["outputs"] = [output(printable(cause), html)]
+            made["outputs"] = [display_output(printable(cause), html)]
         cells.append(made)
     return plain_notebook(cells)
 

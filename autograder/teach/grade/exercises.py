@@ -16,10 +16,10 @@ from autograder.reading.build_stamp import Notebook
 from autograder.reading.cells import notebook_cells
 from autograder.reading.needs import installed_packages
 from autograder.running.pool import Pool
-from autograder.teach.collect.own_files import own_files
+from autograder.teach.collect.own_files import embedded_files
 from autograder.teach.grade.results import Graded
 from autograder.teach.grade.stand_ins import borrowed_by
-from autograder.teach.grade.undecided import grader_failure, lacks_something, what_it_lacks
+from autograder.teach.grade.undecided import grader_failure, has_unmet_needs, unmet_needs_message
 
 
 class ReusedVerdicts(MutableMapping[str, Verdict]):
@@ -48,8 +48,10 @@ class ReusedVerdicts(MutableMapping[str, Verdict]):
         return len(self.used)
 
 
-def work_in(notebook: Notebook, filename: str) -> Work:
-    readers = {path: partial(source.encode, errors="replace") for path, source in own_files(notebook).items()}
+def notebook_work(notebook: Notebook, filename: str) -> Work:
+    readers = {
+        path: partial(source.encode, errors="replace") for path, source in embedded_files(notebook).items()
+    }
     return Work(notebook_cells(notebook), lambda: readers, filename)
 
 
@@ -68,7 +70,7 @@ def judge_notebooks(
 
     An answer that fails for want of something that grading cannot give is left undecided, unless `accepted`.
     """
-    work = cache(lambda lesson: work_in(notebooks[lesson.name], lesson.filename))
+    work = cache(lambda lesson: notebook_work(notebooks[lesson.name], lesson.filename))
 
     def answers(name: str) -> list[Answer]:
         lesson = course.lesson_of(name)
@@ -93,8 +95,8 @@ def judge_notebooks(
             continue
         answer, lesson = grader.chosen[name][0], course.lesson_of(name)
         sources[name] = judged_code(answer) if answer else ""
-        if lacks_something(verdict, class_folder) and not accepted:
-            undecided[name] = what_it_lacks(grader.answers(name), verdict)
+        if has_unmet_needs(verdict, class_folder) and not accepted:
+            undecided[name] = unmet_needs_message(grader.answers(name), verdict)
             continue
         verdict = replace(verdict, needs=())  # their remark is a warning for before grading
         if verdict.status == "todo" and lesson.name not in notebooks:

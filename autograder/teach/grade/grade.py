@@ -12,8 +12,8 @@ from autograder.common.speed import frozen_gc
 from autograder.reading.cells import parse_notebook
 from autograder.running.pool import Pool
 from autograder.teach.classroom import Assignment
-from autograder.teach.collect.records import Record, inputs_of, is_accepted
-from autograder.teach.collect.submitted import settled
+from autograder.teach.collect.records import Record, grading_inputs_digest, is_accepted
+from autograder.teach.collect.submitted import sync_students
 from autograder.teach.deadlines import load_deadlines
 from autograder.teach.digests import digest
 from autograder.teach.grade.autograded import write_autograded
@@ -74,12 +74,14 @@ def grade(assignment: Assignment, students: Sequence[str], confined: bool = True
         is_shown = assignment.folder("autograded", record.student).is_dir()
         is_whole = result is not None and is_shown and not result.undecided
         return bool(
-            result and is_whole and (result.inputs, result.key) == (inputs_of(assignment, record), stamp)
+            result
+            and is_whole
+            and (result.inputs, result.key) == (grading_inputs_digest(assignment, record), stamp)
         )
 
     records = [
         (it, is_current(it))
-        for it in settled(assignment, load_deadlines(assignment), track(students, "Reading hand-ins"))
+        for it in sync_students(assignment, load_deadlines(assignment), track(students, "Reading hand-ins"))
     ]
     with ExitStack() as stack:
         # The fork server starts on another core while this process imports the rest.
@@ -111,7 +113,7 @@ def grade(assignment: Assignment, students: Sequence[str], confined: bool = True
             except Exception as error:
                 undecided = dict.fromkeys(assignment.exercises, grader_failure(error, "this hand-in"))
                 result = Graded(answers=before.answers, undecided=undecided)
-            result = replace(result, inputs=inputs_of(assignment, record), key=stamp)
+            result = replace(result, inputs=grading_inputs_digest(assignment, record), key=stamp)
             return record, result, changed_parts(before, result)
 
         for record, result, changed in track(pool.map(work, waiting), "Grading", len(waiting)):

@@ -24,7 +24,7 @@ def json_records(assignment: Assignment, student_grade: StudentGrade) -> Iterato
         yield {"student": student_grade.total.record.student} | record
 
 
-def sum_up(assignment: Assignment, students: Sequence[str], as_json: bool) -> list[Total]:
+def summarize(assignment: Assignment, students: Sequence[str], as_json: bool) -> list[Total]:
     """The JSON array is printed as it goes, so that the class's verdicts are never all in memory."""
     totals, separator = [], "[\n"
     for student_grade in class_grades(assignment, students):

@@ -27,13 +27,13 @@ def is_forbidden(need: Need, class_folder: Path) -> bool:
     return False
 
 
-def lacks_something(verdict: Verdict, class_folder: Path) -> bool:
+def has_unmet_needs(verdict: Verdict, class_folder: Path) -> bool:
     """Whether it failed, and asked only for harmless things that it was refused."""
     harmless = [not is_forbidden(it, class_folder) for it in verdict.needs]
     return verdict.status == "failed" and bool(harmless) and all(harmless)
 
 
-def what_it_lacks(readings: Iterable[Answer], verdict: Verdict) -> str:
+def unmet_needs_message(readings: Iterable[Answer], verdict: Verdict) -> str:
     """Only names that the hand-in spells out are given: an answer could pass a reference off as one."""
     code = "\n".join(source for it in readings for _, source in (*it.pieces, *it.files))
     needs = [it if it.name in code else replace(it, name="") for it in verdict.needs]

@@ -11,7 +11,7 @@ from autograder.common.errors import CourseError
 from autograder.reading.build_stamp import Notebook
 from autograder.reading.written_answers import tag_of
 from autograder.teach.classroom import Assignment
-from autograder.teach.gradebook.maxima import GRADES, NOTEBOOKS, fit_scores
+from autograder.teach.gradebook.maxima import GRADES, NOTEBOOKS, set_max_points
 from autograder.teach.times import naive_utc
 
 COMMENTS = api.Comment.__table__
@@ -32,9 +32,7 @@ def drop_cells(db: Any, cells: Collection[Any]) -> None:
         db.delete(cell)
 
 
-def describe_notebook(
-    assignment: Assignment, db: Any, stored: api.Notebook, cells: list[dict[str, Any]]
-) -> None:
+def sync_notebook(assignment: Assignment, db: Any, stored: api.Notebook, cells: list[dict[str, Any]]) -> None:
     """What `nbgrader generate_assignment` stores of a notebook's cells, but it may change after grading."""
     tagged = {tag_of(it): it for it in cells if tag_of(it).partition("-")[2] in assignment.points}
     for model, flag, old in (
@@ -51,14 +49,14 @@ def describe_notebook(
             db.add(row)
             if model is api.GradeCell:
                 row.cell_type = cell["cell_type"]
-                fit_scores(assignment, db, row, name.partition("-")[2])
+                set_max_points(assignment, db, row, name.partition("-")[2])
             elif model is api.SourceCell:
                 row.cell_type, row.source = cell["cell_type"], cell["source"]
                 row.locked, row.checksum = grading_data["locked"], grading_data.get("checksum")
         drop_cells(db, known.values())
 
 
-def describe(assignment: Assignment, db: Any, notebooks: Mapping[str, Notebook]) -> api.Assignment:
+def sync_assignment(assignment: Assignment, db: Any, notebooks: Mapping[str, Notebook]) -> api.Assignment:
     with db.no_autoflush:
         stored_assignment = db.query(api.Assignment).filter_by(name=assignment.name).first()
         stored_assignment = stored_assignment or api.Assignment(
@@ -71,9 +69,9 @@ def describe(assignment: Assignment, db: Any, notebooks: Mapping[str, Notebook])
             stored = known.pop(name, None) or api.Notebook(name=name, assignment=stored_assignment)
             stored.kernelspec = json.dumps(notebook["metadata"].get("kernelspec", {}))
             db.add(stored)
-            describe_notebook(assignment, db, stored, notebook["cells"])
+            sync_notebook(assignment, db, stored, notebook["cells"])
         for stored in known.values():
-            describe_notebook(assignment, db, stored, [])
+            sync_notebook(assignment, db, stored, [])
             db.execute(delete(NOTEBOOKS).where(NOTEBOOKS.c.notebook_id == stored.id))
             db.delete(stored)
     db.commit()

@@ -15,16 +15,16 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DatabaseError
 
 from autograder.reading.build_stamp import Notebook
-from autograder.teach.classroom import GRADEBOOK, Assignment, grade_id, gradebook_fault
+from autograder.teach.classroom import GRADEBOOK, Assignment, grade_id, gradebook_error
 from autograder.teach.collect.records import Record, load_record
 from autograder.teach.grade.results import Graded
-from autograder.teach.gradebook.cells import COMMENTS, describe
+from autograder.teach.gradebook.cells import COMMENTS, sync_assignment
 from autograder.teach.gradebook.maxima import (
-    GIVEN,
     GRADES,
-    HANDED,
+    GRADES_WITH_ORIGINALS,
     NOTEBOOKS,
-    WITH_GIVEN,
+    ORIGINAL_MARKS,
+    SUBMISSIONS,
     note_changed_answers,
     review_reason,
 )
@@ -33,9 +33,9 @@ from autograder.teach.times import naive_utc
 # nbgrader has no index for these, so that a query for one student would read the whole class.
 INDEXED = {"grade": "notebook_id", "comment": "notebook_id", "submitted_notebook": "assignment_id"}
 STUDENTS = api.Student.__table__
-THEIR_GRADES = (
-    select(GRADES, GIVEN)
-    .select_from(WITH_GIVEN)
+STUDENT_GRADES_QUERY = (
+    select(GRADES, ORIGINAL_MARKS)
+    .select_from(GRADES_WITH_ORIGINALS)
     .where(GRADES.c.notebook_id.in_(bindparam("notebooks", expanding=True)))
 )
 
@@ -88,14 +88,18 @@ class AssignmentGradebook:
 
     def students(self) -> set[str]:
         return set(
-            self.db.scalars(select(HANDED.c.student_id).where(HANDED.c.assignment_id == self.assignment_id))
+            self.db.scalars(
+                select(SUBMISSIONS.c.student_id).where(SUBMISSIONS.c.assignment_id == self.assignment_id)
+            )
         )
 
     def notebooks_of(self, student: str) -> dict[str, str]:
         """The ids of a student's notebooks, by lesson."""
-        theirs = (HANDED.c.student_id == student) & (HANDED.c.assignment_id == self.assignment_id)
+        theirs = (SUBMISSIONS.c.student_id == student) & (SUBMISSIONS.c.assignment_id == self.assignment_id)
         found = dict(
-            self.db.execute(select(NOTEBOOKS.c.notebook_id, NOTEBOOKS.c.id).join(HANDED).where(theirs)).all()
+            self.db.execute(
+                select(NOTEBOOKS.c.notebook_id, NOTEBOOKS.c.id).join(SUBMISSIONS).where(theirs)
+            ).all()
         )
         return {name: found[id] for name, id in self.notebooks.items() if id in found}
 
@@ -106,11 +110,13 @@ class AssignmentGradebook:
         names = {it: func.coalesce(STUDENTS.c[it], new.excluded[it]) for it in ("first_name", "last_name")}
         self.db.execute(new.on_conflict_do_update(["id"], set_=names))
 
-    def name_the_nameless(self) -> None:
+    def fill_missing_names(self) -> None:
         """Those whom nbgrader or an earlier version entered."""
         nameless = STUDENTS.c.first_name.is_(None) | STUDENTS.c.last_name.is_(None)
         query = (
-            select(STUDENTS.c.id).join(HANDED).where(HANDED.c.assignment_id == self.assignment_id, nameless)
+            select(STUDENTS.c.id)
+            .join(SUBMISSIONS)
+            .where(SUBMISSIONS.c.assignment_id == self.assignment_id, nameless)
         )
         for student in self.db.scalars(query).all():
             self.name_student(load_record(self.assignment, student))
@@ -120,8 +126,10 @@ class AssignmentGradebook:
         """Set the automatic scores. Marks made by hand stay, and those on `changed` parts are flagged."""
         self.name_student(record)
         key = {"assignment_id": self.assignment_id, "student_id": record.student}
-        self.db.execute(upsert(HANDED, list(key), "timestamp"), key | {"timestamp": naive_utc(record.time)})
-        handed = self.db.scalar(select(HANDED.c.id).filter_by(**key))  # SQLite 3.34 has no RETURNING
+        self.db.execute(
+            upsert(SUBMISSIONS, list(key), "timestamp"), key | {"timestamp": naive_utc(record.time)}
+        )
+        handed = self.db.scalar(select(SUBMISSIONS.c.id).filter_by(**key))  # SQLite 3.34 has no RETURNING
         rows = [{"assignment_id": handed, "notebook_id": id} for id in self.notebooks.values()]
         self.db.execute(insert(NOTEBOOKS).on_conflict_do_nothing(), rows)
         theirs = self.notebooks_of(record.student)
@@ -157,7 +165,7 @@ class AssignmentGradebook:
         said = self.db.execute(select(COMMENTS).where(COMMENTS.c.notebook_id.in_(theirs)))
         comments = {names[it.cell_id]: it.manual_comment or "" for it in said}
         scores = {}
-        for it in self.db.execute(THEIR_GRADES, {"notebooks": theirs}):
+        for it in self.db.execute(STUDENT_GRADES_QUERY, {"notebooks": theirs}):
             name, by_hand = names[it.cell_id], it.manual_score is not None
             points = it.manual_score if by_hand else it.auto_score
             if points is None and not self.assignment.points.get(name):
@@ -200,11 +208,11 @@ def open_gradebook(
                 gradebook.db.execute(
                     text(f"CREATE INDEX IF NOT EXISTS {table}_by_{column} ON {table} ({column})")
                 )
-            GIVEN.create(gradebook.db.connection(), checkfirst=True)
+            ORIGINAL_MARKS.create(gradebook.db.connection(), checkfirst=True)
             book = AssignmentGradebook(
-                assignment, gradebook.db, describe(assignment, gradebook.db, notebooks)
+                assignment, gradebook.db, sync_assignment(assignment, gradebook.db, notebooks)
             )
-            book.name_the_nameless()
+            book.fill_missing_names()
             yield book
     except DatabaseError as error:
-        raise gradebook_fault(path, error.orig) from None
+        raise gradebook_error(path, error.orig) from None

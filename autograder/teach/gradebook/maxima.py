@@ -14,8 +14,8 @@ from autograder.teach.classroom import Assignment
 from autograder.teach.grade.results import load_result
 
 GRADES = api.Grade.__table__
-HANDED, NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
-GIVEN = Table(
+SUBMISSIONS, NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
+ORIGINAL_MARKS = Table(
     "gpt_course_given_mark",
     MetaData(),
     Column("grade_id", String(32), primary_key=True),
@@ -24,40 +24,47 @@ GIVEN = Table(
     Column("counted", Float, nullable=False),  # any other value in the gradebook is a newer mark
     Column("answer_changed", Boolean, nullable=False),
 )
-WITH_GIVEN = GRADES.outerjoin(
-    GIVEN, (GIVEN.c.grade_id == GRADES.c.id) & (GIVEN.c.counted == GRADES.c.manual_score)
+GRADES_WITH_ORIGINALS = GRADES.outerjoin(
+    ORIGINAL_MARKS,
+    (ORIGINAL_MARKS.c.grade_id == GRADES.c.id) & (ORIGINAL_MARKS.c.counted == GRADES.c.manual_score),
 )
 
 
-def is_doubtful(given: float, out_of: float | None, maximum: float) -> bool:
+def needs_review(given: float, out_of: float | None, maximum: float) -> bool:
     """Whether the marker might give something else under this maximum. Nothing and full marks carry over."""
     is_still_full = given == out_of and given > maximum
     return bool(given and maximum) and out_of != maximum and not is_still_full
 
 
-def fit_marks(db: Any, cell_id: str, before: float, maximum: float) -> None:
+def cap_marks(db: Any, cell_id: str, before: float, maximum: float) -> None:
     affected = GRADES.c.manual_score > maximum if before == maximum else GRADES.c.manual_score.is_not(None)
-    query = select(GRADES, GIVEN).select_from(WITH_GIVEN).where(GRADES.c.cell_id == cell_id, affected)
+    query = (
+        select(GRADES, ORIGINAL_MARKS)
+        .select_from(GRADES_WITH_ORIGINALS)
+        .where(GRADES.c.cell_id == cell_id, affected)
+    )
     for row in db.execute(query).all():
         if row.grade_id:
             given, out_of, changed = row.given, row.out_of, row.answer_changed and row.needs_manual_grade
         else:
             given, changed = row.manual_score, row.needs_manual_grade
             out_of = before if given <= before else None
-        counted, to_review = min(given, maximum), changed or is_doubtful(given, out_of, maximum)
+        counted, to_review = min(given, maximum), changed or needs_review(given, out_of, maximum)
         db.execute(
             update(GRADES).where(GRADES.c.id == row.id),
             {"manual_score": counted, "needs_manual_grade": to_review},
         )
-        db.execute(delete(GIVEN).where(GIVEN.c.grade_id == row.id))
+        db.execute(delete(ORIGINAL_MARKS).where(ORIGINAL_MARKS.c.grade_id == row.id))
         if out_of != maximum:
             kept = {"given": given, "out_of": out_of, "counted": counted, "answer_changed": changed}
-            db.execute(insert(GIVEN), kept | {"grade_id": row.id})
+            db.execute(insert(ORIGINAL_MARKS), kept | {"grade_id": row.id})
 
 
-def fit_auto_scores(assignment: Assignment, db: Any, cell_id: str, name: str) -> None:
+def rescale_auto_scores(assignment: Assignment, db: Any, cell_id: str, name: str) -> None:
     """Formgrader shows them before the next grading. They come from the verdicts, so no change adds up."""
-    query = select(GRADES.c.id, HANDED.c.student_id).select_from(GRADES.join(NOTEBOOKS).join(HANDED))
+    query = select(GRADES.c.id, SUBMISSIONS.c.student_id).select_from(
+        GRADES.join(NOTEBOOKS).join(SUBMISSIONS)
+    )
     for id, student in db.execute(query.where(GRADES.c.cell_id == cell_id)).all():
         result = load_result(assignment, student)
         if verdict := result and result.verdicts.get(name):
@@ -65,20 +72,20 @@ def fit_auto_scores(assignment: Assignment, db: Any, cell_id: str, name: str) ->
             db.execute(update(GRADES).where(GRADES.c.id == id), {"auto_score": round(score, 6)})
 
 
-def fit_scores(assignment: Assignment, db: Any, cell: api.GradeCell, name: str) -> None:
+def set_max_points(assignment: Assignment, db: Any, cell: api.GradeCell, name: str) -> None:
     """Give a stored cell the points of course.yml, and leave no score above them."""
     before, cell.max_score = cell.max_score, assignment.points[name]
     if before is None:
         return
-    fit_marks(db, cell.id, before, cell.max_score)
+    cap_marks(db, cell.id, before, cell.max_score)
     if before != cell.max_score and name in assignment.exercises:
-        fit_auto_scores(assignment, db, cell.id, name)
+        rescale_auto_scores(assignment, db, cell.id, name)
 
 
 def note_changed_answers(db: Any, notebook_ids: Collection[str], cell_ids: Collection[str]) -> None:
     """Restoring the maximum must not end the review of a mark whose answer has changed meanwhile."""
     ids = select(GRADES.c.id).where(GRADES.c.notebook_id.in_(notebook_ids), GRADES.c.cell_id.in_(cell_ids))
-    db.execute(update(GIVEN).where(GIVEN.c.grade_id.in_(ids)), {"answer_changed": True})
+    db.execute(update(ORIGINAL_MARKS).where(ORIGINAL_MARKS.c.grade_id.in_(ids)), {"answer_changed": True})
 
 
 def review_reason(name: str, row: Any, maximum: float) -> str:

@@ -8,13 +8,19 @@ from autograder.common.progress import track
 from autograder.common.terminal import teach_command
 from autograder.common.wording import counted
 from autograder.teach.classroom import Assignment
-from autograder.teach.collect.records import Record, inputs_of, is_accepted, namesakes, students
-from autograder.teach.collect.submitted import settled
+from autograder.teach.collect.records import (
+    Record,
+    ambiguous_students,
+    grading_inputs_digest,
+    is_accepted,
+    list_students,
+)
+from autograder.teach.collect.submitted import sync_students
 from autograder.teach.collect.timeline import AFTER_CLOSE
 from autograder.teach.deadlines import Lateness, load_deadlines
 from autograder.teach.grade.results import Graded, load_result
 from autograder.teach.gradebook.database import PartScore, open_gradebook
-from autograder.teach.names import folded
+from autograder.teach.names import normalize_name
 
 
 @dataclass(frozen=True)
@@ -85,26 +91,28 @@ def student_total(
 
 def is_current(assignment: Assignment, record: Record, result: Graded) -> bool:
     """Whether a result still holds. Accepting a student changes none in which everything was judged."""
-    if result.inputs == inputs_of(assignment, record):
+    if result.inputs == grading_inputs_digest(assignment, record):
         return True
-    return not (result.problems or result.undecided) and result.inputs == inputs_of(assignment, record, False)
+    return not (result.problems or result.undecided) and result.inputs == grading_inputs_digest(
+        assignment, record, False
+    )
 
 
 def class_grades(assignment: Assignment, names: Sequence[str] | None = None) -> Iterator[StudentGrade]:
     """One at a time, so that memory does not grow with the class. Brings the stored penalties up to date."""
-    deadlines, names = load_deadlines(assignment), names or students(assignment)
+    deadlines, names = load_deadlines(assignment), names or list_students(assignment)
     if not names:
         raise CourseError(
             f"Nothing has been collected for {assignment.name}. "
             f"Run `{teach_command('collect', assignment.name)}`."
         )
-    unclear = namesakes(assignment)
+    unclear = ambiguous_students(assignment)
     with open_gradebook(assignment, assignment.released) as book:
         if not book.students():
             raise CourseError(
                 f"Nothing has been graded yet. Run `{teach_command('grade', assignment.name)}`."
             )
-        for record in settled(assignment, deadlines, track(names, "Reading marks")):
+        for record in sync_students(assignment, deadlines, track(names, "Reading marks")):
             result, late = (
                 load_result(assignment, record.student),
                 deadlines.lateness(record.aliases, record.time),
@@ -164,7 +172,7 @@ def grade_warnings(
         )
     settings, known = assignment.settings, {alias for it in totals for alias in it.record.aliases}
     for name in settings.students_named:
-        if whole_class and folded(name) not in known:
+        if whole_class and normalize_name(name) not in known:
             yield f"course.yml names the student {name}, but nothing was collected under that name."
     if settings.deadline and (untimed := sum(not it.record.time for it in totals)):
         yield f"No time is known for {counted(untimed, 'hand-in')}, so none of these has a late penalty."

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from autograder.common.errors import CourseError
+from autograder.teach.lms.csv_table import Row, format_number
 from autograder.teach.lms.gradesheet import GradeSheet
-from autograder.teach.lms.sheet import Row, number
-from autograder.teach.names import folded, letters
+from autograder.teach.names import name_letters, normalize_name
 
 ANONYMOUS = "canvas-anonymous"
 UPLOAD = r"(?:(?P<attachment>[1-9]\d*)_(?P<file>[^/]+)|(?:text|link)\.html)"
@@ -28,7 +28,7 @@ class Upload:
     file: str
 
 
-def readings(path: str) -> list[Upload]:
+def parse_file_name(path: str) -> list[Upload]:
     """Each way to read NAME[_LATE]_USER_ATTACHMENT_FILE, from the shortest name to the longest.
 
     There are several when a group's name ends in a number, or the file's own name begins with one.
@@ -51,22 +51,22 @@ def readings(path: str) -> list[Upload]:
     return uploads
 
 
-def owners(files: Iterable[str]) -> set[tuple[str, str]]:
+def possible_owners(files: Iterable[str]) -> set[tuple[str, str]]:
     """The names and ids that fit all of one hand-in's files."""
-    each = [{(it.name, it.lms) for it in readings(file)} for file in files]
+    each = [{(it.name, it.lms) for it in parse_file_name(file)} for file in files]
     return set.intersection(*filter(None, each)) if any(each) else set()
 
 
 def attachments(files: Iterable[str]) -> set[tuple[int, str]]:
     """The number and name of each uploaded file, which stay the same when Canvas reveals whose it is."""
-    return {(it.attachment, it.file) for file in files for it in readings(file) if it.attachment}
+    return {(it.attachment, it.file) for file in files for it in parse_file_name(file) if it.attachment}
 
 
 def is_older(files: Iterable[str], others: Iterable[str]) -> bool | None:
     """Whether one hand-in was uploaded before another. None if the names of their files do not show it."""
 
     def last_numbers(paths: Iterable[str]) -> list[int]:
-        each = [[it.attachment for it in readings(path) if it.attachment] for path in paths]
+        each = [[it.attachment for it in parse_file_name(path) if it.attachment] for path in paths]
         return [max(numbers) for numbers in zip(*filter(None, each))]
 
     answers = {a < b for a, b in zip(last_numbers(files), last_numbers(others)) if a != b}
@@ -76,64 +76,68 @@ def is_older(files: Iterable[str], others: Iterable[str]) -> bool | None:
 def uploaded_name(path: str) -> str:
     """A path without what Canvas put before it. A Python module's name cannot begin with a digit."""
     top, slash, rest = path.partition("/")
-    return next((it.file for it in reversed(readings(top))), top) + slash + rest
+    return next((it.file for it in reversed(parse_file_name(top))), top) + slash + rest
 
 
-class Gradebook(GradeSheet):
+class CanvasGradebook(GradeSheet):
     lms = "canvas"
     headings = ({"student", "id"}, {"lastname", "firstname", "id"})
     id_title = "id"
 
     def name(self, row: Row) -> str:
-        parts = (self.sheet.cell(row, it) for it in ("student", "lastname", "firstname"))
+        parts = (self.table.cell(row, it) for it in ("student", "lastname", "firstname"))
         return ", ".join(filter(None, parts))
 
     def column(self, assignment: str, asked: str | None) -> int:
         """Canvas ends an assignment's title with its id in brackets."""
-        titles = self.sheet.titles
+        titles = self.table.titles
         bare = {at: re.sub(r" ?\(\d+\)$", "", it) for at, it in enumerate(titles)}
         graded = [at for at in bare if bare[at] != titles[at]]
-        wanted = folded(asked or assignment)
+        wanted = normalize_name(asked or assignment)
         found = [at for at in bare if wanted in (bare[at], titles[at]) and (asked or at in graded)]
         found = found or [at for at in graded if re.search(rf"\b{re.escape(wanted)}\b", titles[at])]
         if not found and not graded:
             raise CourseError(
-                f"{self.sheet.path} has no column for {asked or assignment!r}. "
+                f"{self.table.path} has no column for {asked or assignment!r}. "
                 "Make the assignment in Canvas, then export the gradebook again."
             )
-        return self.sheet.only_column(found, asked or assignment, graded)
+        return self.table.only_column(found, asked or assignment, graded)
 
     def points_possible(self, column: int) -> str:
-        rows = (it for it in self.sheet.rows[:5] if folded(self.name(it)) == "points possible")
+        rows = (it for it in self.table.rows[:5] if normalize_name(self.name(it)) == "points possible")
         return next((it[column].strip() for it in rows), "")
 
     def maximum(self, row: Row, column: int) -> float:
-        return self.sheet.maximum(self.points_possible(column), POINTS, "the row Points Possible")
+        return self.table.maximum(self.points_possible(column), POINTS, "the row Points Possible")
 
     def rows_of_download(self, lms_id: str, name: str, hand_ins: Iterable[Sequence[str]]) -> list[int]:
         """Where the files' names fit several of the sheet's students, the name in the row decides."""
         own = f"{self.lms}:{lms_id}"
-        possible = next((it for it in map(owners, hand_ins) if own in dict(it).values()), {(name, own)})
+        possible = next(
+            (it for it in map(possible_owners, hand_ins) if own in dict(it).values()), {(name, own)}
+        )
         found = {at: name for name, lms in possible for at in self.index["id", lms.partition(":")[2]]}
         if len(found) > 1:
-            rows = self.sheet.rows
-            found = {at: it for at, it in found.items() if letters(it) == letters(self.name(rows[at]))}
+            rows = self.table.rows
+            found = {
+                at: it for at, it in found.items() if name_letters(it) == name_letters(self.name(rows[at]))
+            }
         return list(found) if len(found) == 1 else []
 
-    def why_fixed(self, row: Row, column: int) -> str:
-        grade = folded(row[column])
+    def why_locked(self, row: Row, column: int) -> str:
+        grade = normalize_name(row[column])
         if grade == "n/a":
             return "Not assigned this in Canvas, or still anonymous there"
         return "Excused in Canvas" if grade in ("ex", "excused") else ""
 
     def owes_work(self, row: Row, column: int) -> bool:
-        return super().owes_work(row, column) and folded(self.name(row)) != "student, test"
+        return super().owes_work(row, column) and normalize_name(self.name(row)) != "student, test"
 
     def write(self, row: Row, column: int, grade: float) -> str:
         """Canvas reads either decimal sign. A sheet with semicolons keeps its own, for the spreadsheet."""
-        has_comma = self.sheet.delimiter == ";" and not re.search(r"\.\d\d?$", self.points_possible(column))
-        row[column] = number(grade).replace(".", "," if has_comma else ".")
+        has_comma = self.table.delimiter == ";" and not re.search(r"\.\d\d?$", self.points_possible(column))
+        row[column] = format_number(grade).replace(".", "," if has_comma else ".")
         return ""
 
     def as_bytes(self) -> bytes:
-        return self.sheet.as_bytes(";" if self.sheet.delimiter == ";" else ",")
+        return self.table.as_bytes(";" if self.table.delimiter == ";" else ",")

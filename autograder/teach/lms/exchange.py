@@ -11,10 +11,10 @@ from autograder.common.files import write_atomically
 from autograder.common.terminal import teach_command
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
-from autograder.teach.collect.file_entries import Entry, folder_entries, read_file
-from autograder.teach.collect.intake import EXCHANGE_SECRET, is_released
-from autograder.teach.collect.records import Record, originals
-from autograder.teach.folders import Files, replacing, write_files
+from autograder.teach.collect.file_entries import FileEntry, folder_entries, read_file
+from autograder.teach.collect.intake import EXCHANGE_SECRET, is_release_file
+from autograder.teach.collect.records import Record, originals_folder
+from autograder.teach.folders import Files, staged_folder, write_files
 from autograder.teach.names import safe_id
 from autograder.teach.times import parse_time
 
@@ -34,7 +34,7 @@ def publish(assignment: Assignment, files: Files) -> None:
     class Publish(ExchangeReleaseAssignment):
         def copy_files(self) -> None:
             """nbgrader's own copies in place, where a student could fetch half a release."""
-            with replacing(Path(self.dest_path)) as draft:
+            with staged_folder(Path(self.dest_path)) as draft:
                 write_files(draft, files.items())
                 self.set_perms(str(draft), fileperms=0o644, dirperms=0o755)
 
@@ -64,7 +64,7 @@ def feedback_names(assignment: Assignment, record: Record) -> set[str]:
     from nbgrader.utils import notebook_hash
 
     names = set()
-    for folder in (originals(assignment, record.student) / it.folder for it in record.versions):
+    for folder in (originals_folder(assignment, record.student) / it.folder for it in record.versions):
         with suppress(FileNotFoundError, UnicodeError):
             if secret := (folder / EXCHANGE_SECRET).read_text(encoding="utf-8"):
                 notebooks = [it.stem for it in folder.glob("*.ipynb")]
@@ -99,16 +99,16 @@ def is_impostor(folder: Path, student: str) -> bool:
     return False
 
 
-def submitted_entries(folder: Path) -> list[Entry]:
+def submitted_entries(folder: Path) -> list[FileEntry]:
     """The release's own megabytes come back with every submission, and stay in the exchange."""
     try:
         os.listdir(folder)
-        return [it for it in folder_entries(folder) if not is_released(it)]
+        return [it for it in folder_entries(folder) if not is_release_file(it)]
     except OSError:  # Submit was cut short before it let others in: reading this entry says so
-        return [Entry(folder.name, 0, partial(read_file, folder))]
+        return [FileEntry(folder.name, 0, partial(read_file, folder))]
 
 
-def inbound(assignment: Assignment, refuse: Callable[[str], None]) -> Iterator[Delivery]:
+def read_inbound(assignment: Assignment, refuse: Callable[[str], None]) -> Iterator[Delivery]:
     """Every submission, not only each student's last: STUDENT+ASSIGNMENT+TIME+RANDOM."""
     folder = course_folder(assignment) / "inbound"
     if not folder.is_dir():

@@ -8,7 +8,7 @@ from autograder.common.layout import BUNDLED, OWN_EXERCISES
 from autograder.course import load_course
 from autograder.teach.classroom import Assignment
 from autograder.teach.folders import package_files
-from autograder.teach.lms.gradescope_runner import SETTINGS, Settings
+from autograder.teach.lms.gradescope_runner import SETTINGS, GradescopeSettings
 from autograder.teach.release.secrecy import secret_references
 from autograder.teach.release.support_files import (
     INSTRUCTORS_ONLY,
@@ -20,7 +20,7 @@ from autograder.teach.templating import render
 
 
 def write_autograder(assignment: Assignment, may_run_unconfined: bool) -> Path:
-    settings = Settings(
+    settings = GradescopeSettings(
         course=with_relative_folders(assignment.classroom.course),
         lessons=tuple(it.name for it in assignment.lessons),
         exercises=tuple(assignment.exercises),

@@ -14,7 +14,7 @@ from autograder.running.confinement.availability import obstacle
 from autograder.running.pool import Pool
 from autograder.showing.text import message
 from autograder.teach.collect.file_entries import folder_entries
-from autograder.teach.collect.intake import take_in
+from autograder.teach.collect.intake import read_hand_in
 from autograder.teach.grade.exercises import judge_notebooks
 from autograder.teach.grade.results import Graded
 from autograder.teach.grade.withholding import for_student
@@ -22,7 +22,7 @@ from autograder.teach.grade.withholding import for_student
 SETTINGS = "assignment.json"
 
 
-class Settings(StrictModel):
+class GradescopeSettings(StrictModel):
     course: Course
     lessons: tuple[str, ...]
     exercises: tuple[str, ...]
@@ -32,7 +32,7 @@ class Settings(StrictModel):
     may_run_unconfined: bool
 
 
-def results(settings: Settings, submission: Path) -> dict[str, Any]:
+def grade_submission(settings: GradescopeSettings, submission: Path) -> dict[str, Any]:
     course, because = settings.course, obstacle()
     if because and not settings.may_run_unconfined:
         raise CourseError(
@@ -44,14 +44,16 @@ def results(settings: Settings, submission: Path) -> dict[str, Any]:
         print(f"Grading unconfined, because {because}.", file=sys.stderr)
     lessons = [course.lesson(it) for it in settings.lessons]
     with Pool(course, course.before(lessons[-1].names[-1]) + lessons[-1].names, 1, not because) as pool:
-        intake = take_in(course, lessons, folder_entries(submission)).accepted()
+        intake = read_hand_in(course, lessons, folder_entries(submission)).accepted()
         key = LiveKey(course, settings.seed)
         result = judge_notebooks(course, key, pool, settings.exercises, intake.notebooks, intake.problems, {})
     result = for_student(course, result, settings.secret)
-    return report(course, settings.exercises, result, intake.notes)
+    return results_json(course, settings.exercises, result, intake.notes)
 
 
-def report(course: Course, exercises: Sequence[str], result: Graded, notes: Sequence[str]) -> dict[str, Any]:
+def results_json(
+    course: Course, exercises: Sequence[str], result: Graded, notes: Sequence[str]
+) -> dict[str, Any]:
     """Gradescope has no score for "not graded", so such an exercise gets 0, and the student is told why."""
     tests = []
     for name in exercises:
@@ -87,7 +89,9 @@ def main() -> None:
     target = root / "results" / "results.json"
     target.unlink(missing_ok=True)
     try:
-        found = results(Settings.model_validate_json(Path(SETTINGS).read_bytes()), root / "submission")
+        found = grade_submission(
+            GradescopeSettings.model_validate_json(Path(SETTINGS).read_bytes()), root / "submission"
+        )
     except CourseError as error:
         sys.exit(str(error))
     write_atomically(target, json.dumps(found, indent=1))

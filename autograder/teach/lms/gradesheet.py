@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import ClassVar
 
 from autograder.common.wording import counted
-from autograder.teach.lms.sheet import Row, Sheet
-from autograder.teach.names import folded, name_words
+from autograder.teach.lms.csv_table import CsvTable, Row
+from autograder.teach.names import name_words, normalize_name
 
 
 class GradeSheet(ABC):
@@ -19,8 +19,8 @@ class GradeSheet(ABC):
     """The sets of titles by which this LMS's sheet is known."""
     id_title: ClassVar[str]
 
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
+    def __init__(self, table: CsvTable) -> None:
+        self.table = table
 
     @abstractmethod
     def name(self, row: Row) -> str: ...
@@ -41,7 +41,7 @@ class GradeSheet(ABC):
         """
 
     @abstractmethod
-    def why_fixed(self, row: Row, column: int) -> str:
+    def why_locked(self, row: Row, column: int) -> str:
         """Why this row's grade must stay as it is, if it must."""
 
     @abstractmethod
@@ -53,20 +53,20 @@ class GradeSheet(ABC):
         """The sheet in a form that the LMS imports."""
 
     def owes_work(self, row: Row, column: int) -> bool:
-        return not self.why_fixed(row, column)
+        return not self.why_locked(row, column)
 
     @cached_property
     def ids(self) -> dict[int, str]:
         """The LMS's number in each row that is a student's."""
-        ids = {at: self.sheet.id_in(row, self.id_title) for at, row in enumerate(self.sheet.rows)}
+        ids = {at: self.table.id_in(row, self.id_title) for at, row in enumerate(self.table.rows)}
         return {at: it for at, it in ids.items() if it}
 
     @cached_property
     def index(self) -> Mapping[tuple[str, str], set[int]]:
         index: dict[tuple[str, str], set[int]] = defaultdict(set)
         for at, lms_id in self.ids.items():
-            row = self.sheet.rows[at]
-            accounts = (("account", it) for it in (lms_id, *self.sheet.accounts(row)))
+            row = self.table.rows[at]
+            accounts = (("account", it) for it in (lms_id, *self.table.accounts(row)))
             for key in (("id", lms_id), ("name", name_words(self.name(row))), *accounts):
                 index[key].add(at)
         return index
@@ -74,7 +74,7 @@ class GradeSheet(ABC):
     def rows_of_folder(self, name: str) -> list[int]:
         """The one row that a folder's name can mean, as an account or as a person's name."""
         by_name = self.index["name", name_words(name)] if name_words(name) else set()
-        rows = self.index["account", folded(name)] | by_name
+        rows = self.index["account", normalize_name(name)] | by_name
         return list(rows) if len(rows) == 1 else []
 
     def fill(
@@ -83,8 +83,8 @@ class GradeSheet(ABC):
         """Sets each student's points, which are out of `most`, and yields what to tell the instructor."""
         scaled_to, filled, remarks = set(), 0, defaultdict(list)
         for student, places in rows.items():
-            for row in (self.sheet.rows[at] for at in places):
-                if why := self.why_fixed(row, column):
+            for row in (self.table.rows[at] for at in places):
+                if why := self.why_locked(row, column):
                     remarks[f"{why}, and left as they were"].append(self.label(row))
                 elif (earned := points[student]) is not None:
                     maximum = self.maximum(row, column) or most
@@ -92,19 +92,19 @@ class GradeSheet(ABC):
                     remarks[self.write(row, column, earned * maximum / (most or 1))].append(self.label(row))
                     filled += 1
         taken = {at for places in rows.values() for at in places}
-        for row in (self.sheet.rows[at] for at in self.ids if at not in taken):
+        for row in (self.table.rows[at] for at in self.ids if at not in taken):
             if self.owes_work(row, column):
                 remarks["In the sheet with no hand-in, and left as they were"].append(self.label(row))
         for maximum in scaled_to:
             yield f"The sheet marks out of {maximum:g}, so scores out of {most:g} were scaled to that."
         yield from (f"{remark}: {'; '.join(names)}." for remark, names in remarks.items() if remark)
-        yield f"Wrote {counted(filled, 'grade')} under {self.sheet.header[column]!r}."
+        yield f"Wrote {counted(filled, 'grade')} under {self.table.header[column]!r}."
 
     def label(self, row: Row) -> str:
-        return self.name(row) or self.sheet.cell(row, self.id_title)
+        return self.name(row) or self.table.cell(row, self.id_title)
 
 
-def uncontested(rows: Mapping[str, list[int]]) -> dict[str, list[int]]:
+def drop_shared_rows(rows: Mapping[str, list[int]]) -> dict[str, list[int]]:
     """The students who have rows, none of which another hand-in claims too."""
     claims = Counter(at for places in rows.values() for at in places)
     return {student: it for student, it in rows.items() if it and all(claims[at] == 1 for at in it)}

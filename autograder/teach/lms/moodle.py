@@ -8,13 +8,13 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import product
 
+from autograder.teach.lms.csv_table import Row, format_number
 from autograder.teach.lms.gradesheet import GradeSheet
-from autograder.teach.lms.sheet import Row, number
-from autograder.teach.lms.statuses import State, Status
-from autograder.teach.names import folded, letters, name_words
+from autograder.teach.lms.statuses import MoodleStatus, State
+from autograder.teach.names import name_letters, name_words, normalize_name
 
 # The students who are in no team hand in together, in a folder without a number.
-PATH = re.compile(r"(?P<name>[^/]*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+[_/]+(?P<file>.+)")
+SUBMISSION_PATH = re.compile(r"(?P<name>[^/]*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+[_/]+(?P<file>.+)")
 HIDDEN_NAME = "Participant"
 POINTS = r"(?P<whole>\d+)([.,](?P<fraction>\d{1,5}))?"
 STATES: dict[str, State] = {"draft": "draft", "reopened": "reopened", "no submission": "absent"}
@@ -23,7 +23,7 @@ DATES = ("%A %d %B %Y", "%A %B %d %Y", "%d %B %Y", "%Y-%m-%d")
 CLOCKS = ("%I:%M %p", "%H:%M", "%H:%M:%S")
 
 
-def clock_time(text: str) -> datetime | None:
+def parse_local_time(text: str) -> datetime | None:
     """A time as Moodle's English language packs write it. It has no zone."""
     plain = " ".join(text.replace(",", " ").split())
     for date, clock in product(DATES, CLOCKS) if len(plain) > 1 else ():
@@ -32,89 +32,93 @@ def clock_time(text: str) -> datetime | None:
     return None
 
 
-def read_status(text: str, modified: str) -> Status:
+def read_status(text: str, modified: str) -> MoodleStatus:
     """From cells such as "Submitted for grading - 1 day 2 hours late - Extension granted until: DATE"."""
-    text = folded(text)
+    text = normalize_name(text)
     state: State = next((it for word, it in STATES.items() if text.startswith(word)), "submitted")
     late = extension = None
     if found := re.search(r"((?:\d+ [a-z]+ )*)\blate\b", text):
         amounts = re.findall(rf"(\d+) ({'|'.join(UNIT_SECONDS)})", found[1])
         late = timedelta(seconds=sum(int(count) * UNIT_SECONDS[unit] for count, unit in amounts) or 1)
     if found := re.search(r"extension granted until:(.*?)( - |$)", text):
-        extension = clock_time(found[1])
+        extension = parse_local_time(found[1])
     if state in ("reopened", "absent"):  # the row's time is that of the reopening or the removal
-        return Status(state=state, extension=extension)
-    return Status(state=state, modified=clock_time(modified), late=late, extension=extension)
+        return MoodleStatus(state=state, extension=extension)
+    return MoodleStatus(state=state, modified=parse_local_time(modified), late=late, extension=extension)
 
 
-def plain_words(name: str) -> set[str]:
+def ascii_words(name: str) -> set[str]:
     """A name's words without any letter that a wrong encoding would change."""
-    return set(name_words(folded(name).encode("ascii", errors="ignore").decode()).split())
+    return set(name_words(normalize_name(name).encode("ascii", errors="ignore").decode()).split())
 
 
-class Worksheet(GradeSheet):
+class MoodleWorksheet(GradeSheet):
     lms = "moodle"
     headings = ({"identifier", "grade"},)
     id_title = "identifier"
 
     def name(self, row: Row) -> str:
-        return self.sheet.cell(row, "full name")
+        return self.table.cell(row, "full name")
 
     def column(self, assignment: str, asked: str | None) -> int:
-        found = [at for at, it in enumerate(self.sheet.titles) if it == folded(asked or "grade")]
-        return self.sheet.only_column(found, asked or "Grade", [self.sheet.titles.index("grade")])
+        found = [at for at, it in enumerate(self.table.titles) if it == normalize_name(asked or "grade")]
+        return self.table.only_column(found, asked or "Grade", [self.table.titles.index("grade")])
 
     def maximum(self, row: Row, column: int) -> float:
-        return self.sheet.maximum(self.sheet.cell(row, "maximum grade"), POINTS, "the column Maximum grade")
+        return self.table.maximum(self.table.cell(row, "maximum grade"), POINTS, "the column Maximum grade")
 
     @cached_property
     def teams(self) -> Mapping[str, dict[str, list[int]]]:
         """Each team's rows, under the letters of its name: a folder's name has lost some punctuation."""
         teams: dict[str, dict[str, list[int]]] = defaultdict(dict)
         for at in self.ids:
-            if team := self.sheet.cell(self.sheet.rows[at], "group"):
-                teams[letters(team)].setdefault(team, []).append(at)
+            if team := self.table.cell(self.table.rows[at], "group"):
+                teams[name_letters(team)].setdefault(team, []).append(at)
         return dict(teams)
 
     def rows_of_download(self, lms_id: str, name: str, hand_ins: Iterable[Sequence[str]]) -> list[int]:
         """A folder's number is a team's or a participant's, and the two overlap, so its name decides."""
-        own = [at for at in self.index["id", lms_id] if self.may_be(name, self.sheet.rows[at])]
+        own = [at for at in self.index["id", lms_id] if self.folder_matches(name, self.table.rows[at])]
         own = own if len(own) == 1 else []
-        if not (alike := self.teams.get(letters(name))):
+        if not (alike := self.teams.get(name_letters(name))):
             return own
         team = next(iter(alike.values())) if len(alike) == 1 else alike.get(name, [])
-        is_also_a_person = any(letters(self.name(self.sheet.rows[at])) == letters(name) for at in own)
+        is_also_a_person = any(
+            name_letters(self.name(self.table.rows[at])) == name_letters(name) for at in own
+        )
         return [] if is_also_a_person and own != team else team
 
-    def may_be(self, name: str, row: Row) -> bool:
+    def folder_matches(self, name: str, row: Row) -> bool:
         """Whether a folder of this name can be this participant's own."""
-        folder, person = plain_words(name), plain_words(self.name(row))
-        if folded(HIDDEN_NAME) in folder:  # blind marking
+        folder, person = ascii_words(name), ascii_words(self.name(row))
+        if normalize_name(HIDDEN_NAME) in folder:  # blind marking
             return True
         if self.teams:  # older Moodles give each member a folder, called TEAM-PERSON
-            return bool(self.name(row)) and letters(self.name(row)) in letters(name)
-        return not folder or not person or folded(HIDDEN_NAME) in person or bool(folder & person)
+            return bool(self.name(row)) and name_letters(self.name(row)) in name_letters(name)
+        return not folder or not person or normalize_name(HIDDEN_NAME) in person or bool(folder & person)
 
-    def status(self, places: Sequence[int]) -> Status | None:
+    def status(self, places: Sequence[int]) -> MoodleStatus | None:
         """What the worksheet says of one hand-in. Of a team's rows, the one with the longest extension."""
         cells = (
-            (self.sheet.cell(row, "status"), self.sheet.cell(row, "last modified (submission)"))
-            for row in (self.sheet.rows[at] for at in places)
+            (self.table.cell(row, "status"), self.table.cell(row, "last modified (submission)"))
+            for row in (self.table.rows[at] for at in places)
         )
-        found = [read_status(*it) for it in dict.fromkeys(cells) if it[0] or clock_time(it[1])]
+        found = [read_status(*it) for it in dict.fromkeys(cells) if it[0] or parse_local_time(it[1])]
         return max(found, key=lambda it: (it.state != "absent", it.extension or datetime.min), default=None)
 
-    def why_fixed(self, row: Row, column: int) -> str:
-        return "Locked in Moodle" if folded(self.sheet.cell(row, "grade can be changed")) == "no" else ""
+    def why_locked(self, row: Row, column: int) -> str:
+        return (
+            "Locked in Moodle" if normalize_name(self.table.cell(row, "grade can be changed")) == "no" else ""
+        )
 
     def write(self, row: Row, column: int, grade: float) -> str:
         maximum = self.maximum(row, column) or grade
-        row[column] = number(min(round(grade, 2), maximum), 5)
+        row[column] = format_number(min(round(grade, 2), maximum), 5)
         return "Cut to the maximum, above which Moodle takes no grade" if grade > maximum + 0.005 else ""
 
     def as_bytes(self) -> bytes:
         """Moodle splits at commas unless told otherwise, and in English reads 8,46 as 8."""
-        numbers = [at for at, it in enumerate(self.sheet.titles) if it in ("grade", "maximum grade")]
-        for row, at in product(self.sheet.rows, numbers):
+        numbers = [at for at, it in enumerate(self.table.titles) if it in ("grade", "maximum grade")]
+        for row, at in product(self.table.rows, numbers):
             row[at] = re.sub(r"^\s*(\d+),(\d+)\s*$", r"\1.\2", row[at])
-        return self.sheet.as_bytes(",")
+        return self.table.as_bytes(",")

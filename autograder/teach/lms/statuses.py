@@ -17,7 +17,7 @@ MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 FURTHEST_EAST, FURTHEST_WEST = 14 * HOUR, -12 * HOUR
 
 
-class Status(StrictModel):
+class MoodleStatus(StrictModel):
     """One row of a worksheet. Its times are on the clock of whoever downloaded it, in a zone not given."""
 
     state: State = "submitted"
@@ -58,7 +58,7 @@ def clock_zone(deadline: datetime | None, zone: tzinfo | None) -> tzinfo:
     return zone or (deadline and deadline.tzinfo) or UTC
 
 
-Statuses = dict[str, dict[str, Status]]
+Statuses = dict[str, dict[str, MoodleStatus]]
 """By student, and then by the hand-in's folder in originals/."""
 STATUSES = TypeAdapter(Statuses)
 
@@ -81,7 +81,9 @@ def save_statuses(assignment: Assignment, statuses: Statuses) -> None:
     write_atomically(statuses_file(assignment), STATUSES.dump_json(statuses, indent=1, exclude_defaults=True))
 
 
-def with_status(known: Mapping[str, Status], newest: str, status: Status) -> dict[str, Status]:
+def with_status(
+    known: Mapping[str, MoodleStatus], newest: str, status: MoodleStatus
+) -> dict[str, MoodleStatus]:
     """One student's statuses, with a row about their newest hand-in. An older worksheet undoes nothing."""
     times = {folder: it.modified for folder, it in known.items() if it.modified}
     if status.modified:

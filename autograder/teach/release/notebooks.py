@@ -16,7 +16,7 @@ from autograder.common.errors import CourseError
 from autograder.common.files import write_atomically
 from autograder.course import Lesson
 from autograder.reading.answers import PRELUDE
-from autograder.reading.build_stamp import Notebook, stamp
+from autograder.reading.build_stamp import Notebook, read_stamp
 from autograder.reading.cells import parse_notebook
 from autograder.reading.written_answers import tag_of
 from autograder.teach.classroom import Assignment, grade_id
@@ -25,7 +25,7 @@ from autograder.teach.digests import digest
 END = "end_of_the_solution"
 
 
-def marked_cell(library: Library, name: str) -> str:
+def solution_cell(library: Library, name: str) -> str:
     """The reference, such that nbgrader's clearing leaves the blank: its helpers move between the markers."""
     shown = blank_cell(library, name) + PRELUDE
     hidden = [
@@ -51,7 +51,7 @@ def source_notebook(assignment: Assignment, lesson: Lesson, terms: str) -> Noteb
     notebook = build_notebook(
         assignment.course,
         lesson,
-        lambda library, name: (solved_cell if name in given else marked_cell)(library, name),
+        lambda library, name: (solved_cell if name in given else solution_cell)(library, name),
         self_study=False,
     )
     library, cells = Library(assignment.course), []
@@ -76,8 +76,8 @@ def refresh_source(assignment: Assignment, lesson: Lesson, terms: str) -> tuple[
     remark = ""
     if path.exists():
         found = parse_notebook(path.read_bytes(), str(path))
-        built_as = stamp(found).get("text")
-        if built_as == stamp(fresh)["text"]:
+        built_as = read_stamp(found).get("text")
+        if built_as == read_stamp(fresh)["text"]:
             return found, ""
         if built_as != cells_digest(found):
             backup = assignment.root / "backups" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{lesson.filename}"

@@ -8,17 +8,17 @@ from autograder.common.files import write_atomically
 from autograder.common.wording import counted
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.originals import file_names
-from autograder.teach.collect.records import Record, load_record, students
+from autograder.teach.collect.records import Record, list_students, load_record
 from autograder.teach.gradebook.totals import StudentGrade, class_grades, grade_warnings
-from autograder.teach.lms.canvas import ANONYMOUS, Gradebook
-from autograder.teach.lms.gradesheet import GradeSheet, uncontested
-from autograder.teach.lms.moodle import Worksheet
-from autograder.teach.lms.sheet import BOM, as_text, csv_text, number, read_sheet
+from autograder.teach.lms.canvas import ANONYMOUS, CanvasGradebook
+from autograder.teach.lms.csv_table import BOM, csv_text, escape_formula, format_number, read_table
+from autograder.teach.lms.gradesheet import GradeSheet, drop_shared_rows
+from autograder.teach.lms.moodle import MoodleWorksheet
 from autograder.teach.lms.statuses import load_statuses, save_statuses, with_status
 
 HEADER = ("student", "name", "status", "total", "max_points")
 DETAILS = ("before_penalty", "late_penalty", "days_late", "unmarked", "handed_in")
-REVEAL = (
+ANONYMOUS_ADVICE = (
     "Canvas imports no grades while students are anonymous. Once it shows their names, download the "
     "submissions again and collect them: every mark stays with its work."
 )
@@ -34,17 +34,17 @@ def plain_row(assignment: Assignment, student_grade: StudentGrade) -> list[str]:
         for name in assignment.points
     ]
     return [
-        *map(as_text, [record.student, record.name, status]),
-        *map(number, figures),
+        *map(escape_formula, [record.student, record.name, status]),
+        *map(format_number, figures),
         record.time.isoformat() if record.time else "",
-        *map(number, parts),
-        as_text(" ".join([*total.attention, *total.notes])),
+        *map(format_number, parts),
+        escape_formula(" ".join([*total.attention, *total.notes])),
     ]
 
 
 def open_grade_sheet(path: Path) -> GradeSheet:
-    for kind in (Gradebook, Worksheet):
-        if sheet := read_sheet(path, kind.headings):
+    for kind in (CanvasGradebook, MoodleWorksheet):
+        if sheet := read_table(path, kind.headings):
             return kind(sheet)
     raise CourseError(
         f"{path} is neither a Canvas gradebook (with the columns Student and ID) nor a Moodle worksheet "
@@ -52,7 +52,7 @@ def open_grade_sheet(path: Path) -> GradeSheet:
     )
 
 
-def match(assignment: Assignment, sheet: GradeSheet, records: Sequence[Record]) -> dict[str, list[int]]:
+def match_rows(assignment: Assignment, sheet: GradeSheet, records: Sequence[Record]) -> dict[str, list[int]]:
     """The rows of each student or team whose rows are certain."""
     rows = {}
     for record in records:
@@ -62,18 +62,21 @@ def match(assignment: Assignment, sheet: GradeSheet, records: Sequence[Record]) 
             rows[record.student] = sheet.rows_of_download(lms_id, name, hand_ins)
         elif not lms:
             rows[record.student] = sheet.rows_of_folder(name)
-    rows = uncontested(rows)
+    rows = drop_shared_rows(rows)
     if records and not rows:
         advice = "Is it the sheet of this class and, for Moodle, of this assignment?"
-        advice = REVEAL if records[0].lms.startswith(ANONYMOUS) else advice
+        advice = ANONYMOUS_ADVICE if records[0].lms.startswith(ANONYMOUS) else advice
         raise CourseError(
-            f"No student in {sheet.sheet.path} matches a hand-in, such as {records[0].student}. {advice}"
+            f"No student in {sheet.table.path} matches a hand-in, such as {records[0].student}. {advice}"
         )
     return rows
 
 
-def keep_statuses(
-    assignment: Assignment, sheet: Worksheet, records: Sequence[Record], rows: Mapping[str, Sequence[int]]
+def store_moodle_statuses(
+    assignment: Assignment,
+    sheet: MoodleWorksheet,
+    records: Sequence[Record],
+    rows: Mapping[str, Sequence[int]],
 ) -> None:
     """Stores what the worksheet says of drafts, times and extensions, for every later total."""
     statuses = load_statuses(assignment)
@@ -98,10 +101,10 @@ def export(
     target = out or folder / (f"{assignment.name}-{sheet.lms}.csv" if sheet else f"{assignment.name}.csv")
     if target.suffix.lower() != ".csv" or sheet_path and target.resolve() == sheet_path.resolve():
         raise CourseError(f"The export would be written to {target}. Name another .csv file with --out.")
-    records = [load_record(assignment, it) for it in students(assignment) if sheet]
-    rows = match(assignment, sheet, records) if sheet else {}
-    if isinstance(sheet, Worksheet):
-        keep_statuses(assignment, sheet, records, rows)
+    records = [load_record(assignment, it) for it in list_students(assignment) if sheet]
+    rows = match_rows(assignment, sheet, records) if sheet else {}
+    if isinstance(sheet, MoodleWorksheet):
+        store_moodle_statuses(assignment, sheet, records, rows)
     totals, lines = [], {}
     for student_grade in class_grades(assignment):
         totals.append(student_grade.total)
@@ -130,6 +133,6 @@ def export(
         write_plain(leftover, unmatched)
         yield f"No single row of the sheet matches {', '.join(unmatched)}. Their marks are in {leftover}."
         if any(it.lms.startswith(ANONYMOUS) for it in records):
-            yield REVEAL
+            yield ANONYMOUS_ADVICE
     yield from said
     yield f"Import {target} into {sheet.lms.title()}."

@@ -34,7 +34,7 @@ BRACKETS = {
 }
 
 
-def drawing(latex: str) -> str:
+def latex_svg(latex: str) -> str:
     from matplotlib.textpath import TextPath  # which takes a while, and most answers have no formula
 
     source = " ".join(latex.split())
@@ -63,13 +63,15 @@ def drawing(latex: str) -> str:
     )
 
 
-def grid(environment: str, body: str) -> str:
+def grid_html(environment: str, body: str) -> str:
     """A matrix, or lines of equations."""
     rows = [row.split("&") for row in body.split("\\\\") if row.strip()]
     columns = max(map(len, rows))
     if columns > MOST_COLUMNS:
         raise ValueError("too wide")
-    cells = "".join(f"<span>{pieces(it)}</span>" for row in rows for it in row + [""] * (columns - len(row)))
+    cells = "".join(
+        f"<span>{latex_html(it)}</span>" for row in rows for it in row + [""] * (columns - len(row))
+    )
     style = (
         f"display:inline-grid;grid-template-columns:repeat({columns},auto);gap:.2em .6em;padding:.2em .4em;"
         f"margin:0 .3em;align-items:baseline;vertical-align:middle;{BRACKETS.get(environment, '')}"
@@ -77,15 +79,19 @@ def grid(environment: str, body: str) -> str:
     return f'<span style="{style}">{cells}</span>'
 
 
-def pieces(latex: str) -> str:
+def latex_html(latex: str) -> str:
     if found := ENVIRONMENT.search(latex):
-        return pieces(latex[: found.start()]) + grid(found[1], found[2]) + pieces(latex[found.end() :])
-    return grid("", latex) if "\\\\" in latex else drawing(latex)
+        return (
+            latex_html(latex[: found.start()])
+            + grid_html(found[1], found[2])
+            + latex_html(latex[found.end() :])
+        )
+    return grid_html("", latex) if "\\\\" in latex else latex_svg(latex)
 
 
 @lru_cache(maxsize=4096)
-def formula(latex: str) -> str:
+def formula_html(latex: str) -> str:
     if len(latex) <= MOST_CHARACTERS:
         with suppress(Exception):  # matplotlib fails in many ways on what is not LaTeX
-            return pieces(latex)
+            return latex_html(latex)
     return f"<code>{escape(latex)}</code>"

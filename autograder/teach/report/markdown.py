@@ -7,7 +7,7 @@ import mistune
 from markupsafe import Markup, escape
 
 from autograder.showing.text import printable
-from autograder.teach.report.formulas import formula
+from autograder.teach.report.formulas import formula_html
 from autograder.teach.report.pictures import LEFT_OUT, PICTURE
 
 MOST_LATEX = 4000
@@ -29,7 +29,7 @@ class Renderer(mistune.HTMLRenderer):
 
     def inline_math(self, text: str) -> str:
         self.latex += len(text) + 5
-        return formula(text) if self.latex <= MOST_LATEX else f"<code>{escape(text)}</code>"
+        return formula_html(text) if self.latex <= MOST_LATEX else f"<code>{escape(text)}</code>"
 
     def block_math(self, text: str) -> str:
         return f'<span style="display:block;margin:.6em 0;overflow-x:auto">{self.inline_math(text)}</span>'

@@ -10,11 +10,13 @@ from jupyter_server.base.handlers import JupyterHandler
 from tornado.web import authenticated
 
 
-class Landing(JupyterHandler):
+class ExerciseRedirect(JupyterHandler):
     @authenticated
     def get(self, notebook: str, name: str) -> None:
         self.redirect(f"{self.base_url}lab/tree/{quote(notebook)}#cell-id=statement-{name}")
 
 
 def _load_jupyter_server_extension(server: Any) -> None:
-    server.web_app.add_handlers(".*", [(rf"{server.base_url}exercise/([^/]+\.ipynb)/(\w+)", Landing)])
+    server.web_app.add_handlers(
+        ".*", [(rf"{server.base_url}exercise/([^/]+\.ipynb)/(\w+)", ExerciseRedirect)]
+    )

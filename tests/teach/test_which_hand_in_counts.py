@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 import pytest
 
 from autograder.teach.classroom import open_classroom
-from autograder.teach.collect.own_files import own_files
-from autograder.teach.collect.records import inputs_of, load_record
-from autograder.teach.collect.submitted import settle
+from autograder.teach.collect.own_files import embedded_files
+from autograder.teach.collect.records import grading_inputs_digest, load_record
+from autograder.teach.collect.submitted import sync_submitted
 from autograder.teach.collect.timeline import AFTER_CLOSE
 from autograder.teach.deadlines import load_deadlines
 from tests.support import lesson_notebook
@@ -29,7 +29,7 @@ from tests.teach.classes import (
     write,
     zip_of,
 )
-from tests.teach.test_cycle import KEPT
+from tests.teach.test_whole_cycle import KEPT
 
 TERMS = {"deadline": "2020-03-01 12:00 UTC", "late": {"percent_per_day": 10, "days": 3}}
 FIRST = "01_tensor_shapes"
@@ -39,7 +39,7 @@ CUT_SHORT = '{"cells": [{"so'
 
 def record(room, student="ann"):
     assignment = open_classroom(room).assignment("head")
-    return settle(assignment, load_record(assignment, student), load_deadlines(assignment))
+    return sync_submitted(assignment, load_record(assignment, student), load_deadlines(assignment))
 
 
 def counting(room, student="ann", name=FILE):
@@ -48,7 +48,7 @@ def counting(room, student="ann", name=FILE):
 
 
 def helpers(room, student="ann"):
-    return own_files(json.loads(counting(room, student)))
+    return embedded_files(json.loads(counting(room, student)))
 
 
 def drop(room, files, student="ann"):
@@ -219,7 +219,8 @@ def test_accepting_one_student_changes_only_their_inputs(graded):
     def inputs(**settings):
         configure(graded, **settings)
         return [
-            inputs_of(open_classroom(graded).assignment("head"), record(graded, it)) for it in ("ann", "bo")
+            grading_inputs_digest(open_classroom(graded).assignment("head"), record(graded, it))
+            for it in ("ann", "bo")
         ]
 
     (ann, bo), (accepted, same) = inputs(), inputs(accept="ann")

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from autograder.common.terminal import command_line
-from autograder.student.commands import add_up
+from autograder.student.commands import load_progress
 from tests.kernel import Kernel
 from tests.support import gptcourse, save_lesson
 
@@ -31,7 +31,7 @@ def test_the_advice_of_check_hint_and_export(tmp_path):
     hint = re.search("Next: (.*)", said)[1]
     pasted(hint), pasted(hint)
     assert "def attention_scores" in pasted(pasted(hint).splitlines()[-1].strip("`"))
-    message = add_up(folder).verdicts["attention"].cause
+    message = load_progress(folder).verdicts["attention"].cause
     pasted(re.search("`([^`]* reset [^`]*)`", message)[1])
     assert "def attention(" in path.read_text("utf-8") and "q @ k.mT" in path.read_text("utf-8")
     run = re.search("Try: (.*)", gptcourse("export", cwd=folder).stdout)[1]

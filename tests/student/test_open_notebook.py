@@ -10,8 +10,8 @@ import pytest
 
 import autograder.student
 from autograder.edition import open_edition
-from autograder.student.check_targets import expand
-from autograder.student.commands import add_up
+from autograder.student.check_targets import expand_folders
+from autograder.student.commands import load_progress
 from autograder.student.saved_answers import SavedAnswers
 from tests.kernel import Kernel
 from tests.support import COURSE, lesson_notebook, save_lesson
@@ -141,7 +141,7 @@ def test_progress_agrees_with_status_about_a_broken_cell(page):
     assert "✗ attention_scores" in page.run("progress", "progress()")
     page.save()
     assert "✗ attention_scores" in page.run("progress")
-    assert "✗ attention_scores" in add_up(page.path.parent).text()
+    assert "✗ attention_scores" in load_progress(page.path.parent).text()
 
 
 def test_an_error_beside_the_answer_does_not_count_against_it(page):
@@ -223,7 +223,7 @@ def test_of_two_copies_the_fixed_one_counts_everywhere(kernel, tmp_path, fixed):
     other = Notebook(kernel, copy if fixed == original.name else original)
     other.save()  # the newer one, as it is once it has been looked at
     assert SavedAnswers(open_edition(tmp_path), tmp_path).path(COURSE.lesson("02")).name == fixed
-    assert expand([tmp_path]) == [tmp_path / fixed]
+    assert expand_folders([tmp_path]) == [tmp_path / fixed]
     other.run(ANSWER)
     other.save()
     said = other.run("progress", "progress()")

@@ -18,17 +18,17 @@ from autograder.reading.answers import Work
 from autograder.reading.cells import notebook_cells, read_notebook
 from autograder.reading.index import PRELUDE_NAMES
 from autograder.reading.statements import Statement, statements_in
-from autograder.student.kernel.cell_runs import Run, Version, meaning, run_of
+from autograder.student.kernel.cell_runs import CellRun, FileStamp, normalized_code, read_cell_run
 
 AUTOSAVE = "GPTCOURSE_AUTOSAVE_SECONDS"
 """Set for the kernels of a JupyterLab that we have started."""
-PAGE = "_gpt_course_page"
+OPEN_NOTEBOOK = "_gpt_course_page"
 SLOWEST_SAVE_SECONDS = 5
 Cells = list[dict[str, Any]]
 
 
 @lru_cache(maxsize=4)
-def cells_of(path: Path, version: Version) -> Cells:
+def read_saved_cells(path: Path, file_stamp: FileStamp) -> Cells:
     with suppress(CourseError, OSError):
         cells = read_notebook(path)[1]["cells"]
         return [
@@ -37,37 +37,37 @@ def cells_of(path: Path, version: Version) -> Cells:
     return []
 
 
-def open_file(namespace: dict[str, Any]) -> Path | None:
+def open_notebook_path(namespace: dict[str, Any]) -> Path | None:
     """The notebook, if its editor says. It may be a renamed copy, or lie outside the kernel's folder."""
     in_jupyterlab = Path(os.environ.get("JPY_SESSION_NAME", ""))
     places = [namespace.get("__vsc_ipynb_file__", ""), in_jupyterlab.name, in_jupyterlab]
     return next((Path(it).absolute() for it in places if Path(it).is_file()), None)
 
 
-def request() -> dict[str, Any]:
+def execute_request() -> dict[str, Any]:
     """The message that asked the kernel to run the present cell. Empty outside a kernel."""
     return shell().get_parent() if hasattr(shell(), "get_parent") else {}
 
 
-class Page:
+class OpenNotebook:
     def __init__(self, namespace: dict[str, Any]) -> None:
-        self.path = open_file(namespace)
+        self.path = open_notebook_path(namespace)
         self.inode = self.path.stat().st_ino if self.path else 0
-        self.runs: dict[str, Run] = {}
+        self.runs: dict[str, CellRun] = {}
         """The last run of each cell, by its id or else its source, oldest first."""
-        self.binders: dict[str, Run] = {}
+        self.binders: dict[str, CellRun] = {}
         """The run that gave each name its value."""
-        self.failures: dict[str, Run] = {}
+        self.failures: dict[str, CellRun] = {}
         """The run that has since failed to give it another."""
         self.done: set[str] = set()
         """The meaning of each statement that has ever run."""
         self.counts: set[tuple[str | None, int]] = set()
-        self.deleted: dict[str, Version] = {}
-        self.waited_for: set[Run] = set()
+        self.deleted: dict[str, FileStamp] = {}
+        self.waited_for: set[CellRun] = set()
         for source in namespace.get("In", [])[:-1]:
-            self.add(Run(None, source, self.version(), statements_in(source)))
+            self.add(CellRun(None, source, self.file_stamp(), statements_in(source)))
 
-    def version(self) -> Version:
+    def file_stamp(self) -> FileStamp:
         with suppress(OSError):
             if self.path and self.inode and not self.path.exists():  # renamed, which no kernel is told
                 others = self.path.parent.glob("*.ipynb")
@@ -78,13 +78,13 @@ class Page:
                 return stat.st_mtime_ns, stat.st_size, stat.st_ino
         return None
 
-    def add(self, run: Run) -> None:
+    def add(self, run: CellRun) -> None:
         key = run.id or run.source
         before = self.runs.pop(key, None)
         self.runs[key] = run
         self.counts.add((run.id, run.count))
         self.deleted.pop(key, None)
-        self.done.update(map(meaning, run.done))
+        self.done.update(map(normalized_code, run.done))
         mine = {name for name, it in self.failures.items() if it is before}
         for name in mine:
             del self.failures[name]
@@ -99,28 +99,30 @@ class Page:
         self.failures |= dict.fromkeys(run.skipped, run)
 
     def saved(self) -> Cells:
-        version = self.version()
-        return cells_of(self.path, version) if self.path and version else []
+        file_stamp = self.file_stamp()
+        return read_saved_cells(self.path, file_stamp) if self.path and file_stamp else []
 
-    def unsaved(self) -> list[Run]:
+    def unsaved(self) -> list[CellRun]:
         """The cells that have run since the last save, or while it was on its way."""
-        version, saved = self.version(), self.saved()
-        if not version or not saved:
+        file_stamp, saved = self.file_stamp(), self.saved()
+        if not file_stamp or not saved:
             return list(self.runs.values())
         counts = ((it["id"], it["execution_count"]) for it in saved if isinstance(it["execution_count"], int))
         latest = max((count for id, count in counts if (id, count) in self.counts), default=math.inf)
-        begun = version[0] / 1e9 - SLOWEST_SAVE_SECONDS
+        begun = file_stamp[0] / 1e9 - SLOWEST_SAVE_SECONDS
         return [
-            it for it in self.runs.values() if it.saved == version or it.count > latest and it.ended > begun
+            it
+            for it in self.runs.values()
+            if it.saved == file_stamp or it.count > latest and it.ended > begun
         ]
 
     def cells(self) -> Cells:
         """The saved cells, with what has happened since. Those whose place is unknown come last."""
-        version, saved = self.version(), self.saved()
+        file_stamp, saved = self.file_stamp(), self.saved()
         cells = {str(it["id"] or number): it for number, it in enumerate(saved)}
         for run in self.unsaved():
             cells[run.id or run.source] = {"id": run.id, "cell_type": "code", "source": run.source}
-        gone = {id for id, at in self.deleted.items() if at == version or not saved}
+        gone = {id for id, at in self.deleted.items() if at == file_stamp or not saved}
         return [cell for id, cell in cells.items() if id not in gone]
 
     def statements(self, name: str) -> list[Statement]:
@@ -135,7 +137,7 @@ class Page:
             found += sorted(used - {*found, *exercises, *PRELUDE_NAMES})
         return found
 
-    def failure(self, name: str, is_helper: bool) -> Run | None:
+    def failure(self, name: str, is_helper: bool) -> CellRun | None:
         """The cell that failed to define a name, unless it has been deleted or put back as it was."""
         run, binder = self.failures.get(name), self.binders.get(name)
         if not run or is_helper and binder and self.are_two_cells(binder, run):
@@ -145,7 +147,7 @@ class Page:
         edited = [it["source"] for it in self.code() if run.id and it["id"] == run.id]
         return run if any(it.strip() not in ("", binder and binder.source.strip()) for it in edited) else None
 
-    def are_two_cells(self, first: Run, second: Run) -> bool:
+    def are_two_cells(self, first: CellRun, second: CellRun) -> bool:
         """Whether both are on the page, rather than one being the other as it was later edited."""
         if first.id:
             return first.id != second.id and self.holds(first)
@@ -154,7 +156,7 @@ class Page:
     def code(self) -> Cells:
         return [it for it in self.cells() if it["cell_type"] == "code"]
 
-    def holds(self, run: Run) -> bool:
+    def holds(self, run: CellRun) -> bool:
         return any(it["source"].strip() == run.source.strip() for it in self.code())
 
     def has_lost(self, name: str) -> bool:
@@ -169,28 +171,30 @@ class Page:
             self.wait_for_save(self.deleted[binder.id])  # no kernel is told of an Undo, or of a paste
         return not Work(notebook_cells({"cells": self.cells()})).bindings.get(name)
 
-    def wait_for_save(self, version: Version) -> None:
+    def wait_for_save(self, file_stamp: FileStamp) -> None:
         end = time.monotonic() + 1.3 * float(os.environ.get(AUTOSAVE, 0))
         with working("Waiting for JupyterLab to save"):
-            while self.version() == version and time.monotonic() < end:
+            while self.file_stamp() == file_stamp and time.monotonic() < end:
                 time.sleep(0.05)
 
 
-def page_of(namespace: dict[str, Any]) -> Page:
+def track_notebook(namespace: dict[str, Any]) -> OpenNotebook:
     """The page of this namespace, which is kept up to date from now on."""
-    if PAGE not in namespace:
-        namespace[PAGE] = Page(namespace)
+    if OPEN_NOTEBOOK not in namespace:
+        namespace[OPEN_NOTEBOOK] = OpenNotebook(namespace)
     if shell() and after_cell not in shell().events.callbacks["post_run_cell"]:
         shell().events.register("pre_run_cell", before_cell)
         shell().events.register("post_run_cell", after_cell)
-    return namespace[PAGE]
+    return namespace[OPEN_NOTEBOOK]
 
 
 def before_cell(info: object) -> None:
-    if page := shell().user_ns.get(PAGE):
-        page.deleted |= dict.fromkeys(request().get("metadata", {}).get("deletedCells", ()), page.version())
+    if notebook := shell().user_ns.get(OPEN_NOTEBOOK):
+        notebook.deleted |= dict.fromkeys(
+            execute_request().get("metadata", {}).get("deletedCells", ()), notebook.file_stamp()
+        )
 
 
 def after_cell(result: Any) -> None:
-    if result is not None and (page := shell().user_ns.get(PAGE)):
-        page.add(run_of(result, shell().user_ns, page.version()))
+    if result is not None and (notebook := shell().user_ns.get(OPEN_NOTEBOOK)):
+        notebook.add(read_cell_run(result, shell().user_ns, notebook.file_stamp()))

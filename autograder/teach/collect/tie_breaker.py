@@ -11,10 +11,10 @@ from autograder.judging.grader import Grader
 from autograder.running.pool import Pool
 from autograder.student.copies import answers_in
 from autograder.student.find_lessons import Candidate
-from autograder.teach.grade.exercises import work_in
+from autograder.teach.grade.exercises import notebook_work
 
 
-class Judge:
+class TieBreaker:
     """Runs copies, confined, on the public cases. One serves a whole command: a pool is slow to start."""
 
     def __init__(self, course: Course) -> None:
@@ -34,7 +34,7 @@ class Judge:
     def points(self, copy: Candidate) -> float:
         if not (pool := self.pool):
             return 0
-        own = answers_in(self.course, copy.lesson, work_in(copy.notebook, copy.lesson.filename))
+        own = answers_in(self.course, copy.lesson, notebook_work(copy.notebook, copy.lesson.filename))
         mark = tuple(it.digest for answers in own.values() for it in answers)
         if mark not in self.earned:
             grader = Grader(

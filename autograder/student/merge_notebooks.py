@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from autograder.reading.build_stamp import Notebook, fingerprint, stamp
+from autograder.reading.build_stamp import Notebook, fingerprint, read_stamp
 from autograder.reading.cells import FENCED
 from autograder.reading.statements import statements_in
-from autograder.student.kernel.cell_runs import names_in
+from autograder.student.kernel.cell_runs import defined_names
 
-Cell = dict[str, Any]
-HEADING = "### Exercise: "
+CellJson = dict[str, Any]
+EXERCISE_HEADING = "### Exercise: "
 STATEMENT = re.compile(r"^### (Exercise: |Question$)", re.MULTILINE)
 
 
@@ -28,21 +28,23 @@ def compiles(source: str) -> bool:
     return True
 
 
-def unmerged(cell: Cell, missing: Sequence[Cell]) -> Iterator[Cell]:
+def split_merged_cell(cell: CellJson, missing: Sequence[CellJson]) -> Iterator[CellJson]:
     """A cell in pieces, if the lesson's `missing` cells have been merged into it."""
     source = cell["source"]
     for given in missing:
         if found := re.search(rf"(\A|\n\n){re.escape(given['source'].strip())}(\n\n|\s*\Z)", source):
-            yield from unmerged(cell | {"source": source[: found.start()].rstrip("\n")}, missing)
+            yield from split_merged_cell(cell | {"source": source[: found.start()].rstrip("\n")}, missing)
             yield given
             below = {"source": source[found.end() :].lstrip("\n"), "id": given["id"]}
-            yield from unmerged(cell | below, missing)
+            yield from split_merged_cell(cell | below, missing)
             return
-    if source.startswith(HEADING):  # a statement that has since been reworded, by us or by the student
+    if source.startswith(
+        EXERCISE_HEADING
+    ):  # a statement that has since been reworded, by us or by the student
         name = source.split("`")[1] if "`" in source else ""
         for start in (it.end() for it in re.finditer(r"\n\n+(?=\S)", source)):
             rest = source[start:]
-            if name in names_in(rest) and (statements_in(rest) or rest.startswith(("def ", "class "))):
+            if name in defined_names(rest) and (statements_in(rest) or rest.startswith(("def ", "class "))):
                 yield cell | {"source": source[:start].rstrip(), "cell_type": "markdown"}
                 yield cell | {"source": rest, "cell_type": "code"}
                 return
@@ -50,7 +52,7 @@ def unmerged(cell: Cell, missing: Sequence[Cell]) -> Iterator[Cell]:
         yield cell
 
 
-def rejoined(cells: Sequence[Cell], exercises: set[str], built: set[str]) -> Iterator[Cell]:
+def join_split_cells(cells: Sequence[CellJson], exercises: set[str], built: set[str]) -> Iterator[CellJson]:
     """The cells, with each answer that was split in the middle of its code whole again."""
     at = 0
     while at < len(cells):
@@ -62,16 +64,16 @@ def rejoined(cells: Sequence[Cell], exercises: set[str], built: set[str]) -> Ite
                 break
             ways = [source + glue + part["source"] for glue in ("\n", "")]
             source = next(filter(compiles, ways[:: -1 if source.endswith(" ") else 1]), ways[0])
-            if compiles(source) and names_in(source) & exercises:
+            if compiles(source) and defined_names(source) & exercises:
                 cell, count = cell | {"source": source}, more
         yield cell
         at += count
 
 
-def owners(cells: Sequence[Cell], fresh: dict[str, Cell]) -> dict[int, str]:
+def match_cells(cells: Sequence[CellJson], fresh: dict[str, CellJson]) -> dict[int, str]:
     """By their places among `cells`, those that take the place of a fresh cell, with its id."""
 
-    def code(cell: Cell) -> str:
+    def code(cell: CellJson) -> str:
         return "\n".join(FENCED.findall(cell["source"])) or cell["source"]
 
     found: dict[int, str] = {}
@@ -80,7 +82,7 @@ def owners(cells: Sequence[Cell], fresh: dict[str, Cell]) -> dict[int, str]:
         free = [at for at in range(len(cells)) if at not in found]
         same = [at for at in free if cells[at].get("id") == id]
         if kind == "answer":
-            fits = [at for at in [*same, *free] if name in names_in(cells[at]["source"])]
+            fits = [at for at in [*same, *free] if name in defined_names(cells[at]["source"])]
             fits = [at for at in fits if cells[at]["source"] == code(cells[at])]  # notes may quote code
             fits.sort(key=lambda at: (at not in same, cells[at]["cell_type"] != "code"))
         elif kind == "written":  # a merged one has its statement's id
@@ -92,25 +94,29 @@ def owners(cells: Sequence[Cell], fresh: dict[str, Cell]) -> dict[int, str]:
     return found
 
 
-def merged(old: Notebook, new: Notebook) -> Notebook:
+def merge_notebooks(old: Notebook, new: Notebook) -> Notebook:
     """The new lesson, with all that the student wrote or changed in its old place.
 
     An exercise whose cell no longer defines it gets its blank back.
     """
-    built = {*str(stamp(old).get("built", "")).split(), *stamp(new)["built"].split()}
+    built = {*str(read_stamp(old).get("built", "")).split(), *read_stamp(new)["built"].split()}
     cells = {cell["id"]: cell for cell in new["cells"]}
     by_source = {fingerprint(cell["source"]): id for id, cell in cells.items() if "written-" not in id}
     present = {fingerprint(cell["source"]) for cell in old["cells"]}
     # A blank is not among them: an answer that is under way may still begin with all of it.
-    missing = [cells[id] for mark, id in by_source.items() if mark not in present and "answer-" not in id]
+    missing = [cells[id] for digest, id in by_source.items() if digest not in present and "answer-" not in id]
     exercises = {id.removeprefix("answer-") for id in cells if id.startswith("answer-")}
-    pieces: list[Cell] = []
+    pieces: list[CellJson] = []
     for cell in (it for it in old["cells"] if it["source"].strip()):
-        is_task = STATEMENT.search(cell["source"]) or names_in(cell["source"]) & exercises
-        pieces += unmerged(cell, missing) if is_task and fingerprint(cell["source"]) not in built else [cell]
-    pieces = list(rejoined([{"cell_type": "code"} | it for it in pieces], exercises, built))
+        is_task = STATEMENT.search(cell["source"]) or defined_names(cell["source"]) & exercises
+        pieces += (
+            split_merged_cell(cell, missing)
+            if is_task and fingerprint(cell["source"]) not in built
+            else [cell]
+        )
+    pieces = list(join_split_cells([{"cell_type": "code"} | it for it in pieces], exercises, built))
     own = [at for at, cell in enumerate(pieces) if fingerprint(cell["source"]) not in built]
-    slots = {own[at]: id for at, id in owners([pieces[at] for at in own], cells).items()}
+    slots = {own[at]: id for at, id in match_cells([pieces[at] for at in own], cells).items()}
     after = defaultdict(list)
     previous = next(iter(cells))
     for at, cell in enumerate(pieces):
@@ -127,9 +133,9 @@ def merged(old: Notebook, new: Notebook) -> Notebook:
     return new | {"cells": [it for id, cell in cells.items() for it in (cell, *after[id])]}
 
 
-def own_cell(cell: Cell) -> Cell:
+def own_cell(cell: CellJson) -> CellJson:
     """With a new id, no marks of nbgrader's, and the fields that its type must have."""
-    fields: Cell = {"execution_count": None, "outputs": []} if cell["cell_type"] == "code" else {}
+    fields: CellJson = {"execution_count": None, "outputs": []} if cell["cell_type"] == "code" else {}
     kept = ["cell_type", "source", *(fields or ["attachments"])]
     return (
         fields

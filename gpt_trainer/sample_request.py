@@ -9,7 +9,7 @@ _GREEDY_BELOW = 1e-6  # dividing logits by less changes no choice, and can overf
 
 
 @dataclass(frozen=True)
-class Request:
+class SampleRequest:
     prompt: str
     tokens: int
     temperature: float = 1.0

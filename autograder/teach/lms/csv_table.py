@@ -13,7 +13,7 @@ from pathlib import Path
 from autograder.common.errors import CourseError
 from autograder.common.tables import find_header
 from autograder.course import suggest
-from autograder.teach.names import folded
+from autograder.teach.names import normalize_name
 
 MAX_SHEET_BYTES = 50_000_000
 ACCOUNTS = ("sis login id", "sis user id", "integration id", "email address", "id number", "username")
@@ -22,12 +22,12 @@ BOM = "\ufeff"
 Row = list[str]
 
 
-def as_text(cell: str) -> str:
+def escape_formula(cell: str) -> str:
     """The cell in a form that a spreadsheet does not run as a formula."""
     return f"'{cell}" if re.match(r"\s*[=+@-].|[\t\r]", cell, re.DOTALL) else cell
 
 
-def number(value: float | None, decimals: int = 2) -> str:
+def format_number(value: float | None, decimals: int = 2) -> str:
     return "" if value is None else f"{value:.{decimals}f}".rstrip("0").rstrip(".")
 
 
@@ -38,7 +38,7 @@ def csv_text(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class CsvTable:
     path: Path
     header: Row
     rows: list[Row]
@@ -47,7 +47,7 @@ class Sheet:
 
     @cached_property
     def titles(self) -> list[str]:
-        return [folded(it) for it in self.header]
+        return [normalize_name(it) for it in self.header]
 
     def cell(self, row: Row, title: str) -> str:
         return row[self.titles.index(title)].strip() if title in self.titles else ""
@@ -64,7 +64,7 @@ class Sheet:
 
     def accounts(self, row: Row) -> set[str]:
         """The logins, addresses and student numbers that a folder might be named after."""
-        accounts = {folded(self.cell(row, title)) for title in ACCOUNTS}
+        accounts = {normalize_name(self.cell(row, title)) for title in ACCOUNTS}
         return (accounts | {it.partition("@")[0] for it in accounts}) - {""}
 
     def only_column(self, found: Sequence[int], wanted: str, offered: Sequence[int]) -> int:
@@ -89,7 +89,7 @@ class Sheet:
     def as_bytes(self, delimiter: str) -> bytes:
         """The sheet in UTF-8, which is what both LMSs import."""
         typed = [it in TYPED_BY_STUDENTS for it in self.titles]
-        rows = [[as_text(it) if risky else it for it, risky in zip(row, typed)] for row in self.rows]
+        rows = [[escape_formula(it) if risky else it for it, risky in zip(row, typed)] for row in self.rows]
         return (BOM * self.has_bom + csv_text([self.header, *rows], delimiter)).encode()
 
 
@@ -108,7 +108,7 @@ def read_text(path: Path) -> str:
     return text
 
 
-def read_sheet(path: Path, headings: Collection[set[str]]) -> Sheet | None:
+def read_table(path: Path, headings: Collection[set[str]]) -> CsvTable | None:
     """The sheet under the first row that has one of these sets of titles.
 
     Titles above that row, empty rows and empty last columns are left out, since no LMS imports them.
@@ -116,11 +116,11 @@ def read_sheet(path: Path, headings: Collection[set[str]]) -> Sheet | None:
     text = read_text(path)
     csv.field_size_limit(MAX_SHEET_BYTES)
     body = text.removeprefix(BOM)
-    found = find_header(body, lambda cells: any(it <= set(map(folded, cells)) for it in headings))
+    found = find_header(body, lambda cells: any(it <= set(map(normalize_name, cells)) for it in headings))
     if not found:
         return None
     reader = csv.reader(io.StringIO(body, newline=""), delimiter=found.delimiter)
     rows = [row for row in islice(reader, found.row, None) if any(it.strip() for it in row)]
     width = max(i + 1 for row in rows for i, it in enumerate(row) if it.strip())
     header, *rest = ((row + [""] * width)[:width] for row in rows)
-    return Sheet(path, [it.strip() for it in header], rest, found.delimiter, text.startswith(BOM))
+    return CsvTable(path, [it.strip() for it in header], rest, found.delimiter, text.startswith(BOM))
