@@ -4,6 +4,7 @@ Each function returns what is wrong, as sentences. The tests assert that there i
 """
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -51,6 +52,12 @@ def sample_answers(course: Course, name: str, table: str) -> list:
     return getattr(load_module(path), table, {}).get(name, []) if path.exists() else []
 
 
+def ids_are_unique(key: LiveKey, name: str) -> Iterator[str]:
+    for id, count in Counter(check.id for check in key.checks(name).all).items():
+        if count > 1:
+            yield f"{count} checks have the id {id}. Rename a function, or pass `id=`."
+
+
 def right_answers_pass(key: LiveKey, name: str) -> Iterator[str]:
     sources = [*sample_answers(key.course, name, "RIGHT"), key.library.base(name)]
     others = [answer_in(key.course, name, source) for source in sources]
@@ -59,8 +66,8 @@ def right_answers_pass(key: LiveKey, name: str) -> Iterator[str]:
             yield f"{f'Right answer {number}' if number else 'The reference'} fails:\n{verdict_text(verdict)}"
     for (index, _), expected in zip(key.suite(name).cases, key.suite(name).expected):
         check = key.suite(name).checks.all[index]
-        if expected.error and "raises" not in check.claim:
-            yield f'The reference raises on "{check.claim}", which does not say "raises": {expected.error}'
+        if expected.error and not check.raises:
+            yield f"The reference raises on {check.id}, which lacks `raises=True`: {expected.error}"
 
 
 def mistakes_are_named(key: LiveKey, name: str) -> Iterator[str]:
@@ -97,6 +104,7 @@ def chosen_exercises(course: Course, names: Sequence[str]) -> list[str]:
 
 
 def faults_in(key: LiveKey, name: str) -> Iterator[str]:
+    yield from ids_are_unique(key, name)
     yield from right_answers_pass(key, name)
     yield from mistakes_are_named(key, name)
     yield from idleness_earns_nothing(key, name)

@@ -10,6 +10,7 @@ from autograder.authoring.library import SOLUTIONS, Library
 from autograder.common.layout import LABKIT, PACKAGE
 from autograder.course import Course
 from autograder.judging.key import PUBLIC_SEED, Known, Notes, Suite
+from autograder.kit.seeds import released_seeds, seeds_file
 from autograder.reading.answers import Answer
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ class LiveKey:
         return self.library.notes(name)
 
     def stamp(self, name: str) -> str:
-        files = digest(self.course.checks_file(name), *self.library.files(name)[:2])
+        checks_file = self.course.checks_file(name)
+        files = digest(checks_file, seeds_file(checks_file), *self.library.files(name)[:2])
         return hashlib.sha256(f"{self.seed} {files} {engine_digest()}".encode()).hexdigest()
 
     def scope(self, name: str, edited: Answer | None = None) -> dict[str, Any]:
@@ -84,7 +86,7 @@ class LiveKey:
         with undisturbed():
             if name not in self.suites:
                 checks, scope = self.checks(name), self.scope(name)
-                cases = checks.cases(self.seed)
+                cases = checks.cases(self.seed, released_seeds(self.course.checks_file(name), name))
                 probes = [check.expect or check.probe for check in checks.all]
                 expected = [observe(checks, probes[i], case, scope, Locator({}, ())) for i, case in cases]
                 mistakes = cache(

@@ -21,7 +21,7 @@ def record(suite: Suite) -> bytes:
     """What `RecordedKey` reads from `recorded/NAME.gz`."""
     numbers = range(len(suite.cases))
     data = {
-        "claims": [check.claim for check in suite.checks.all],
+        "checks": [check.id for check in suite.checks.all],
         "cases": suite.cases,
         "expected": [without_source(it) for it in suite.expected],
         "mistakes": [

@@ -11,6 +11,7 @@ from autograder.common.errors import CourseError
 from autograder.common.layout import RECORDS
 from autograder.course import Course, StrictModel
 from autograder.judging.key import Known, Notes, Suite
+from autograder.kit.seeds import released_seeds
 from autograder.reading.answers import Answer
 from autograder.reading.needs import installed_packages
 
@@ -52,6 +53,7 @@ class RecordedKey:
         return Course.model_validate(data)
 
     def read_suite(self, name: str) -> Suite:
+        from autograder.judging.old_records import upgraded
         from autograder.kit.case import Case
         from autograder.kit.observation import Failure, Observation
         from autograder.kit.spec import load_checks
@@ -65,7 +67,9 @@ class RecordedKey:
 
         checks = load_checks(self.course.checks_file(name), name)
         record = wire.loads(gzip.decompress((self.folder / RECORDS / f"{name}.gz").read_bytes()))
-        if record["claims"] != [check.claim for check in checks.all]:
+        if "claims" in record:
+            record = upgraded(record, checks, released_seeds(self.course.checks_file(name), name))
+        if record["checks"] != [check.id for check in checks.all]:
             raise CourseError(
                 f"The checks of {name} are not the ones that {self.folder} was released with. "
                 "Copy its `autograder` folder again from the release."

@@ -1,4 +1,4 @@
-"""An exercise's checks: each is a claim, the cases that test it, a probe and a judge."""
+"""An exercise's checks: each has an id, a claim, the cases that test it, a probe and a judge."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +13,7 @@ from autograder.common.errors import CourseError
 from autograder.common.loading import load_module
 from autograder.kit.case import Case, Cases, Draw, derive
 from autograder.kit.compare import Close, Judge, close
+from autograder.kit.seeds import HOUSEKEEPING_SEEDS
 from autograder.kit.trial import Probe, run
 
 Kind = Literal["rule", "idea", "edge", "care"]
@@ -38,7 +39,10 @@ ATTENTION = {
 
 @dataclass(frozen=True)
 class Check:
+    id: str
+    """Unique within the exercise. It seeds the cases, and releases record it."""
     claim: str
+    """What the check demands, read after "it". It is only ever shown."""
     kind: Kind
     make: Maker | None = None
     """None for a check on the side effects of every other check's cases."""
@@ -47,6 +51,10 @@ class Check:
     expect: Probe | None = None
     """Run on the reference in place of the probe, to record exact probabilities in place of samples."""
     random: bool = False
+    raises: bool = False
+    """Whether the reference is meant to raise an exception on these cases."""
+    seed_text: str = ""
+    """Seeds the cases in place of the id."""
 
     @property
     def tolerance(self) -> Close:
@@ -88,7 +96,12 @@ class Checks:
     def add(self, claim: str, kind: Kind, **options: Any) -> Callable[[Maker], Maker]:
         def register(make: Maker) -> Maker:
             defaults: dict[str, Any] = {"probe": self.probe, "judge": self.judge}
-            self.written.append(Check(claim, kind, make, **defaults | options))
+            name = getattr(make, "__name__", "_")
+            if "id" in options or name not in ("_", "<lambda>"):
+                defaults["id"] = name
+            else:  # an instructor's unnamed check, of which the claim has to say everything
+                defaults |= {"id": claim, "raises": "raises" in claim}
+            self.written.append(Check(claim=claim, kind=kind, make=make, **defaults | options))
             return make
 
         return register
@@ -98,7 +111,8 @@ class Checks:
 
         def register(make: Maker) -> Maker:
             for variant in variants or HOUSEKEEPING:
-                self.add(HOUSEKEEPING[variant], "care", **options)(as_variant(make, variant))
+                own = {"id": variant, "seed_text": HOUSEKEEPING_SEEDS[variant]}
+                self.care(HOUSEKEEPING[variant], **own | options)(as_variant(make, variant))
             return make
 
         return register
@@ -107,8 +121,8 @@ class Checks:
     def all(self) -> list[Check]:
         """In the order in which faults are told: the idea before the housekeeping."""
         names = " or ".join(f"`{name}`" for name in dict.fromkeys(self.without.values()))
-        rule = [Check(f"works without {names}", "rule")] if self.without else []
-        tidy = [Check("leaves its inputs and the gradient mode as they were", "care")]
+        rule = [Check("avoids_built_ins", f"works without {names}", "rule")] if self.without else []
+        tidy = [Check("has_no_side_effects", "leaves its inputs and the gradient mode as they were", "care")]
         return sorted(rule + tidy + self.written, key=lambda check: list(SHARES).index(check.kind))
 
     @cached_property
@@ -119,13 +133,17 @@ class Checks:
         scale = {kind: 1 if kind == "care" else (1 - SHARES["care"]) / total for kind in counts}
         return [SHARES[check.kind] * scale[check.kind] / counts[check.kind] for check in self.all]
 
-    def cases(self, seed: int | str) -> list[tuple[int, Case]]:
+    def seed_texts(self, released: Mapping[str, str]) -> list[str]:
+        """The text that seeds each check's cases. `released` is from `released_seeds`."""
+        return [released.get(check.id) or check.seed_text or check.id for check in self.all]
+
+    def cases(self, seed: int | str, released: Mapping[str, str]) -> list[tuple[int, Case]]:
         """Every case, with the index of its check."""
         return [
-            (index, replace(case, seed=derive(seed, self.name, check.claim, number)))
-            for index, check in enumerate(self.all)
+            (index, replace(case, seed=derive(seed, self.name, text, number)))
+            for index, (check, text) in enumerate(zip(self.all, self.seed_texts(released)))
             if check.make
-            for number, case in enumerate(check.make(Draw(derive(seed, self.name, check.claim))))
+            for number, case in enumerate(check.make(Draw(derive(seed, self.name, text))))
         ]
 
 

@@ -43,29 +43,29 @@ def default_eps(case: Case, yours: Values, expected: Values) -> Fault | None:
     probe=changing("other rows", "other tokens"),
     judge=Leaks(),
 )
-def _(draw: Draw) -> Cases:
+def standardises_then_scales(draw: Draw) -> Cases:
     yield call(x=3 * draw.normal(2, 3, 5) + 2).on(n_embd=5)
 
 
 @norm.edge("takes any number of leading axes, none included")
-def _(draw: Draw) -> Cases:
+def takes_leading_axes(draw: Draw) -> Cases:
     for shape in [(4, 4, 4), (3, 7), (6,), (2, 3, 4, 5), (1, 1, 6)]:
         yield call(x=3 * draw.normal(*shape)).on(n_embd=shape[-1])
 
 
 @norm.edge("adds the `eps` that it is given to the variance, inside the root")
-def _(draw: Draw) -> Cases:
+def adds_eps_inside_root(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 5)).on(n_embd=5, eps=0.3)
     yield call(x=1e-4 * draw.normal(2, 3, 5)).on(n_embd=5, eps=1e-8)
 
 
 @norm.edge("is right for tiny variances, with an `eps` of 1e-5 by default", judge=default_eps, random=True)
-def _(draw: Draw) -> Cases:
+def handles_tiny_variances(draw: Draw) -> Cases:
     yield call(x=2e-3 * draw.normal(2, 3, 5)).on(n_embd=5)
 
 
 @norm.edge("is right for huge entries, and for constant vectors")
-def _(draw: Draw) -> Cases:
+def handles_huge_and_constant_vectors(draw: Draw) -> Cases:
     yield call(x=draw.uniform(-1, 1, 2, 3, 8) * torch.tensor([[1e4], [1], [1e2]])).on(n_embd=8)
     yield call(x=torch.tensor([[0.0], [0.5], [-2]]).repeat(2, 1, 8)).on(n_embd=8)
 
@@ -81,23 +81,23 @@ def without_cancelling(case: Case, yours: Values, expected: Values) -> Fault | N
 
 
 @norm.edge("is right for huge entries that are close together", judge=without_cancelling, random=True)
-def _(draw: Draw) -> Cases:
+def handles_huge_close_entries(draw: Draw) -> Cases:
     steps = 0.5 * draw.permutation(8) + draw.uniform(0, 0.2, 2, 3, 8)
     yield call(x=steps + torch.tensor([[9990], [-7000], [8500]])).on(n_embd=8)
 
 
 @norm.edge("starts with ones and zeros", probe=starting_values, judge=starts_neutral, random=True)
-def _(draw: Draw) -> Cases:
+def starts_with_ones_and_zeros(draw: Draw) -> Cases:
     yield construct(n_embd=5)
 
 
 @norm.care("has finite gradients on constant vectors")
-def _(draw: Draw) -> Cases:
+def has_finite_gradients(draw: Draw) -> Cases:
     yield call(x=torch.zeros(2, 3, 8)).on(n_embd=8).with_gradients()
 
 
 @module_upkeep(norm)
-def _(draw: Draw) -> Cases:
+def norm_housekeeping(draw: Draw) -> Cases:
     yield call(x=3 * draw.normal(2, 5, 7)).on(n_embd=7)
 
 
@@ -107,13 +107,13 @@ gelu = Checks("gelu", without={"gelu": "F.gelu"}, judge=Close(*FIVE_DIGITS))
 
 
 @gelu.idea("is GPT-2's tanh form", judge=Explained(*FIVE_DIGITS, by=wrong_terms))
-def _(draw: Draw) -> Cases:
+def is_tanh_form(draw: Draw) -> Cases:
     yield call(x=torch.tensor([-3, -2, -1, -0.5, 0, 0.5, 1.5, 2.5]))
     yield call(x=draw.uniform(-4, 4, 50))
 
 
 @gelu.edge("takes any shape")
-def _(draw: Draw) -> Cases:
+def takes_any_shape(draw: Draw) -> Cases:
     for shape in [(3, 4), (2, 1, 3, 4), ()]:
         yield call(x=draw.uniform(-3, 3, *shape))
 
@@ -122,18 +122,18 @@ FAR_OUT = "Far from 0, GELU is the entry itself, or 0 if that is negative. Yours
 
 
 @gelu.edge("is right for huge entries", judge=Pointing(text=FAR_OUT))
-def _(draw: Draw) -> Cases:
+def handles_huge_entries(draw: Draw) -> Cases:
     yield call(x=torch.tensor([6, 12, 50, 1e4]))
     yield call(x=torch.tensor([-6, -12, -50, -1e4]))
 
 
 @gelu.care("has the true gradients at huge entries", judge=close)
-def _(draw: Draw) -> Cases:
+def has_gradients_at_huge_entries(draw: Draw) -> Cases:
     yield call(x=torch.tensor([-1e4, -50, -12, 1, 12, 50, 1e4])).with_gradients()
 
 
 @gelu.housekeeping(judge=close)
-def _(draw: Draw) -> Cases:
+def gelu_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.uniform(-3, 3, 3, 4).where(torch.arange(4) > 0, 0))
 
 
@@ -147,18 +147,18 @@ feed = Checks("FeedForward", axes={"x": "... C", "out": "... C"})
     probe=changing("other rows", "other tokens"),
     judge=Leaks(*FINE),
 )
-def _(draw: Draw) -> Cases:
+def applies_up_gelu_down(draw: Draw) -> Cases:
     yield call(x=2 * draw.normal(2, 3, 7)).on(n_embd=7)
 
 
 @feed.edge("takes any width and any number of leading axes, none included")
-def _(draw: Draw) -> Cases:
+def takes_any_width(draw: Draw) -> Cases:
     for shape in [(3, 5), (6,), (2, 1, 3, 4), (1, 1, 2)]:
         yield call(x=draw.uniform(-0.5, 0.5, *shape)).on(n_embd=shape[-1])
 
 
 @feed.edge("is right for huge inputs")
-def _(draw: Draw) -> Cases:
+def handles_huge_inputs(draw: Draw) -> Cases:
     yield call(x=draw.uniform(-1e4, 1e4, 2, 3, 7)).on(n_embd=7)
 
 
@@ -244,16 +244,16 @@ def a_block(name: str, idea: str, quiet: list[str]) -> Checks:
     checks = Checks(name, axes={"x": "B T C", "out": "B T C"}, without=ready_made)
 
     @checks.idea(idea, probe=changing("other rows", "later tokens"), judge=Leaks(*FINE))
-    def _(draw: Draw) -> Cases:
+    def joins_sublayers_and_norms(draw: Draw) -> Cases:
         yield call(x=2 * draw.normal(2, 4, 15)).on(n_embd=15, n_head=3, block_size=4)
 
     @checks.edge("works for any sizes, and any T from 1 to block_size")
-    def _(draw: Draw) -> Cases:
+    def takes_any_sizes(draw: Draw) -> Cases:
         for B, T, C, H, block_size in [(3, 5, 8, 2, 7), (1, 1, 6, 1, 3), (1, 35, 20, 4, 35)]:
             yield call(x=draw.normal(B, T, C)).on(n_embd=C, n_head=H, block_size=block_size)
 
     @checks.edge("gives its norms the default `eps`", probe=quiet_sublayers, judge=default_eps, random=True)
-    def _(draw: Draw) -> Cases:
+    def keeps_default_eps(draw: Draw) -> Cases:
         yield call(x=2e-3 * draw.normal(2, 3, 8)).on(n_embd=8, n_head=2, block_size=3).given(quiet=quiet)
 
     module_upkeep(checks, has_dropout=True)(

@@ -30,16 +30,23 @@ peeking = clinic(
         "logits themselves? An average or a softmax can hide it.",
     },
     claims={
-        "tells a causal model from one with no mask": [],
-        "catches a mask that is reversed, or off by one": ["mask reversed", "one ahead"],
-        "catches a leak in just one place": [
-            "leak at the end",
-            "leak at the start",
-            "leak in the middle",
-            "leak from afar",
-        ],
-        "tells a faint leak from rounding": ["faint leak", "one logit", "rounding"],
-        "passes models with dropout or a short memory": ["dropout", "short memory", "no memory"],
+        "catches_missing_mask": ("tells a causal model from one with no mask", []),
+        "catches_wrong_masks": (
+            "catches a mask that is reversed, or off by one",
+            ["mask reversed", "one ahead"],
+        ),
+        "catches_single_leaks": (
+            "catches a leak in just one place",
+            ["leak at the end", "leak at the start", "leak in the middle", "leak from afar"],
+        ),
+        "tells_leaks_from_rounding": (
+            "tells a faint leak from rounding",
+            ["faint leak", "one logit", "rounding"],
+        ),
+        "passes_sound_models": (
+            "passes models with dropout or a short memory",
+            ["dropout", "short memory", "no memory"],
+        ),
     },
     luck=Luck(
         "leak at the end",
@@ -79,23 +86,20 @@ targets = clinic(
         "by columns": "has the right target for each input, but rows that are not stretches of the data.",
     },
     claims={
-        "tells shifted targets from unshifted ones": [],
-        "catches targets from the wrong place": ["two ahead", "swapped", "other rows", "plus one"],
-        "catches a fault in one column or one row": [
-            "rolled",
-            "first column",
-            "first row",
-            "middle row",
-            "last row",
-        ],
-        "catches rows that are not stretches of the data": ["by columns"],
-        "passes loaders that choose other rows": [
-            "shuffled",
-            "overlapping",
-            "late start",
-            "to the end",
-            "uneven",
-        ],
+        "catches_unshifted_targets": ("tells shifted targets from unshifted ones", []),
+        "catches_misplaced_targets": (
+            "catches targets from the wrong place",
+            ["two ahead", "swapped", "other rows", "plus one"],
+        ),
+        "catches_single_faults": (
+            "catches a fault in one column or one row",
+            ["rolled", "first column", "first row", "middle row", "last row"],
+        ),
+        "catches_broken_rows": ("catches rows that are not stretches of the data", ["by columns"]),
+        "passes_sound_loaders": (
+            "passes loaders that choose other rows",
+            ["shuffled", "overlapping", "late start", "to the end", "uneven"],
+        ),
     },
 )
 
@@ -128,14 +132,22 @@ gradients = clinic(
         "over no steps finds nothing wrong.",
     },
     claims={
-        "tells a loop that clears its gradients from one that never does": [],
-        "catches steps in the wrong order, or none": [
-            "wipes",
-            "one late",
-            "never steps",
-        ],
-        "catches a loop that clears only some of them": ["every other", "misses one", "misses first"],
-        "passes loops that get there another way": ["clears after", "zeros", "in halves", "assigns"],
+        "catches_uncleared_gradients": (
+            "tells a loop that clears its gradients from one that never does",
+            [],
+        ),
+        "catches_wrong_order": (
+            "catches steps in the wrong order, or none",
+            ["wipes", "one late", "never steps"],
+        ),
+        "catches_partial_clearing": (
+            "catches a loop that clears only some of them",
+            ["every other", "misses one", "misses first"],
+        ),
+        "passes_sound_loops": (
+            "passes loops that get there another way",
+            ["clears after", "zeros", "in halves", "assigns"],
+        ),
     },
 )
 
@@ -169,10 +181,19 @@ heads = clinic(
         "every channel?",
     },
     claims={
-        "tells heads that read everything from heads that slice the input": [],
-        "catches other ways of sharing out the channels": ["interleaved", "first slice"],
-        "catches a fault in one head": ["last head", "one channel", "first channel", "last channel"],
-        "passes other sound layers": ["one head", "no mask", "favourites", "faint", "opposed", "idle output"],
+        "catches_sliced_input": ("tells heads that read everything from heads that slice the input", []),
+        "catches_other_slicing": (
+            "catches other ways of sharing out the channels",
+            ["interleaved", "first slice"],
+        ),
+        "catches_one_faulty_head": (
+            "catches a fault in one head",
+            ["last head", "one channel", "first channel", "last channel"],
+        ),
+        "passes_sound_layers": (
+            "passes other sound layers",
+            ["one head", "no mask", "favourites", "faint", "opposed", "idle output"],
+        ),
     },
 )
 
@@ -202,15 +223,17 @@ nucleus = clinic(
         "shifted values": "keeps the right tokens, but changes their logits.",
     },
     claims={
-        "tells a sound filter from one that works along the wrong axis": [],
-        "catches rows that affect each other": ["first row", "last row", "any row"],
-        "catches a filter that loses track of the order": ["ranks as ids", "left sorted"],
-        "catches one token too few or too many, and changed logits": [
-            "one short",
-            "one over",
-            "shifted values",
-        ],
-        "passes other sound filters": ["ties reversed", "row by row"],
+        "catches_wrong_axis": ("tells a sound filter from one that works along the wrong axis", []),
+        "catches_linked_rows": ("catches rows that affect each other", ["first row", "last row", "any row"]),
+        "catches_lost_order": (
+            "catches a filter that loses track of the order",
+            ["ranks as ids", "left sorted"],
+        ),
+        "catches_wrong_cut": (
+            "catches one token too few or too many, and changed logits",
+            ["one short", "one over", "shifted values"],
+        ),
+        "passes_sound_filters": ("passes other sound filters", ["ties reversed", "row by row"]),
     },
 )
 
@@ -236,10 +259,19 @@ dropout = clinic(
         "yours arrive in eval mode?",
     },
     claims={
-        "tells a writer that uses eval mode from one that does not": [],
-        "catches eval mode that covers only a part": ["top only", "first token", "second token"],
-        "catches a model that is left in the wrong mode": ["left in eval", "left training"],
-        "passes other sound writers": ["each token", "row by row", "tracks gradients"],
+        "catches_training_mode": ("tells a writer that uses eval mode from one that does not", []),
+        "catches_partial_eval_mode": (
+            "catches eval mode that covers only a part",
+            ["top only", "first token", "second token"],
+        ),
+        "catches_mode_not_restored": (
+            "catches a model that is left in the wrong mode",
+            ["left in eval", "left training"],
+        ),
+        "passes_sound_writers": (
+            "passes other sound writers",
+            ["each token", "row by row", "tracks gradients"],
+        ),
     },
 )
 
@@ -262,10 +294,13 @@ vocabulary = clinic(
         "stale decode": "encodes rightly, but decodes two ids wrongly. Try both directions.",
     },
     claims={
-        "tells the same vocabulary from one in another order": [],
-        "catches a difference in one or two characters": ["two swapped", "first replaced", "last replaced"],
-        "takes characters from any script": ["foreign", "foreign swapped"],
-        "catches a vocabulary of another size": ["one fewer", "one more"],
-        "catches a fault in one direction only": ["stale encode", "stale decode"],
+        "catches_other_order": ("tells the same vocabulary from one in another order", []),
+        "catches_small_differences": (
+            "catches a difference in one or two characters",
+            ["two swapped", "first replaced", "last replaced"],
+        ),
+        "takes_any_script": ("takes characters from any script", ["foreign", "foreign swapped"]),
+        "catches_other_size": ("catches a vocabulary of another size", ["one fewer", "one more"]),
+        "catches_one_way_faults": ("catches a fault in one direction only", ["stale encode", "stale decode"]),
     },
 )

@@ -100,12 +100,13 @@ def clinic(
     noun: str,
     sound: Habits,
     broken: Habits,
-    claims: dict[str, list[str]],
+    claims: dict[str, tuple[str, list[str]]],
     luck: Luck | None = None,
 ) -> Checks:
     """The checks of a test of labkit.clinic's `part`, which messages call a `noun`.
 
-    The first claim is the idea, and the first broken habit is the blatant one.
+    `claims` has each check's claim and habits, by its id. The first is the idea,
+    and the first broken habit is the blatant one.
     """
     checks = Checks(
         name,
@@ -115,11 +116,11 @@ def clinic(
         warm=first_optimizer if part == "fit" else None,
         is_test=True,
     )
-    for number, (claim, habits) in enumerate(claims.items()):
+    for number, (id, (claim, habits)) in enumerate(claims.items()):
         add = checks.edge if number else checks.idea
-        add(claim)(partial(lineup, habits, next(iter(broken)), 1 if number else 10))
+        add(claim, id=id)(partial(lineup, habits, next(iter(broken)), 1 if number else 10))
         if luck and not number:  # told before the misses that luck would explain
-            checks.edge("does not depend on luck", judge=partial(steady, noun, luck.advice))(
-                partial(encores, luck.habit)
-            )
+            checks.edge(
+                "does not depend on luck", id="needs_no_luck", judge=partial(steady, noun, luck.advice)
+            )(partial(encores, luck.habit))
     return checks

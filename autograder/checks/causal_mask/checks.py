@@ -21,7 +21,7 @@ causal = Checks("causal_mask", axes={"out": "Tq Tk"})
 
 
 @causal.idea("lets position i see positions 0 to i")
-def _(draw: Draw) -> Cases:
+def sees_itself_and_the_past(draw: Draw) -> Cases:
     yield call(n=4)
     yield call(n=draw.integer(5, 40))
 
@@ -46,18 +46,18 @@ def of_any_size(case: Case, yours: Values, expected: Values) -> Fault | None:
 
 
 @causal.edge("works for one position, and for many", probe=mask_or_its_limit, judge=of_any_size)
-def _(draw: Draw) -> Cases:
+def takes_one_position_or_many(draw: Draw) -> Cases:
     yield call(n=1)
     yield call(n=draw.integer(130, 140))
 
 
 @causal.housekeeping("device")
-def _(draw: Draw) -> Cases:
+def causal_housekeeping(draw: Draw) -> Cases:
     yield call(n=3, device="cuda")
 
 
 @causal.care("takes a device by name, or None")
-def _(draw: Draw) -> Cases:
+def takes_device_by_name(draw: Draw) -> Cases:
     yield call(n=3, device="cpu")
     yield call(n=3, device=None)
 
@@ -66,25 +66,25 @@ padding = Checks("padding_mask", axes={"lengths": "B", "out": "B Tq Tk"})
 
 
 @padding.idea("allows the first lengths[b] keys of row b")
-def _(draw: Draw) -> Cases:
+def allows_first_keys(draw: Draw) -> Cases:
     yield call(lengths=torch.tensor([2, 5, 1]), n=5)
     yield call(lengths=1 + draw.permutation(9).where(torch.arange(9) > 0, 8)[:4], n=9)
     yield call(lengths=torch.tensor([3, 1, 4, 3]), n=4)
 
 
 @padding.edge("is n wide even when every text is shorter")
-def _(draw: Draw) -> Cases:
+def stays_n_wide(draw: Draw) -> Cases:
     yield call(lengths=draw.integers(1, 5, 3), n=6)
 
 
 @padding.edge("keeps axes of size 1")
-def _(draw: Draw) -> Cases:
+def padding_keeps_size_1_axes(draw: Draw) -> Cases:
     yield call(lengths=torch.tensor([4]), n=4)
     yield call(lengths=torch.tensor([1, 1]), n=1)
 
 
 @padding.housekeeping("strided", "device")
-def _(draw: Draw) -> Cases:
+def padding_housekeeping(draw: Draw) -> Cases:
     yield call(lengths=torch.tensor([2, 5, 1]), n=5)
 
 
@@ -101,13 +101,13 @@ def scattered(*shape: int) -> Tensor:
 
 
 @masked.idea("shares each query's weight among its allowed keys")
-def _(draw: Draw) -> Cases:
+def shares_weight_among_allowed_keys(draw: Draw) -> Cases:
     yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
     yield call(**lookup(draw, 3, Tq=3, Tk=3, D=3, Dv=3), mask=scattered(3, 3, 3))
 
 
 @masked.edge("takes any mask that broadcasts to the scores")
-def _(draw: Draw) -> Cases:
+def takes_broadcast_masks(draw: Draw) -> Cases:
     for shape in [(3, 4), (2, 1, 4), (4,)]:
         yield call(**lookup(draw, 2), mask=scattered(*shape))
     yield call(**lookup(draw, 2, Tq=4), mask=scattered(4, 4))
@@ -115,38 +115,38 @@ def _(draw: Draw) -> Cases:
 
 
 @masked.edge("takes any number of leading axes, none included")
-def _(draw: Draw) -> Cases:
+def takes_leading_axes(draw: Draw) -> Cases:
     yield call(**lookup(draw), mask=scattered(3, 4))
     for shape in [(3, 4), (2, 1, 1, 4), (7, 3, 4)]:
         yield call(**lookup(draw, 2, 7), mask=scattered(*shape))
 
 
 @masked.edge("keeps axes of size 1")
-def _(draw: Draw) -> Cases:
+def masked_keeps_size_1_axes(draw: Draw) -> Cases:
     yield call(**lookup(draw, 1, Tq=1), mask=scattered(1, 1, 4))
     yield call(**lookup(draw, 2, Tk=1, D=1, Dv=1), mask=torch.ones(2, 3, 1, dtype=torch.bool)).under_no_grad()
 
 
 @masked.edge("is right for any finite scores, however far from 0")
-def _(draw: Draw) -> Cases:
+def handles_extreme_scores(draw: Draw) -> Cases:
     yield call(**far_apart(draw, 1.2e38), mask=scattered(2, 3, 4))
     yield call(**far_apart(draw, 1e4), mask=scattered(2, 3, 4))
 
 
 @masked.edge("treats a score of 0 like any other")
-def _(draw: Draw) -> Cases:
+def masked_handles_zero_scores(draw: Draw) -> Cases:
     args = lookup(draw, 2)
     args["k"][:, 0] = 0
     yield call(**args, mask=scattered(2, 3, 4))
 
 
 @masked.edge("gives hidden keys a weight of exactly 0", judge=exact_zeros("weights"))
-def _(draw: Draw) -> Cases:
+def gives_hidden_keys_no_weight(draw: Draw) -> Cases:
     yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
 
 
 @masked.housekeeping()
-def _(draw: Draw) -> Cases:
+def masked_housekeeping(draw: Draw) -> Cases:
     yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
 
 
@@ -158,32 +158,32 @@ head = Checks("CausalHead", axes={"x": "B T C", "out": "B T D"}, without=ATTENTI
     probe=changing("other rows", "later tokens"),
     judge=CausalLeaks(),
 )
-def _(draw: Draw) -> Cases:
+def attends_to_the_past(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 4, 12)).on(n_embd=12, head_size=5, block_size=4)
 
 
 @head.edge("works for any sizes, 1 included")
-def _(draw: Draw) -> Cases:
+def takes_any_sizes(draw: Draw) -> Cases:
     for B, T, C, D in [(3, 3, 3, 3), (3, 5, 4, 7), (1, 4, 6, 2), (2, 3, 4, 1)]:
         yield call(x=draw.normal(B, T, C)).on(n_embd=C, head_size=D, block_size=T)
 
 
 @head.edge("takes any T from 1 to block_size")
-def _(draw: Draw) -> Cases:
+def takes_any_length(draw: Draw) -> Cases:
     for T, block_size in [(3, 7), (1, 7), (35, 35)]:
         yield call(x=draw.normal(2, T, 6)).on(n_embd=6, head_size=4, block_size=block_size)
 
 
 @head.edge("is right for huge inputs", probe=opposed)
-def _(draw: Draw) -> Cases:
+def handles_huge_inputs(draw: Draw) -> Cases:
     yield call(x=huge_tokens(draw, 12)).on(n_embd=12, head_size=5, block_size=4)
 
 
 @head.edge("treats a score of 0 like any other", probe=indifferent)
-def _(draw: Draw) -> Cases:
+def head_handles_zero_scores(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 4, 6)).on(n_embd=6, head_size=5, block_size=4)
 
 
 @module_upkeep(head)
-def _(draw: Draw) -> Cases:
+def head_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, head_size=4, block_size=7)

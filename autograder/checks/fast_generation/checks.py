@@ -35,19 +35,19 @@ mask = Checks("offset_causal_mask", axes={"out": "T P+T"}, judge=exact)
 
 
 @mask.idea("lets each new token see the past, itself and the new tokens before it")
-def _(draw: Draw) -> Cases:
+def sees_past_and_earlier_new_tokens(draw: Draw) -> Cases:
     yield call(n_new=2, n_past=3)
     yield call(n_new=draw.integer(5, 8), n_past=draw.integer(2, 5))
 
 
 @mask.edge("takes one new token, and no past")
-def _(draw: Draw) -> Cases:
+def takes_one_token_and_no_past(draw: Draw) -> Cases:
     for n_new, n_past in [(1, 4), (3, 0), (1, 0)]:
         yield call(n_new=n_new, n_past=n_past)
 
 
 @mask.housekeeping("device")
-def _(draw: Draw) -> Cases:
+def mask_housekeeping(draw: Draw) -> Cases:
     yield call(n_new=2, n_past=3, device="cpu")
 
 
@@ -70,23 +70,23 @@ attention = Checks(
 
 
 @attention.idea("lets one new position attend to the past and to itself")
-def _(draw: Draw) -> Cases:
+def attends_to_the_past(draw: Draw) -> Cases:
     yield attending(draw, B=2, T=1, P=4)
 
 
 @attention.idea("is causal among several new positions")
-def _(draw: Draw) -> Cases:
+def is_causal_among_new_positions(draw: Draw) -> Cases:
     yield attending(draw, B=2, T=4, P=5)
     yield attending(draw, B=3, T=5, P=2, H=4)
 
 
 @attention.edge("starts a cache when there is no past")
-def _(draw: Draw) -> Cases:
+def attention_starts_a_cache(draw: Draw) -> Cases:
     yield attending(draw, B=2, T=4, P=0)
 
 
 @attention.edge("keeps axes of size 1")
-def _(draw: Draw) -> Cases:
+def attention_keeps_size_1_axes(draw: Draw) -> Cases:
     yield attending(draw, B=1, T=1, P=1, H=1)
     yield attending(draw, B=1, T=1, P=0, H=2)
 
@@ -97,7 +97,7 @@ def _(draw: Draw) -> Cases:
     judge=calls("`attn.qkv` and `attn.proj`"),
 )
 @attention.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def attention_calls_the_layers(draw: Draw) -> Cases:
     yield attending(draw, B=2, T=4, P=5)
 
 
@@ -116,29 +116,29 @@ forward = Checks("cached_forward", **STEP)
 
 
 @forward.idea("reads a prompt, for its last logits and each block's keys and values")
-def _(draw: Draw) -> Cases:
+def reads_a_prompt(draw: Draw) -> Cases:
     yield stepping(draw, T=4, P=0)
 
 
 @forward.idea("goes on from a cache, at the next position")
-def _(draw: Draw) -> Cases:
+def continues_from_a_cache(draw: Draw) -> Cases:
     yield stepping(draw, T=1, P=4)
     yield stepping(draw, T=1, P=5, B=4, H=2, L=3)
 
 
 @forward.edge("reads several new tokens at once, up to a full block")
-def _(draw: Draw) -> Cases:
+def reads_several_new_tokens(draw: Draw) -> Cases:
     yield stepping(draw, T=3, P=5, H=4)
 
 
 @forward.edge("keeps axes of size 1")
-def _(draw: Draw) -> Cases:
+def forward_keeps_size_1_axes(draw: Draw) -> Cases:
     yield stepping(draw, T=1, P=1, B=1, H=1, L=1)
 
 
 @forward.care("calls the layers", probe=see_calls(small_gpt, ("lm_head",)), judge=calls("`model.lm_head`"))
 @forward.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def forward_calls_the_layers(draw: Draw) -> Cases:
     yield stepping(draw, T=2, P=4, B=5, L=1)
 
 
@@ -146,35 +146,35 @@ following = Checks("logits_for_next", **STEP)
 
 
 @following.idea("reads only the tokens that the cache lacks")
-def _(draw: Draw) -> Cases:
+def reads_only_new_tokens(draw: Draw) -> Cases:
     yield stepping(draw, T=5, P=4)
 
 
 @following.edge("starts afresh on the last block_size tokens once the text outgrows the block")
-def _(draw: Draw) -> Cases:
+def restarts_past_the_block(draw: Draw) -> Cases:
     yield stepping(draw, T=BLOCK_SIZE + 1, P=BLOCK_SIZE)
     yield stepping(draw, T=BLOCK_SIZE + 5, P=BLOCK_SIZE)
 
 
 @following.edge("starts a cache, for a short text or a long one")
-def _(draw: Draw) -> Cases:
+def following_starts_a_cache(draw: Draw) -> Cases:
     yield stepping(draw, T=4, P=0)
     yield stepping(draw, T=BLOCK_SIZE + 2, P=0)
 
 
 @following.edge("still uses the cache when the text just fills the block")
-def _(draw: Draw) -> Cases:
+def uses_cache_on_a_full_block(draw: Draw) -> Cases:
     yield stepping(draw, T=BLOCK_SIZE, P=BLOCK_SIZE - 1)
 
 
 @following.edge("takes a cache that is several tokens behind")
-def _(draw: Draw) -> Cases:
+def catches_up_several_tokens(draw: Draw) -> Cases:
     yield stepping(draw, T=7, P=4)
     yield stepping(draw, T=BLOCK_SIZE + 2, P=5)
 
 
 @following.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def following_housekeeping(draw: Draw) -> Cases:
     yield stepping(draw, T=5, P=4, B=1, L=1)
 
 
@@ -209,36 +209,36 @@ UNTRACKED = demands(
     expect=see_tokens_and_margins,
     judge=same_tokens_for_less_work,
 )
-def _(draw: Draw) -> Cases:
+def writes_greedy_tokens(draw: Draw) -> Cases:
     yield writing(draw, T=2, n=5, B=4)
     yield writing(draw, T=4, n=4)
 
 
 @generate.care("runs the model without gradients, in eval mode", judge=UNTRACKED)
-def _(draw: Draw) -> Cases:
+def runs_in_eval_without_gradients(draw: Draw) -> Cases:
     yield writing(draw, T=4, n=4)
 
 
 @generate.edge("goes on past block_size, and keeps the whole text", **GREEDY)
-def _(draw: Draw) -> Cases:
+def continues_past_block_size(draw: Draw) -> Cases:
     yield writing(draw, T=6, n=6, B=5)
     yield writing(draw, T=BLOCK_SIZE + 2, n=2)
 
 
 @generate.edge("takes one row, one token and no new tokens", **GREEDY)
-def _(draw: Draw) -> Cases:
+def takes_smallest_sizes(draw: Draw) -> Cases:
     yield writing(draw, T=1, n=2, B=1)
     yield writing(draw, T=2, n=0)
 
 
 @generate.edge("samples each token at the given temperature", **SAMPLED)
-def _(draw: Draw) -> Cases:
+def samples_at_temperature(draw: Draw) -> Cases:
     yield sampling(draw).given(calls=2)
     yield sampling(draw, temperature=0.5)
 
 
 @generate.edge("applies top_k and top_p", **SAMPLED)
-def _(draw: Draw) -> Cases:
+def applies_top_k_and_top_p(draw: Draw) -> Cases:
     yield sampling(draw, temperature=1.0, top_k=3)
     yield sampling(draw, temperature=1.0, top_k=None, top_p=0.6)
 
@@ -247,7 +247,7 @@ takes_temperature_by_name(generate)
 
 
 @generate.housekeeping("strided", "float64", "device", **GREEDY)
-def _(draw: Draw) -> Cases:
+def generate_housekeeping(draw: Draw) -> Cases:
     yield writing(draw, T=2, n=2)
 
 
@@ -276,28 +276,28 @@ def any_scale_for_zeros(case: Case, yours: Values, expected: Values) -> Fault | 
 
 
 @quantize.idea("rounds each row to the nearest of 127 steps each way")
-def _(draw: Draw) -> Cases:
+def rounds_to_nearest_step(draw: Draw) -> Cases:
     yield call(weight=rows(draw, [1.27, 5.08], 5))
     yield call(weight=rows(draw, [0.3, 40.0, 2.0], 12))
 
 
 @quantize.edge("goes by the largest magnitude, though it be negative")
-def _(draw: Draw) -> Cases:
+def uses_largest_magnitude(draw: Draw) -> Cases:
     yield call(weight=rows(draw, [-2.54, 0.5], 4))
 
 
 @quantize.edge("gives a row of zeros zero steps and a finite scale", judge=any_scale_for_zeros)
-def _(draw: Draw) -> Cases:
+def handles_zero_rows(draw: Draw) -> Cases:
     yield call(weight=rows(draw, [1.5, 0.0, 0.2], 4))
 
 
 @quantize.edge("takes tiny rows, huge rows, and axes of size 1")
-def _(draw: Draw) -> Cases:
+def handles_extreme_rows(draw: Draw) -> Cases:
     yield call(weight=rows(draw, [1e-12, 1e4], 4))
     yield call(weight=rows(draw, [3.0], 4))
     yield call(weight=rows(draw, [3.0, 0.5], 1))
 
 
 @quantize.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def quantize_housekeeping(draw: Draw) -> Cases:
     yield call(weight=rows(draw, [1.27, 5.08], 5))

@@ -26,32 +26,32 @@ transfer = Checks("transfer_embeddings", axes={"table": "V C", "out": "N C"})
 
 
 @transfer.idea("gives each known token its own old row, wherever it now stands")
-def _(draw: Draw) -> Cases:
+def keeps_known_rows(draw: Draw) -> Cases:
     yield call(table=draw.normal(3, 5), old_tokens="abc", new_tokens="bca")
     yield call(table=draw.normal(4, 3), old_tokens="dbca", new_tokens="adc")
 
 
 @transfer.idea("gives an unknown token the mean of the old rows")
-def _(draw: Draw) -> Cases:
+def gives_unknown_tokens_the_mean(draw: Draw) -> Cases:
     yield call(table=draw.normal(3, 5), old_tokens="abc", new_tokens="abcd")
     yield call(table=draw.normal(3, 2), old_tokens="bdf", new_tokens="abcdef")
 
 
 @transfer.edge("takes the mean over every old row, kept or not")
-def _(draw: Draw) -> Cases:
+def averages_every_old_row(draw: Draw) -> Cases:
     yield call(table=draw.normal(4, 3), old_tokens="abcd", new_tokens="xb")
     yield call(table=draw.normal(4, 3), old_tokens="abcd", new_tokens="xy")
 
 
 @transfer.edge("takes lists of longer tokens, and sizes of 1")
-def _(draw: Draw) -> Cases:
+def takes_long_tokens_and_size_1(draw: Draw) -> Cases:
     yield call(table=draw.normal(3, 2), old_tokens=["the", "a", "he"], new_tokens=["he", "t", "a", "the"])
     yield call(table=draw.normal(1, 3), old_tokens=["a"], new_tokens=["b", "a"])
     yield call(table=draw.normal(3, 1), old_tokens=["a", "b", "c"], new_tokens=["c"])
 
 
 @transfer.housekeeping()
-def _(draw: Draw) -> Cases:
+def transfer_housekeeping(draw: Draw) -> Cases:
     yield call(table=draw.normal(3, 5), old_tokens="bdf", new_tokens="abfd")
 
 
@@ -68,25 +68,25 @@ states = Checks("final_states", axes={"idx": "B T", "out": "B T C"}, needs=["GPT
 
 
 @states.idea("gives what `lm_head` would read")
-def _(draw: Draw) -> Cases:
+def gives_input_of_lm_head(draw: Draw) -> Cases:
     yield reading(draw, 3, BLOCK_SIZE, L=2)
     yield reading(draw, 2, BLOCK_SIZE, C=4, L=3)
 
 
 @states.edge("takes fewer than block_size tokens, down to one")
-def _(draw: Draw) -> Cases:
+def takes_short_texts(draw: Draw) -> Cases:
     yield reading(draw, 2, 3)
     yield reading(draw, 1, 1)
 
 
 @states.edge("leaves the GPT as it was", probe=see_harm, judge=unharmed)
-def _(draw: Draw) -> Cases:
+def leaves_gpt_unchanged(draw: Draw) -> Cases:
     yield reading(draw, 2, BLOCK_SIZE).in_training_mode()
     yield reading(draw, 2, BLOCK_SIZE)
 
 
 @states.housekeeping()
-def _(draw: Draw) -> Cases:
+def states_housekeeping(draw: Draw) -> Cases:
     yield reading(draw, 2, BLOCK_SIZE)
 
 
@@ -122,24 +122,24 @@ def padded(draw: Draw, lengths: list[int], T: int, C: int = 6, L: int = 1) -> Ca
 
 
 @classifier.idea("reads each row at its own last real token")
-def _(draw: Draw) -> Cases:
+def reads_last_real_token(draw: Draw) -> Cases:
     yield padded(draw, [4, 2], 5, L=2).on(n_class=3)
     yield padded(draw, [2, 6, 3], 7, C=4).on(n_class=2)
 
 
 @classifier.edge("takes texts with no padding, of one token, and alone in the batch")
-def _(draw: Draw) -> Cases:
+def takes_unpadded_and_short_texts(draw: Draw) -> Cases:
     yield padded(draw, [5, 1], 5).on(n_class=3)
     yield padded(draw, [3], 4).on(n_class=2)
 
 
 @classifier.edge("keeps the very GPT that it is given, as it was", probe=see_adoption, judge=ADOPTED)
-def _(draw: Draw) -> Cases:
+def keeps_the_given_gpt(draw: Draw) -> Cases:
     yield padded(draw, [4, 2], 5).on(n_class=3).in_training_mode()
 
 
 @classifier.housekeeping()
-def _(draw: Draw) -> Cases:
+def classifier_housekeeping(draw: Draw) -> Cases:
     yield padded(draw, [4, 2], 5).on(n_class=3)
 
 
@@ -152,18 +152,18 @@ adapter = Checks(
 
 
 @adapter.idea("adds the scaled low-rank update to what `base` gives")
-def _(draw: Draw) -> Cases:
+def adds_low_rank_update(draw: Draw) -> Cases:
     yield call(x=draw.normal(3, 5)).on(rank=2, alpha=7.0)
     yield call(x=draw.normal(2, 6, 5)).on(rank=3, alpha=2)
 
 
 @adapter.edge("keeps `base`, and leaves only `lora_a` and `lora_b` trainable", probe=lora.see_trainable)
-def _(draw: Draw) -> Cases:
+def trains_only_the_update(draw: Draw) -> Cases:
     yield construct(rank=2, alpha=7.0)
 
 
 @adapter.edge("starts out computing just what `base` did", probe=lora.see_start)
-def _(draw: Draw) -> Cases:
+def starts_equal_to_base(draw: Draw) -> Cases:
     yield call(x=draw.normal(3, 5)).on(rank=2, alpha=7.0)
 
 
@@ -173,19 +173,19 @@ def _(draw: Draw) -> Cases:
     judge=lora.first_draw,
     random=True,
 )
-def _(draw: Draw) -> Cases:
+def draws_lora_a_from_a_normal(draw: Draw) -> Cases:
     yield construct(rank=16, alpha=2.0).given(base={"in_features": 512})
 
 
 @adapter.edge("has the `weight` and `bias` of the plain layer that it now equals", probe=lora.see_merged)
-def _(draw: Draw) -> Cases:
+def has_merged_weight_and_bias(draw: Draw) -> Cases:
     yield construct(rank=2, alpha=7.0)
     yield construct(rank=3, alpha=2.0).given(base={"bias": False})
     yield construct(rank=2, alpha=7.0).with_gradients()
 
 
 @adapter.edge("follows its parameters, and never changes them", probe=lora.see_use)
-def _(draw: Draw) -> Cases:
+def follows_its_parameters(draw: Draw) -> Cases:
     yield call(x=draw.normal(3, 5)).on(rank=2, alpha=7.0)
 
 
@@ -193,23 +193,23 @@ def _(draw: Draw) -> Cases:
     "does the same in training mode",
     judge=Pointing(text="In training mode your output is different. This layer has no dropout."),
 )
-def _(draw: Draw) -> Cases:
+def is_same_in_training(draw: Draw) -> Cases:
     yield call(x=draw.normal(3, 5)).on(rank=2, alpha=7.0).in_training_mode()
 
 
 @adapter.edge("takes rank 1, a base with no bias, and a single vector")
-def _(draw: Draw) -> Cases:
+def takes_rank_1_and_no_bias(draw: Draw) -> Cases:
     yield call(x=draw.normal(5)).on(rank=1, alpha=3.0).given(base={"bias": False})
 
 
 @adapter.care("makes its parameters in the dtype and on the device of `base`", probe=lora.see_whereabouts)
-def _(draw: Draw) -> Cases:
+def follows_dtype_and_device_of_base(draw: Draw) -> Cases:
     yield replace(construct(rank=2, alpha=7.0), variant="float64")
     yield construct(rank=2, alpha=7.0).given(base={"device": "meta"})
 
 
 @adapter.housekeeping("strided", "gradients", "float64")
-def _(draw: Draw) -> Cases:
+def adapter_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 5)).on(rank=2, alpha=7.0)
 
 
@@ -217,19 +217,19 @@ attaching = Checks("attach_lora", needs=["LoRALinear"], probe=lora.see_attached,
 
 
 @attaching.idea("wraps the layers with those names, and freezes all else")
-def _(draw: Draw) -> Cases:
+def wraps_named_layers(draw: Draw) -> Cases:
     yield call(targets=["up"], rank=2, alpha=5.0).given(layers=["ffn.up", "ffn.down"])
     layers = ["blocks.0.attn.qkv", "blocks.0.attn.proj", "blocks.1.attn.qkv", "blocks.1.ffn.up"]
     yield call(targets=["up", "qkv"], rank=3, alpha=draw.number(4, 9)).given(layers=layers)
 
 
 @attaching.edge("finds layers at the top level too")
-def _(draw: Draw) -> Cases:
+def finds_top_level_layers(draw: Draw) -> Cases:
     yield call(targets=["up"], rank=2, alpha=5.0).given(layers=["up", "ffn.up", "down"])
 
 
 @attaching.edge("goes by a layer's whole own name")
-def _(draw: Draw) -> Cases:
+def matches_whole_names(draw: Draw) -> Cases:
     layers = ["attn.proj", "attn.out_proj", "attn.proj2"]
     yield call(targets=["proj", "absent"], rank=2, alpha=5.0).given(layers=layers)
 
@@ -249,40 +249,40 @@ def chat(draw: Draw, *rows: str, **options: int) -> Case:
 
 
 @replies.idea("keeps the targets that are a reply or its end marker")
-def _(draw: Draw) -> Cases:
+def keeps_reply_targets(draw: Draw) -> Cases:
     yield chat(draw, "..>..|.", ".>.|...")
     yield chat(draw, "..>...|..", ".>.|.....", "....>..|.")
 
 
 @replies.edge("keeps every reply of a conversation")
-def _(draw: Draw) -> Cases:
+def keeps_every_reply(draw: Draw) -> Cases:
     yield chat(draw, ".>.|..>..|.", "..>|.>.|>.|")
 
 
 @replies.edge("keeps a reply that is cut off, and starts afresh on the next row")
-def _(draw: Draw) -> Cases:
+def keeps_cut_off_replies(draw: Draw) -> Cases:
     yield chat(draw, ".>.|.>..", "...>.|..")
 
 
 @replies.edge("goes by the latest marker, even where they do not alternate")
-def _(draw: Draw) -> Cases:
+def follows_latest_marker(draw: Draw) -> Cases:
     yield chat(draw, ".|.>.|..", "|.|.>.|.")
     yield chat(draw, ".>.>.|..", ".>.|.>.|")
 
 
 @replies.edge("takes padding, a row with no reply, and a reply at the very start")
-def _(draw: Draw) -> Cases:
+def takes_padding_and_missing_replies(draw: Draw) -> Cases:
     yield chat(draw, ".>.|___", ".......", ">..|..>")
     yield chat(draw, ">.")
 
 
 @replies.edge("uses the ignore_index that it is given")
-def _(draw: Draw) -> Cases:
+def uses_ignore_index(draw: Draw) -> Cases:
     yield chat(draw, ".>.|__", "..>.|.", ignore_index=-1)
 
 
 @replies.housekeeping("strided", "device")
-def _(draw: Draw) -> Cases:
+def replies_housekeeping(draw: Draw) -> Cases:
     yield chat(draw, "..>..|.", ".>.|...")
 
 
@@ -297,32 +297,32 @@ def talk(draw: Draw, opening: int, exchanges: list[int], question: int, limit: i
 
 
 @history.idea("drops the oldest exchanges, whole, until the rest fit")
-def _(draw: Draw) -> Cases:
+def drops_oldest_exchanges(draw: Draw) -> Cases:
     yield talk(draw, 2, [3, 3, 2], 1, limit=9)
     yield talk(draw, 3, [2, 4, 3, 2], 4, limit=13)
 
 
 @history.edge("keeps everything when there is room, or no history")
-def _(draw: Draw) -> Cases:
+def keeps_all_that_fits(draw: Draw) -> Cases:
     yield talk(draw, 2, [3, 2], 1, limit=12)
     yield talk(draw, 2, [], 1, limit=5)
     yield talk(draw, 0, [2], 1, limit=5)
 
 
 @history.edge("may use every place, and not one more")
-def _(draw: Draw) -> Cases:
+def uses_every_place(draw: Draw) -> Cases:
     yield talk(draw, 2, [2, 3], 1, limit=8)
     yield talk(draw, 2, [2, 3], 1, limit=7)
     yield talk(draw, 2, [1], 3, limit=5)
 
 
 @history.edge("leaves no gap in the conversation")
-def _(draw: Draw) -> Cases:
+def leaves_no_gap(draw: Draw) -> Cases:
     yield talk(draw, 1, [2, 6, 3], 1, limit=8)
     yield talk(draw, 1, [2, 6], 1, limit=5)
 
 
-@history.edge("raises ValueError when the opening and the question alone do not fit")
-def _(draw: Draw) -> Cases:
+@history.edge("raises ValueError when the opening and the question alone do not fit", raises=True)
+def refuses_what_cannot_fit(draw: Draw) -> Cases:
     yield talk(draw, 3, [2], 2, limit=4)
     yield talk(draw, 3, [], 2, limit=4)

@@ -25,32 +25,32 @@ def a_word(draw: Draw) -> str:
 
 
 @tokenizer.idea("encodes each character as its place among the sorted distinct ones", judge=in_sorted_order)
-def _(draw: Draw) -> Cases:
+def encodes_by_sorted_place(draw: Draw) -> Cases:
     text = a_word(draw)
     yield call(text=text).on(text=text)
     yield call(text="web" + jumbled(draw, "kept")).on(text=text)
 
 
 @tokenizer.idea("decodes ids to a string")
-def _(draw: Draw) -> Cases:
+def decodes_to_a_string(draw: Draw) -> Cases:
     yield call(ids=[4, 1, 1, 0, *draw.permutation(7).tolist()]).on(text=a_word(draw))
 
 
 @tokenizer.edge("has the number of distinct characters as `vocab_size`")
-def _(draw: Draw) -> Cases:
+def counts_distinct_characters(draw: Draw) -> Cases:
     yield call().on(text=a_word(draw))
     yield call().on(text="aaa")
 
 
 @tokenizer.edge("treats capitals, spaces and line ends as characters like any other")
-def _(draw: Draw) -> Cases:
+def keeps_capitals_and_spaces(draw: Draw) -> Cases:
     text = " b" + jumbled(draw, "Zab, A7\t\r") + ".\n"
     yield call(text=text).on(text=text)
     yield call(ids=[3, *draw.permutation(7).tolist(), 1]).on(text=text)
 
 
 @tokenizer.edge("takes a character to be one code point")
-def _(draw: Draw) -> Cases:
+def splits_by_code_point(draw: Draw) -> Cases:
     # An accent both joined and apart, and a character that UTF-16 would sort after the emoji.
     text = "e\u0301" + jumbled(draw, "z\u00e9\u732b\U0001f408\uff01")
     yield call(text=text).on(text=text)
@@ -59,20 +59,20 @@ def _(draw: Draw) -> Cases:
 
 
 @tokenizer.edge("handles one character, and none")
-def _(draw: Draw) -> Cases:
+def takes_one_character_or_none(draw: Draw) -> Cases:
     yield call(text="k", ids=[2]).on(text=a_word(draw))
     yield call(text="", ids=[]).on(text=a_word(draw))
 
 
 @tokenizer.edge("is not affected by earlier calls or by another tokenizer", judge=kept_apart)
-def _(draw: Draw) -> Cases:
+def keeps_no_shared_state(draw: Draw) -> Cases:
     yield call(text="kept", ids=[4, 1, 0]).on(text=a_word(draw)).given(times=2)
     yield call(text="kept", ids=[4, 1, 0]).on(text=a_word(draw)).given(rival="acdekpt")
 
 
 # After the check above, as a table shared between tokenizers would also know characters that it should not.
-@tokenizer.edge("raises ValueError for an unknown character")
-def _(draw: Draw) -> Cases:
+@tokenizer.edge("raises ValueError for an unknown character", raises=True)
+def refuses_unknown_characters(draw: Draw) -> Cases:
     for text in ("bet!", "beck", "\u732bpet"):
         yield call(text=text).on(text=a_word(draw))
 
@@ -87,26 +87,26 @@ positions = Checks("sinusoidal_positions", axes={"out": "T C"}, probe=in_any_pre
 
 
 @positions.idea("has a sine and a cosine of each frequency, side by side")
-def _(draw: Draw) -> Cases:
+def pairs_sines_and_cosines(draw: Draw) -> Cases:
     yield call(n=5, n_embd=4)
     yield call(n=3, n_embd=10)
     yield call(n=draw.integer(21, 30), n_embd=2 * draw.integer(5, 10))
 
 
 @positions.edge("makes a single row, and a single pair of columns")
-def _(draw: Draw) -> Cases:
+def makes_one_row_or_pair(draw: Draw) -> Cases:
     yield call(n=1, n_embd=6)
     yield call(n=3, n_embd=2)
 
 
 # The rounding of an angle grows with the position.
 @positions.edge("goes on for any number of positions", judge=Close(0, 2e-2))
-def _(draw: Draw) -> Cases:
+def takes_many_positions(draw: Draw) -> Cases:
     yield call(n=draw.integer(5001, 5100), n_embd=2)
 
 
 @positions.care("returns float32", probe=run)
-def _(draw: Draw) -> Cases:
+def returns_float32(draw: Draw) -> Cases:
     yield call(n=3, n_embd=4)
 
 
@@ -116,40 +116,40 @@ DEEP = {"vocab_size": 11, "block_size": 7, "n_embd": 12, "n_head": 3, "n_layer":
 
 
 @gpt.idea("turns ids into logits through the embeddings, each block, `ln_f` and the tied head")
-def _(draw: Draw) -> Cases:
+def turns_ids_into_logits(draw: Draw) -> Cases:
     yield call(idx=draw.permutation(11)[:8].reshape(2, 4)).on(**DEEP).under_no_grad()
 
 
 @gpt.edge("takes from one token to `block_size` tokens, in any number of rows")
-def _(draw: Draw) -> Cases:
+def takes_any_length(draw: Draw) -> Cases:
     yield call(idx=draw.integers(0, 7, 8, 5)).on(**SMALL).under_no_grad()
     yield call(idx=draw.integers(0, 7, 1, 1)).on(**SMALL).under_no_grad()
 
 
-@gpt.edge("raises ValueError for more than `block_size` tokens")
-def _(draw: Draw) -> Cases:
+@gpt.edge("raises ValueError for more than `block_size` tokens", raises=True)
+def refuses_too_many_tokens(draw: Draw) -> Cases:
     yield call(idx=draw.integers(0, 7, 2, 6)).on(**SMALL)
 
 
 @gpt.edge("keeps `block_size`, and has two `nn.Embedding`s", probe=read_parts, judge=has_parts)
-def _(draw: Draw) -> Cases:
+def has_block_size_and_embeddings(draw: Draw) -> Cases:
     yield construct(**SMALL)
 
 
 @gpt.edge("hands `dropout` to every block", probe=find_dropout, judge=dropout_where_stated, random=True)
-def _(draw: Draw) -> Cases:
+def passes_dropout_to_blocks(draw: Draw) -> Cases:
     case = call(idx=draw.integers(0, 11, 6, 7)).on(**DEEP, dropout=0.7).given(stream=draw.normal(6, 7, 12))
     yield case.in_training_mode().under_no_grad()
 
 
 @gpt.care("drops nothing in eval mode, or when `dropout` is left at 0")
-def _(draw: Draw) -> Cases:
+def drops_nothing_in_eval(draw: Draw) -> Cases:
     yield call(idx=draw.integers(0, 7, 3, 4)).on(**SMALL, dropout=0.5).under_no_grad()
     yield call(idx=draw.integers(0, 7, 3, 4)).on(**SMALL).in_training_mode().under_no_grad()
 
 
 @gpt.housekeeping()
-def _(draw: Draw) -> Cases:
+def gpt_housekeeping(draw: Draw) -> Cases:
     yield call(idx=draw.permutation(12).reshape(3, 4) % 7).on(**SMALL)
 
 
@@ -161,35 +161,35 @@ NORMAL = {"judge": weights.drawn_from_normal, "expect": weights.exact_moments, "
     "draws every linear and embedding weight from a normal with standard deviation 0.02",
     **NORMAL,
 )
-def _(draw: Draw) -> Cases:
+def draws_weights_from_a_normal(draw: Draw) -> Cases:
     yield a_model(parameter_models.LIKE_GPT, 48)
 
 
 @init.edge("sets linear biases to zero", judge=weights.biases_zero, random=True)
-def _(draw: Draw) -> Cases:
+def zeroes_biases(draw: Draw) -> Cases:
     yield a_model(parameter_models.LIKE_GPT, 4)
     yield a_model(parameter_models.FROZEN, 4)
 
 
 @init.edge("leaves everything else untouched", judge=weights.rest_untouched, random=True)
-def _(draw: Draw) -> Cases:
+def leaves_the_rest_untouched(draw: Draw) -> Cases:
     yield a_model(parameter_models.LIKE_GPT, 4)
     yield a_model(parameter_models.ODD, 4)
 
 
 @init.edge("keeps a shared weight shared", judge=weights.still_tied, random=True)
-def _(draw: Draw) -> Cases:
+def keeps_weights_shared(draw: Draw) -> Cases:
     yield a_model(parameter_models.TIED, 4)
 
 
 @init.edge("works on any model, even one layer with no bias", **NORMAL)
-def _(draw: Draw) -> Cases:
+def init_takes_any_model(draw: Draw) -> Cases:
     yield a_model(parameter_models.NO_BIAS, 128)
     yield a_model(parameter_models.FROZEN, 48)
 
 
 @init.care("leaves the parameters trainable, in their own dtype", judge=weights.still_usable, random=True)
-def _(draw: Draw) -> Cases:
+def keeps_parameters_trainable(draw: Draw) -> Cases:
     yield a_model(parameter_models.LIKE_GPT, 4).given(dtype="float64")
 
 
@@ -201,24 +201,24 @@ counting = Checks("count_parameters", probe=count, judge=exact)
 
 
 @counting.idea("counts the numbers in every parameter, however deep")
-def _(draw: Draw) -> Cases:
+def counts_nested_parameters(draw: Draw) -> Cases:
     yield a_model(parameter_models.LIKE_GPT, draw.integer(4, 12))
     yield a_model(parameter_models.ONE_LAYER, draw.integer(4, 12))
 
 
 @counting.edge("counts a shared weight once")
-def _(draw: Draw) -> Cases:
+def counts_shared_weights_once(draw: Draw) -> Cases:
     yield a_model(parameter_models.TIED, draw.integer(4, 12))
     yield a_model(parameter_models.REUSED, draw.integer(4, 12))
 
 
 @counting.edge("leaves out frozen parameters and buffers")
-def _(draw: Draw) -> Cases:
+def skips_frozen_and_buffers(draw: Draw) -> Cases:
     yield a_model(parameter_models.FROZEN, draw.integer(4, 12))
     yield a_model(parameter_models.BUFFERED, draw.integer(4, 12))
 
 
 @counting.edge("works on any model")
-def _(draw: Draw) -> Cases:
+def counting_takes_any_model(draw: Draw) -> Cases:
     yield a_model(parameter_models.ODD, draw.integer(4, 12))
     yield a_model(parameter_models.EMPTY, 0)

@@ -22,24 +22,24 @@ convert = Checks("convert_gpt2_weights", probe=see_each_weight, judge=same_weigh
 
 
 @convert.idea("renames every weight, and transposes those of the four linear layers")
-def _(draw: Draw) -> Cases:
+def renames_and_transposes(draw: Draw) -> Cases:
     yield call(checkpoint=checkpoint(draw, 1))
     yield call(checkpoint=checkpoint(draw, 2, V=9, block=3, C=6))
 
 
 @convert.edge("takes any number of blocks")
-def _(draw: Draw) -> Cases:
+def takes_any_number_of_blocks(draw: Draw) -> Cases:
     yield call(checkpoint=checkpoint(draw, 13, C=2))
 
 
 @convert.edge("takes a checkpoint in another order, and one without masks")
-def _(draw: Draw) -> Cases:
+def takes_any_order_and_no_masks(draw: Draw) -> Cases:
     yield call(checkpoint=backwards(checkpoint(draw, 2)))
     yield call(checkpoint=checkpoint(draw, 2, masks=False))
 
 
 @convert.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def convert_housekeeping(draw: Draw) -> Cases:
     yield call(checkpoint=checkpoint(draw, 1))
 
 
@@ -64,22 +64,22 @@ A_COPY = demands(
 
 
 @load.idea("builds a GPT of the checkpoint's sizes that computes with its weights")
-def _(draw: Draw) -> Cases:
+def builds_gpt_with_the_weights(draw: Draw) -> Cases:
     yield loading(draw, checkpoint(draw, 1, C=6), n_head=2)
     yield loading(draw, checkpoint(draw, 2, V=9, block=4, C=12), n_head=3)
 
 
 @load.edge("counts the blocks rightly, with or without masks, in any order")
-def _(draw: Draw) -> Cases:
+def counts_the_blocks(draw: Draw) -> Cases:
     yield loading(draw, backwards(checkpoint(draw, 2, masks=False)), n_head=1)
     yield loading(draw, checkpoint(draw, 11), n_head=2)
 
 
 @load.edge("keeps the parameters trainable, and lm_head tied", probe=see_parameters)
-@load.edge("holds a copy of the weights", probe=see_state, judge=A_COPY)
-@load.care("returns the model in eval mode", probe=see_state, judge=IN_EVAL_MODE)
+@load.edge("holds a copy of the weights", id="copies_the_weights", probe=see_state, judge=A_COPY)
+@load.care("returns the model in eval mode", id="returns_eval_mode", probe=see_state, judge=IN_EVAL_MODE)
 @load.housekeeping("strided")
-def _(draw: Draw) -> Cases:
+def keeps_parameters_trainable(draw: Draw) -> Cases:
     yield loading(draw, checkpoint(draw, 1), n_head=2)
 
 
@@ -123,31 +123,31 @@ UNTRACKED = demands(
 
 
 @perplexity.idea("is e to the mean surprise at each next token")
-def _(draw: Draw) -> Cases:
+def exponentiates_mean_surprise(draw: Draw) -> Cases:
     yield scoring(draw, 4, window=5)
     yield scoring(draw, 7, window=9)
 
 
 @perplexity.idea("reads a long text in separate windows, with every target once")
-def _(draw: Draw) -> Cases:
+def reads_separate_windows(draw: Draw) -> Cases:
     yield scoring(draw, 7, window=3)
     yield scoring(draw, 13, window=4)
 
 
 @perplexity.edge("gives each target of a short last window the same weight as the rest")
-def _(draw: Draw) -> Cases:
+def weighs_targets_equally(draw: Draw) -> Cases:
     yield scoring(draw, 8, window=3)
     yield scoring(draw, 12, window=4)
 
 
 @perplexity.edge("fills every window but the last")
-def _(draw: Draw) -> Cases:
+def fills_the_windows(draw: Draw) -> Cases:
     yield scoring(draw, 7, window=5)
     yield scoring(draw, 16, window=6)
 
 
 @perplexity.edge("takes two tokens, a window of one, and hundreds of tokens")
-def _(draw: Draw) -> Cases:
+def takes_extreme_lengths(draw: Draw) -> Cases:
     yield scoring(draw, 2, window=3)
     yield scoring(draw, 4, window=1)
     yield scoring(draw, 401, window=40)
@@ -155,7 +155,7 @@ def _(draw: Draw) -> Cases:
 
 @perplexity.care("runs the model without gradients, in eval mode", probe=see_tracking, judge=UNTRACKED)
 @perplexity.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def runs_in_eval_without_gradients(draw: Draw) -> Cases:
     yield scoring(draw, 7, window=3)
 
 
@@ -178,24 +178,24 @@ patterns = Checks(
 
 
 @patterns.idea("gives the weights of each head of the first block")
-def _(draw: Draw) -> Cases:
+def gives_first_block_weights(draw: Draw) -> Cases:
     yield reading(draw, B=2, T=4, n_head=3, L=1)
 
 
 @patterns.idea("gives each later block the input that the model gives it")
-def _(draw: Draw) -> Cases:
+def feeds_later_blocks(draw: Draw) -> Cases:
     yield reading(draw, B=2, T=5, n_head=4, L=3)
 
 
 @patterns.edge("keeps axes of size 1, and takes a full block")
-def _(draw: Draw) -> Cases:
+def patterns_keeps_size_1_axes(draw: Draw) -> Cases:
     yield reading(draw, B=1, T=8, n_head=1, L=2)
     yield reading(draw, B=3, T=1, n_head=2, L=1)
 
 
 @patterns.care("leaves the model as it was", probe=see_harm, judge=unharmed)
 @patterns.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def leaves_model_unchanged(draw: Draw) -> Cases:
     yield reading(draw, B=2, T=4, n_head=3, L=1)
 
 
@@ -208,22 +208,22 @@ def heads(draw: Draw, L: int, B: int, H: int, T: int) -> Tensor:
 
 
 @induction.idea("averages the weight on the token after the earlier copy")
-def _(draw: Draw) -> Cases:
+def averages_weight_after_the_copy(draw: Draw) -> Cases:
     yield call(patterns=heads(draw, 2, 4, 5, 6), period=3)
     yield call(patterns=heads(draw, 3, 2, 5, 8), period=4)
 
 
 @induction.edge("takes any period, however many repeats the text holds")
-def _(draw: Draw) -> Cases:
+def takes_any_period(draw: Draw) -> Cases:
     for period in (2, 5, 1, 6):
         yield call(patterns=heads(draw, 2, 3, 4, 7), period=period)
 
 
 @induction.edge("keeps axes of size 1")
-def _(draw: Draw) -> Cases:
+def induction_keeps_size_1_axes(draw: Draw) -> Cases:
     yield call(patterns=heads(draw, 1, 1, 1, 4), period=2)
 
 
 @induction.housekeeping()
-def _(draw: Draw) -> Cases:
+def induction_housekeeping(draw: Draw) -> Cases:
     yield call(patterns=heads(draw, 2, 4, 5, 6), period=3)

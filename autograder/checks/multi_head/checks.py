@@ -29,26 +29,26 @@ def several_heads(name: str, idea: str, has_dropout: bool = False) -> Checks:
     checks = Checks(name, axes={"x": "B T C", "out": "B T C"}, without=ATTENTION)
 
     @checks.idea(idea, probe=changing("other rows", "later tokens"), judge=CausalLeaks())
-    def _(draw: Draw) -> Cases:
+    def joins_and_projects_heads(draw: Draw) -> Cases:
         yield sized(draw, B=2, T=4, H=3, D=5, block_size=4)
 
     @checks.edge("works for any sizes, 1 included")
-    def _(draw: Draw) -> Cases:
+    def takes_any_sizes(draw: Draw) -> Cases:
         for B, T, H, D in [(3, 3, 3, 3), (1, 4, 2, 3), (2, 3, 1, 4), (2, 3, 4, 1)]:
             yield sized(draw, B, T, H, D, block_size=T)
 
     @checks.edge("takes any T from 1 to block_size")
-    def _(draw: Draw) -> Cases:
+    def takes_any_length(draw: Draw) -> Cases:
         for T, block_size in [(5, 7), (1, 7), (35, 35)]:
             yield sized(draw, B=3, T=T, H=2, D=4, block_size=block_size)
 
     @checks.edge("is right for huge inputs", probe=opposed)
-    def _(draw: Draw) -> Cases:
+    def handles_huge_inputs(draw: Draw) -> Cases:
         yield call(x=huge_tokens(draw, 14)).on(n_embd=14, n_head=2, block_size=4)
         yield call(x=huge_tokens(draw, 6)).on(n_embd=6, n_head=1, block_size=4)
 
     @module_upkeep(checks, has_dropout)
-    def _(draw: Draw) -> Cases:
+    def housekeeping(draw: Draw) -> Cases:
         yield sized(draw, B=3, T=5, H=2, D=4, block_size=7)
 
     return checks
@@ -83,19 +83,19 @@ fuse = Checks("fuse_qkv", axes={"out": "3C C"}, needs=["CausalHead"], probe=fuse
 
 
 @fuse.idea("stacks all the queries' rows, then the keys', then the values'", judge=moved)
-def _(draw: Draw) -> Cases:
+def stacks_queries_keys_values(draw: Draw) -> Cases:
     yield call(n_embd=6, n_head=2)
     yield call(n_embd=20, n_head=4)
 
 
 @fuse.edge("takes the heads in an `nn.ModuleList` or a tuple, as well as in a list")
-def _(draw: Draw) -> Cases:
+def takes_any_sequence_of_heads(draw: Draw) -> Cases:
     yield call(n_embd=6, n_head=3).given(holder="ModuleList")
     yield call(n_embd=6, n_head=2).given(holder="tuple").under_no_grad()
 
 
 @fuse.edge("works for one head, and for heads of size 1")
-def _(draw: Draw) -> Cases:
+def takes_one_head_and_size_1(draw: Draw) -> Cases:
     yield call(n_embd=4, n_head=1)
     yield call(n_embd=2, n_head=2)
 
@@ -107,12 +107,12 @@ BY_NAME = (
 
 
 @fuse.edge("finds each layer by name, in whatever order the heads made them", judge=Pointing(text=BY_NAME))
-def _(draw: Draw) -> Cases:
+def finds_layers_by_name(draw: Draw) -> Cases:
     yield call(n_embd=6, n_head=2).given(made_last=["value", "key", "query"])
 
 
 @fuse.housekeeping("float64", "device")
-def _(draw: Draw) -> Cases:
+def fuse_housekeeping(draw: Draw) -> Cases:
     yield call(n_embd=6, n_head=2)
 
 
@@ -122,12 +122,12 @@ at_once = several_heads(
 
 
 @at_once.edge("treats a score of 0 like any other", probe=indifferent)
-def _(draw: Draw) -> Cases:
+def handles_zero_scores(draw: Draw) -> Cases:
     yield sized(draw, B=3, T=5, H=2, D=4, block_size=5)
 
 
-@at_once.edge("raises ValueError when n_head does not divide n_embd")
-def _(draw: Draw) -> Cases:
+@at_once.edge("raises ValueError when n_head does not divide n_embd", raises=True)
+def refuses_uneven_heads(draw: Draw) -> Cases:
     yield construct(n_embd=10, n_head=4, block_size=5)
     yield construct(n_embd=8, n_head=3, block_size=4)
     yield construct(n_embd=3, n_head=6, block_size=5)

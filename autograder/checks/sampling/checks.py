@@ -49,13 +49,13 @@ top_k = Checks("top_k_filter", axes=AXES, judge=Explained(by=filter_fault))
 
 
 @top_k.idea("keeps each row's k largest logits, and makes the rest -inf")
-def _(draw: Draw) -> Cases:
+def keeps_k_largest(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1, 6), k=2)
     yield call(logits=spread_out(draw, 1, 3), k=4)
 
 
 @top_k.edge("takes any k from 1 to V, and any number of rows")
-def _(draw: Draw) -> Cases:
+def takes_any_k(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1), k=1)
     yield call(logits=spread_out(draw, 2, -1), k=6)
     yield call(logits=spread_out(draw, 2), k=3)
@@ -63,13 +63,13 @@ def _(draw: Draw) -> Cases:
 
 
 @top_k.edge("keeps everything when k exceeds V")
-def _(draw: Draw) -> Cases:
+def keeps_all_when_k_exceeds_v(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1), k=9)
     yield call(logits=draw.normal(1, 1), k=2)
 
 
 @top_k.edge("is right for logits that are huge, very close, zero or already -inf")
-def _(draw: Draw) -> Cases:
+def top_k_handles_extreme_logits(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 1e4, -2e3, gap=1400), k=3)
     yield call(logits=spread_out(draw, 1, -1, gap=1e-4), k=3)
     yield call(logits=unsorted([1.5, 0, -1, -2, -3, -4], [0, -0.5, -1, -2, -3, -4]), k=3)
@@ -77,12 +77,12 @@ def _(draw: Draw) -> Cases:
 
 
 @top_k.edge("keeps at least k logits, and none below the cut, when some are tied", judge=k_stay, random=True)
-def _(draw: Draw) -> Cases:
+def handles_ties(draw: Draw) -> Cases:
     yield call(logits=unsorted([3, 1, 1, 1, 0, -2], [2, 2, 1, 0, -1, -1], [1] * 6) + draw.integer(1, 5), k=2)
 
 
 @top_k.housekeeping()
-def _(draw: Draw) -> Cases:
+def top_k_housekeeping(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1, 6), k=2)
 
 
@@ -99,7 +99,7 @@ OTHER_SHAPES = (
 
 
 @top_p.idea("keeps each row's fewest likeliest tokens that reach p, and makes the rest -inf")
-def _(draw: Draw) -> Cases:
+def keeps_the_nucleus(draw: Draw) -> Cases:
     # A row shows only how many tokens stay, so in a few rows unrelated mistakes would agree by chance.
     yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING, *OTHER_SHAPES), p=0.775)
     yield call(logits=with_chances(draw, GENTLE, STEEP), p=0.92)
@@ -107,32 +107,32 @@ def _(draw: Draw) -> Cases:
 
 
 @top_p.edge("keeps the likeliest token, however small p is")
-def _(draw: Draw) -> Cases:
+def keeps_the_likeliest(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, GENTLE), p=0.35)
     yield call(logits=with_chances(draw, STEEP, GENTLE), p=0.01)
 
 
 @top_p.edge("stops as soon as p is reached, and no sooner")
-def _(draw: Draw) -> Cases:
+def stops_on_reaching_p(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP), p=0.7995)
     yield call(logits=with_chances(draw, STEEP), p=0.8005)
     yield call(logits=with_chances(draw, STEEP, GENTLE), p=0.995)
 
 
 @top_p.edge("is right for logits that are huge, zero or already -inf")
-def _(draw: Draw) -> Cases:
+def top_p_handles_extreme_logits(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, GENTLE) + torch.tensor([[9e3], [-9e3]]), p=0.76)
     yield call(logits=unsorted([0.5, 0, -1, -2, -3, -4], [0, -0.5, -1, -2, -3, -4]), p=0.7)
     yield call(logits=with_chances(draw, [0.5, 0.3, 0.2, 0, 0, 0], [1, 0, 0, 0, 0, 0]), p=0.7)
 
 
 @top_p.edge("keeps no more of equally likely tokens than it needs", judge=just_enough_stay, random=True)
-def _(draw: Draw) -> Cases:
+def top_p_keeps_fewest_tied_tokens(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, [0.4, 0.15, 0.15, 0.15, 0.1, 0.05], [1 / 6] * 6), p=0.6)
 
 
 @top_p.edge("takes p = 1, and a vocabulary of any size", judge=just_enough_stay, random=True)
-def _(draw: Draw) -> Cases:
+def takes_p_of_1(draw: Draw) -> Cases:
     # In so many rows, some sums fall short of 1 by rounding.
     yield call(logits=draw.uniform(-1, 1, 40, 13), p=1.0)
     yield call(logits=with_chances(draw, [0.5, 0.3, 0.2, 0, 0, 0], STEEP), p=1.0)
@@ -141,7 +141,7 @@ def _(draw: Draw) -> Cases:
 
 
 @top_p.housekeeping()
-def _(draw: Draw) -> Cases:
+def top_p_housekeeping(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), p=0.775)
 
 
@@ -149,7 +149,7 @@ probs = Checks("next_token_probs", axes=AXES)
 
 
 @probs.idea("turns logits into probabilities at the given temperature")
-def _(draw: Draw) -> Cases:
+def divides_by_temperature(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1), temperature=0.6)
     yield call(logits=spread_out(draw, 2, -1, 5), temperature=2.5)
     yield call(logits=spread_out(draw, 2))
@@ -157,14 +157,14 @@ def _(draw: Draw) -> Cases:
 
 
 @probs.idea("applies top-k and top-p when they are given", judge=Explained(by=survivors_fault))
-def _(draw: Draw) -> Cases:
+def applies_filters(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, GENTLE), top_k=3)
     yield call(logits=with_chances(draw, STEEP, GENTLE, MIDDLING), top_p=0.62)
     yield call(logits=with_chances(draw, GENTLE, MIDDLING), top_p=0.88)
 
 
 @probs.edge("applies temperature, then top-k, then top-p")
-def _(draw: Draw) -> Cases:
+def probs_applies_steps_in_order(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, MIDDLING), temperature=2.0, top_p=0.76)
     yield call(logits=with_chances(draw, GENTLE, MIDDLING), top_k=4, top_p=0.77)
     yield call(logits=with_chances(draw, GENTLE, MIDDLING), top_k=2, top_p=0.9)
@@ -172,7 +172,7 @@ def _(draw: Draw) -> Cases:
 
 
 @probs.edge("lets top-p keep no more of equally likely tokens than it needs", judge=same_shares, random=True)
-def _(draw: Draw) -> Cases:
+def probs_keeps_fewest_tied_tokens(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, [0.4, 0.15, 0.15, 0.15, 0.1, 0.05]), top_p=0.6)
 
 
@@ -183,14 +183,14 @@ GREEDY = (
 
 
 @probs.edge("puts all the mass on the largest logit at temperature 0", judge=Pointing(text=GREEDY))
-def _(draw: Draw) -> Cases:
+def is_greedy_at_zero(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1, 5), temperature=0.0)
     yield call(logits=spread_out(draw, 1e4, -5e3, gap=900), temperature=0, top_k=3, top_p=0.9)
     yield call(logits=unsorted([2e-6, 0, -1, -2, -3, -math.inf]), temperature=0.0)
 
 
 @probs.edge("still sums to 1 at temperature 0 when the largest are tied", judge=all_on_largest, random=True)
-def _(draw: Draw) -> Cases:
+def sums_to_1_on_greedy_ties(draw: Draw) -> Cases:
     yield call(
         logits=unsorted([2, 2, 1, 0, -1, -2], [1, 1, 1, 0, 0, -1]) + draw.integer(1, 5), temperature=0.0
     )
@@ -200,7 +200,7 @@ def _(draw: Draw) -> Cases:
     "is right for huge logits, and for very small or large temperatures",
     judge=Explained(1e-3, 1e-4, by=other_temperature),
 )
-def _(draw: Draw) -> Cases:
+def handles_extreme_values(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 1e4, -5e3, gap=900), temperature=0.01)
     yield call(logits=spread_out(draw, 1e4, -5e3, gap=900), temperature=1.5, top_k=3, top_p=0.9)
     yield call(logits=spread_out(draw, 300, -300, gap=200), temperature=150.0)
@@ -208,7 +208,7 @@ def _(draw: Draw) -> Cases:
 
 
 @probs.edge("takes top_k = 1, a top_k over V, and top_p = 1")
-def _(draw: Draw) -> Cases:
+def takes_extreme_filters(draw: Draw) -> Cases:
     yield call(logits=spread_out(draw, 2, -1), top_k=1)
     yield call(logits=spread_out(draw, 2, -1), top_k=9, top_p=1.0)
 
@@ -217,12 +217,12 @@ takes_temperature_by_name(probs)
 
 
 @probs.housekeeping("gradients")
-def _(draw: Draw) -> Cases:
+def probs_housekeeping(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, GENTLE), temperature=0.5, top_k=4, top_p=0.85)
 
 
 @probs.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def probs_strided(draw: Draw) -> Cases:
     yield call(logits=with_chances(draw, STEEP, GENTLE), temperature=0.5, top_k=4, top_p=0.85)
     yield call(logits=spread_out(draw, 2, -1), temperature=0.0)
 
@@ -259,25 +259,25 @@ def unsure(draw: Draw, chances: list[float], rows: int, new: int, **settings: fl
 
 
 @generate.idea("extends each prompt, a token at a time, by what the model predicts after it")
-def _(draw: Draw) -> Cases:
+def extends_each_prompt(draw: Draw) -> Cases:
     yield sure(draw, rows=2, length=3, new=4, block_size=16)
 
 
 @generate.idea("draws every token independently, by the model's probabilities", **BY_CHANCE)
-def _(draw: Draw) -> Cases:
+def draws_independently(draw: Draw) -> Cases:
     # One likely token among many rare ones is where a sampler with the wrong noise is furthest off.
     yield unsure(draw, [0.5, 0.1, *[0.02] * 20], rows=300, new=3).given(calls=2)
     yield unsure(draw, [(1100 - i) / 200100 for i in range(200)], rows=100, new=1)
 
 
 @generate.edge("shows the model only the last `block_size` tokens")
-def _(draw: Draw) -> Cases:
+def crops_to_block_size(draw: Draw) -> Cases:
     yield sure(draw, rows=2, length=3, new=5, block_size=4)
     yield sure(draw, rows=3, length=7, new=2, block_size=5)
 
 
 @generate.edge("takes one row, a prompt of one token, and no new tokens")
-def _(draw: Draw) -> Cases:
+def takes_smallest_sizes(draw: Draw) -> Cases:
     alone = sure(draw, rows=1, length=1, new=5, block_size=9)
     table = alone.extra["table"]
     first = generation.Lookup(table, 9)((alone.args or {})["idx"]).argmax()
@@ -286,7 +286,7 @@ def _(draw: Draw) -> Cases:
 
 
 @generate.edge("samples at the given temperature", **BY_CHANCE)
-def _(draw: Draw) -> Cases:
+def samples_at_temperature(draw: Draw) -> Cases:
     yield unsure(draw, FIVE, rows=400, new=3, temperature=0.5)
     yield unsure(draw, FIVE, rows=50, new=3, temperature=0.0)
     nearly_even = torch.tensor([0.8, 0.1, 0.05, 0.03, 0.02]) ** 0.02
@@ -294,7 +294,7 @@ def _(draw: Draw) -> Cases:
 
 
 @generate.edge("applies top-k and top-p, in that order, after the temperature", **BY_CHANCE)
-def _(draw: Draw) -> Cases:
+def generate_applies_steps_in_order(draw: Draw) -> Cases:
     yield unsure(draw, FIVE, rows=300, new=3, top_k=3)
     yield unsure(draw, FIVE, rows=100, new=3, top_p=0.7)
     yield unsure(draw, FIVE, rows=100, new=3, top_k=3, top_p=0.75)
@@ -306,20 +306,20 @@ def _(draw: Draw) -> Cases:
     "lets top-p keep no more of equally likely tokens than it needs",
     **BY_CHANCE | {"judge": generation.likeliest_drawn_fairly},
 )
-def _(draw: Draw) -> Cases:
+def generate_keeps_fewest_tied_tokens(draw: Draw) -> Cases:
     yield unsure(draw, [0.4, *[0.15] * 4], rows=100, new=3, top_p=0.5)
 
 
 @generate.care(
     "runs the model in eval mode, without gradients", probe=generation.watch_modes, judge=ran_for_inference
 )
-def _(draw: Draw) -> Cases:
+def runs_in_eval_without_gradients(draw: Draw) -> Cases:
     yield sure(draw, rows=2, length=3, new=2, block_size=9).in_training_mode()
     yield sure(draw, rows=2, length=3, new=1, block_size=9)
 
 
 @generate.care("leaves the model in the mode it came in", probe=generation.watch_modes, judge=left_as_found)
-def _(draw: Draw) -> Cases:
+def restores_the_mode(draw: Draw) -> Cases:
     yield sure(draw, rows=2, length=3, new=1, block_size=9).in_training_mode()
     yield sure(draw, rows=2, length=3, new=1, block_size=9).under_no_grad()
     yield sure(draw, rows=2, length=3, new=0, block_size=9).in_training_mode()
@@ -329,5 +329,5 @@ takes_temperature_by_name(generate)
 
 
 @generate.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def generate_housekeeping(draw: Draw) -> Cases:
     yield sure(draw, rows=3, length=4, new=2, block_size=9)

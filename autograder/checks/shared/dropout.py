@@ -178,7 +178,7 @@ def dropout_checks(
     follows_rate = steady("The rate should be 0 here, so a fixed one, or another default, is in use.")
 
     @checks.edge("drops nothing in eval mode", probe=there_and_back, judge=follows_mode, random=True)
-    def _(draw: Draw) -> Cases:
+    def drops_nothing_in_eval(draw: Draw) -> Cases:
         yield case(draw, 4, dropout=0.4)
 
     @checks.edge(
@@ -187,11 +187,11 @@ def dropout_checks(
         judge=follows_rate,
         random=True,
     )
-    def _(draw: Draw) -> Cases:
+    def drops_nothing_by_default(draw: Draw) -> Cases:
         yield case(draw, 8).in_training_mode()
 
     @checks.edge(claim, probe=watch, judge=judge, random=True)
-    def _(draw: Draw) -> Cases:
+    def applies_dropout(draw: Draw) -> Cases:
         yield case(draw, B, dropout=draw.number(0.36, 0.39)).in_training_mode().under_no_grad()
 
 
@@ -199,6 +199,6 @@ def trainable(checks: Checks, **init: int) -> None:
     """For a module that may write its dropout by hand."""
 
     @checks.care("can be trained with dropout on, on any device", judge=runs, random=True)
-    def _(draw: Draw) -> Cases:
+    def trains_with_dropout(draw: Draw) -> Cases:
         training = call(x=draw.normal(4, T, C)).on(n_embd=C, **init, dropout=0.4).in_training_mode()
         yield from (replace(training, variant=it) for it in ("gradients", "device"))

@@ -24,5 +24,5 @@ def see_name(trial: Trial) -> None:
 
 def takes_temperature_by_name(checks: Checks) -> None:
     @checks.care("takes `temperature` by that name", probe=see_name, judge=demands(renamed=RENAMED))
-    def _(draw: Draw) -> Cases:
+    def takes_temperature_keyword(draw: Draw) -> Cases:
         yield call()

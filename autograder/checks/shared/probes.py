@@ -215,12 +215,18 @@ def module_upkeep(checks: Checks, has_dropout: bool = False) -> Callable[[Maker]
     def register(make: Maker) -> Maker:
         if not has_dropout:
             judge = steady("This module has no dropout, even in training mode.")
-            checks.edge("does the same in training mode", probe=there_and_back, judge=judge, random=True)(
-                lambda draw: map(Case.in_training_mode, make(draw))
-            )
-        checks.edge("treats each call afresh, whatever came before it", probe=in_turn)(make)
+            checks.edge(
+                "does the same in training mode",
+                id="is_same_in_training",
+                probe=there_and_back,
+                judge=judge,
+                random=True,
+            )(lambda draw: map(Case.in_training_mode, make(draw)))
+        checks.edge("treats each call afresh, whatever came before it", id="keeps_no_state", probe=in_turn)(
+            make
+        )
         checks.housekeeping("strided", "gradients")(make)
-        checks.care("follows its weights when they change", probe=used_before)(
+        checks.care("follows its weights when they change", id="follows_its_weights", probe=used_before)(
             lambda draw: map(Case.under_no_grad, make(draw))
         )
         return checks.housekeeping("float64", "device", probe=used_before)(make)

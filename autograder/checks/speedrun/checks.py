@@ -33,18 +33,18 @@ fused = Checks("FusedAttention", axes={"x": "B T C", "out": "B T C"})
     probe=changing("other rows", "later tokens"),
     judge=CausalLeaks(),
 )
-def _(draw: Draw) -> Cases:
+def attends_causally(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, n_head=3)
     yield call(x=draw.normal(3, 4, 10)).on(n_embd=10, n_head=2)
 
 
 @fused.idea("passes each head's queries and keys through `adjust`, and not its values", probe=run_adjusted)
-def _(draw: Draw) -> Cases:
+def adjusts_queries_and_keys(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, n_head=3)
 
 
 @fused.edge("takes any T, and axes of size 1")
-def _(draw: Draw) -> Cases:
+def takes_any_length(draw: Draw) -> Cases:
     yield call(x=draw.normal(1, 1, 6)).on(n_embd=6, n_head=2)
     yield call(x=draw.normal(2, 3, 4)).on(n_embd=4, n_head=1)
     yield call(x=draw.normal(2, 3, 4)).on(n_embd=4, n_head=4)
@@ -52,12 +52,12 @@ def _(draw: Draw) -> Cases:
 
 
 @fused.care("lets the true gradients through `adjust`", probe=run_adjusted)
-def _(draw: Draw) -> Cases:
+def passes_gradients_through_adjust(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, n_head=3).with_gradients()
 
 
 @module_upkeep(fused)
-def _(draw: Draw) -> Cases:
+def fused_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, n_head=3)
 
 
@@ -65,31 +65,31 @@ rotary = Checks("rotate_by_position", axes={"x": "... T D", "out": "... T D"})
 
 
 @rotary.idea("turns each pair of channels by its position's angle")
-def _(draw: Draw) -> Cases:
+def turns_channel_pairs(draw: Draw) -> Cases:
     yield call(x=draw.normal(5, 8))
     yield call(x=draw.normal(7, 6))
 
 
 @rotary.edge("takes any leading axes")
-def _(draw: Draw) -> Cases:
+def rotary_takes_leading_axes(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 6))
     yield call(x=draw.normal(2, 3, 5, 8))
 
 
 @rotary.edge("uses `base`")
-def _(draw: Draw) -> Cases:
+def uses_base(draw: Draw) -> Cases:
     yield call(x=draw.normal(5, 8), base=draw.number(20, 90))
 
 
 @rotary.edge("takes one position, one pair, and long texts")
-def _(draw: Draw) -> Cases:
+def takes_extreme_sizes(draw: Draw) -> Cases:
     yield call(x=draw.normal(1, 4))
     yield call(x=draw.normal(1, 3, 2))
     yield call(x=draw.normal(140, 6))
 
 
 @rotary.housekeeping()
-def _(draw: Draw) -> Cases:
+def rotary_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 5, 8))
 
 
@@ -101,27 +101,27 @@ rms = Checks(
 
 
 @rms.idea("divides each vector by its own root mean square")
-def _(draw: Draw) -> Cases:
+def divides_by_root_mean_square(draw: Draw) -> Cases:
     yield call(x=1 + 3 * draw.normal(2, 5))
     yield call(x=draw.normal(3, 4) * torch.tensor([[0.1], [5.0], [1e4]]))
 
 
 @rms.edge("takes any number of leading axes, and axes of size 1")
-def _(draw: Draw) -> Cases:
+def rms_takes_leading_axes(draw: Draw) -> Cases:
     yield call(x=draw.normal(5))
     yield call(x=draw.normal(2, 3, 4, 5))
     yield call(x=draw.uniform(2, 5, 1, 3, 1))
 
 
 @rms.edge("adds `eps` under the root")
-def _(draw: Draw) -> Cases:
+def adds_eps_inside_root(draw: Draw) -> Cases:
     yield call(x=1e-3 * draw.normal(2, 5))
     yield call(x=draw.normal(2, 5), eps=draw.number(0.2, 0.6))
     yield call(x=torch.zeros(2, 3))
 
 
 @rms.housekeeping()
-def _(draw: Draw) -> Cases:
+def rms_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 5))
 
 
@@ -149,24 +149,24 @@ feed_forward = Checks("SquaredReluFeedForward", axes={"x": "... C", "out": "... 
     probe=changing("other rows", "other tokens"),
     judge=Leaks(),
 )
-def _(draw: Draw) -> Cases:
+def squares_the_relu(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 5)).on(n_embd=5)
     yield call(x=5 * draw.normal(2, 4, 3)).on(n_embd=3)
 
 
 @feed_forward.edge("starts with `down` at zero and `up` random", probe=see_start, judge=QUIET_START)
-def _(draw: Draw) -> Cases:
+def starts_down_at_zero(draw: Draw) -> Cases:
     yield construct(n_embd=5)
 
 
 @feed_forward.edge("takes any number of leading axes")
-def _(draw: Draw) -> Cases:
+def feed_forward_takes_leading_axes(draw: Draw) -> Cases:
     yield call(x=draw.normal(5)).on(n_embd=5)
     yield call(x=draw.normal(1, 2, 3, 5)).on(n_embd=5)
 
 
 @module_upkeep(feed_forward)
-def _(draw: Draw) -> Cases:
+def feed_forward_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 5)).on(n_embd=5)
 
 
@@ -174,25 +174,25 @@ shift = Checks("token_shift", axes={"x": "B T C", "out": "B T C"})
 
 
 @shift.idea("takes the second half of the channels from the position before")
-def _(draw: Draw) -> Cases:
+def shifts_second_half(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 4))
     yield call(x=draw.normal(3, 5, 8))
 
 
 @shift.edge("shifts the larger part when C is odd")
-def _(draw: Draw) -> Cases:
+def shifts_larger_part(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 5))
     yield call(x=draw.normal(2, 3, 7))
 
 
 @shift.edge("takes axes of size 1")
-def _(draw: Draw) -> Cases:
+def keeps_size_1_axes(draw: Draw) -> Cases:
     yield call(x=draw.normal(1, 1, 4))
     yield call(x=draw.normal(2, 3, 1))
 
 
 @shift.housekeeping()
-def _(draw: Draw) -> Cases:
+def shift_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 4))
 
 
@@ -211,24 +211,24 @@ newton = Checks(
 
 
 @newton.idea("scales the matrix and applies the polynomial")
-def _(draw: Draw) -> Cases:
+def applies_the_polynomial(draw: Draw) -> Cases:
     yield call(matrix=draw.normal(3, 5), steps=1)
 
 
 @newton.idea("makes five rounds by default")
-def _(draw: Draw) -> Cases:
+def makes_five_rounds_by_default(draw: Draw) -> Cases:
     yield call(matrix=draw.normal(3, 5))
     yield call(matrix=draw.normal(4, 7))
 
 
 @newton.edge("makes `steps` rounds")
-def _(draw: Draw) -> Cases:
+def makes_given_rounds(draw: Draw) -> Cases:
     for steps in (2, 0, 3):
         yield call(matrix=draw.normal(3, 5), steps=steps)
 
 
 @newton.edge("takes tall and square matrices, and axes of size 1")
-def _(draw: Draw) -> Cases:
+def takes_tall_and_square_matrices(draw: Draw) -> Cases:
     yield call(matrix=draw.normal(5, 3))
     yield call(matrix=draw.normal(6, 2), steps=2)
     yield call(matrix=draw.normal(4, 4), steps=3)
@@ -236,14 +236,14 @@ def _(draw: Draw) -> Cases:
 
 
 @newton.edge("takes huge, tiny and zero matrices")
-def _(draw: Draw) -> Cases:
+def handles_extreme_matrices(draw: Draw) -> Cases:
     yield call(matrix=1e4 * draw.normal(3, 5), steps=1)
     yield call(matrix=1e-4 * draw.normal(3, 5), steps=1)
     yield call(matrix=torch.zeros(2, 3))
 
 
 @newton.housekeeping()
-def _(draw: Draw) -> Cases:
+def newton_housekeeping(draw: Draw) -> Cases:
     yield call(matrix=draw.normal(3, 5), steps=2)
 
 
@@ -256,36 +256,36 @@ muon = Checks("Muon", without={"Muon": BUILT_IN}, probe=run_steps, judge=judge_s
 
 
 @muon.idea("makes a first step against the orthogonalised gradient")
-def _(draw: Draw) -> Cases:
+def steps_against_orthogonalised_gradient(draw: Draw) -> Cases:
     yield steps_on(draw, [(3, 5)], 1)
     yield steps_on(draw, [(7, 2)], 1)
 
 
 @muon.idea("keeps a velocity for each weight, and looks ahead along it")
-def _(draw: Draw) -> Cases:
+def looks_ahead_along_velocity(draw: Draw) -> Cases:
     yield steps_on(draw, [(3, 5)], 3)
     yield steps_on(draw, [(2, 4), (2, 4)], 2).on(lr=2.0, momentum=draw.number(0.4, 0.7))
 
 
 @muon.edge("reads each group's `lr` and `momentum` at every step")
-def _(draw: Draw) -> Cases:
+def reads_group_settings(draw: Draw) -> Cases:
     yield steps_on(draw, [(3, 5)], 2).given(later={"lr": 0.7})
     yield steps_on(draw, [(3, 5)], 2).given(later={"momentum": 0.5})
     yield steps_on(draw, [(3, 5), (4, 2)], 2).given(groups=[{}, {"lr": 0.7, "momentum": 0.5}])
 
 
 @muon.edge("skips a weight whose `grad` is None")
-def _(draw: Draw) -> Cases:
+def skips_weights_without_grad(draw: Draw) -> Cases:
     grads = [[None if step == 1 else draw.normal(3, 5), draw.normal(4, 2)] for step in range(3)]
     yield call(weights=[draw.normal(3, 5), draw.normal(4, 2)], grads=grads).on(lr=2.0)
 
 
 @muon.edge("leaves each `grad` unchanged, and keeps the velocity apart from it")
-def _(draw: Draw) -> Cases:
+def leaves_grad_unchanged(draw: Draw) -> Cases:
     yield steps_on(draw, [(3, 5)], 2).given(watch_grads=True)
     yield steps_on(draw, [(3, 5)], 2).given(same_tensor=True)
 
 
 @muon.housekeeping("float64", "device")
-def _(draw: Draw) -> Cases:
+def muon_housekeeping(draw: Draw) -> Cases:
     yield steps_on(draw, [(3, 5)], 2)

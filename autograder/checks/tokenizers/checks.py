@@ -41,26 +41,26 @@ def merging(draw: Draw, example: str) -> Case:
 
 
 @merge.idea("joins every occurrence of the pair, and keeps the other tokens")
-def _(draw: Draw) -> Cases:
+def joins_every_occurrence(draw: Draw) -> Cases:
     yield merging(draw, "c a b d | a b")
     yield merging(draw, "a b c b a d a b e | a b")
     yield merging(draw, "c ab de ab de a | ab de")
 
 
 @merge.edge("works at the end of the list, and on short lists")
-def _(draw: Draw) -> Cases:
+def handles_ends_and_short_lists(draw: Draw) -> Cases:
     for tokens in ("c a b", "a b", "c b a", "a", ""):
         yield merging(draw, f"{tokens} | a b")
 
 
 @merge.edge("lets the left one of two overlapping pairs win")
-def _(draw: Draw) -> Cases:
+def prefers_the_left_pair(draw: Draw) -> Cases:
     for tokens in ("a a a b", "b a a a a a c"):
         yield merging(draw, f"{tokens} | a a")
 
 
 @merge.edge("matches whole tokens only, and only once")
-def _(draw: Draw) -> Cases:
+def matches_whole_tokens(draw: Draw) -> Cases:
     yield merging(draw, "ca b a bd a b e | a b")
     yield merging(draw, "a bc ab c d | ab c")
     yield merging(draw, "a a b b c | a b")
@@ -74,14 +74,14 @@ def training(draw: Draw, words: str, n_merges: int) -> Case:
 
 
 @train.idea("merges the commonest pair first, counting every repeat of a word")
-def _(draw: Draw) -> Cases:
+def merges_commonest_pair(draw: Draw) -> Cases:
     yield training(draw, "ab cd cd", 1)
     yield training(draw, "ab ef cd ef cd ef", 2)
     yield training(draw, "abe cd cd abf cd", 1)
 
 
 @train.idea("counts again after each merge, so that merges build on each other")
-def _(draw: Draw) -> Cases:
+def recounts_after_each_merge(draw: Draw) -> Cases:
     yield training(draw, "cba cba cba cb de de", 2)
     yield training(draw, "dcba dcba dcba dcb dcb dc dc ba ef ef", 4)
 
@@ -96,23 +96,23 @@ TUPLES = demands(tuples="Your merges are not tuples. Each is going to be a key o
 
 
 @train.edge("gives each merge as a tuple", probe=see_types, judge=TUPLES)
-def _(draw: Draw) -> Cases:
+def returns_tuples(draw: Draw) -> Cases:
     yield training(draw, "ab cd cd", 1)
 
 
 @train.edge("counts no pair across two words")
-def _(draw: Draw) -> Cases:
+def counts_within_words(draw: Draw) -> Cases:
     yield training(draw, "a b a b a b cd", 1)
 
 
 @train.edge("counts a pair at every place where it stands, overlaps included")
-def _(draw: Draw) -> Cases:
+def counts_overlaps(draw: Draw) -> Cases:
     yield training(draw, "cdecdfcd ab ab", 1)
     yield training(draw, "ddddd ab ab ab", 1)
 
 
 @train.edge("takes the smallest of equally common pairs")
-def _(draw: Draw) -> Cases:
+def breaks_ties_by_smallest_pair(draw: Draw) -> Cases:
     yield training(draw, "cd ab ef", 2)
     yield training(draw, "ab ab abc ad", 2)  # (a, d) is before (ab, c), though "abc" is before "ad"
     yield training(draw, "ab ab abc dc", 2)  # and a merged token can be before a byte
@@ -120,14 +120,14 @@ def _(draw: Draw) -> Cases:
 
 
 @train.edge("starts from UTF-8 bytes, spaces included")
-def _(draw: Draw) -> Cases:
+def starts_from_bytes(draw: Draw) -> Cases:
     yield call(words=["é", "é", "ab"], n_merges=1)
     yield call(words=[" A"] * 3 + ["ab"] * 2 + [" a"], n_merges=3)
     yield call(words=["狐", "狐", "狸", "狗"], n_merges=2)
 
 
 @train.edge("stops at n_merges, or when no pair is left")
-def _(draw: Draw) -> Cases:
+def stops_in_time(draw: Draw) -> Cases:
     yield training(draw, "ab ab cd e", 5)
     yield training(draw, "ab", 0)
     yield training(draw, "a b", 2)
@@ -151,14 +151,14 @@ def encoding(draw: Draw, example: str, in_order: bool = True) -> Case:
 
 
 @encode.idea("merges until no known pair is left, and looks up the ids")
-def _(draw: Draw) -> Cases:
+def merges_known_pairs(draw: Draw) -> Cases:
     yield encoding(draw, "cabd | e+f a+b")
     yield encoding(draw, "abcabd | e+f a+b ab+c")
     yield encoding(draw, "abcd fab | e+f a+b c+d ab+cd")
 
 
 @encode.idea("merges the pair of lowest rank first, wherever it stands")
-def _(draw: Draw) -> Cases:
+def merges_lowest_rank_first(draw: Draw) -> Cases:
     yield encoding(draw, "abc | e+f b+c a+b")
     yield encoding(draw, "abc | e+f a+b b+c")
     yield encoding(draw, "cba | e+f c+b b+a")
@@ -167,25 +167,25 @@ def _(draw: Draw) -> Cases:
 
 
 @encode.edge("goes by the ranks themselves, 0 included, and not by the dict's order")
-def _(draw: Draw) -> Cases:
+def follows_ranks_not_order(draw: Draw) -> Cases:
     yield encoding(draw, "abc | b+c a+b")
     yield encoding(draw, "abcd | e+f b+c a+b bc+d", in_order=False)
 
 
 @encode.edge("merges nothing across two words")
-def _(draw: Draw) -> Cases:
+def merges_within_words(draw: Draw) -> Cases:
     yield encoding(draw, "ca bd ab | e+f a+b")
 
 
 @encode.edge("spells any character in UTF-8 bytes, and keeps spaces")
-def _(draw: Draw) -> Cases:
+def spells_in_bytes(draw: Draw) -> Cases:
     yield tables(draw, ["é"], [(b"e", b"f"), (b"\xc3", b"\xa9")])
     yield tables(draw, ["狐", "🦊"], [(b"e", b"f"), (b"\xe7", b"\x8b")])
     yield tables(draw, [" A", "\n"], [(b"e", b"f"), (b" ", b"A")])
 
 
 @encode.edge("takes no words, one byte, a run of one byte, and no merges")
-def _(draw: Draw) -> Cases:
+def takes_empty_and_tiny_inputs(draw: Draw) -> Cases:
     for example in ("| a+b", "a | e+f a+b", "aaaaa | e+f a+a aa+a", "ab |"):
         yield encoding(draw, example)
 
@@ -199,12 +199,12 @@ def decoding(draw: Draw, *written: bytes) -> Case:
 
 
 @decode.idea("joins the tokens' text in order")
-def _(draw: Draw) -> Cases:
+def joins_in_order(draw: Draw) -> Cases:
     yield decoding(draw, *respelt(draw, "cab,d,cab,fe").encode().split(b","))
 
 
 @decode.idea("reads a character that lies across several tokens")
-def _(draw: Draw) -> Cases:
+def reads_split_characters(draw: Draw) -> Cases:
     yield decoding(draw, b"caf\xc3", b"\xa9")
     yield decoding(draw, b"\xf0\x9f", b"\xa6", b"\x8a\xe7", b"\x8b\x90")
 
@@ -218,13 +218,13 @@ VERBATIM = Worded(
 
 
 @decode.edge("puts � for bytes that are not UTF-8", judge=REPLACED)
-def _(draw: Draw) -> Cases:
+def replaces_invalid_bytes(draw: Draw) -> Cases:
     yield decoding(draw, b"caf", b"\xc3")
     yield decoding(draw, b"a", b"\xa9", b"\xc3\xa9", b"\xe7\x8b", b"b")
 
 
 @decode.edge("adds and removes nothing", judge=VERBATIM)
-def _(draw: Draw) -> Cases:
+def adds_and_removes_nothing(draw: Draw) -> Cases:
     yield decoding(draw, b" A", b" ", b" .", b"##s", b"\r\n")
     yield decoding(draw)
 
@@ -239,13 +239,13 @@ def piecing(draw: Draw, example: str) -> Case:
 
 
 @wordpiece.idea("marks every piece but a word's first with ##")
-def _(draw: Draw) -> Cases:
+def marks_later_pieces(draw: Draw) -> Cases:
     yield piecing(draw, "ab | a b ##a ##b")
     yield piecing(draw, "abc ba | a b c ##a ##b ##c")
 
 
 @wordpiece.idea("takes the longest piece that fits, from the left")
-def _(draw: Draw) -> Cases:
+def takes_longest_piece(draw: Draw) -> Cases:
     yield piecing(draw, "abc | a ab ##b ##c ##bc")
     yield piecing(draw, "abcd | a abc ##b ##c ##d ##bcd")
     yield piecing(draw, "abcde | a ##b ##c ##d ##e ##bcd")
@@ -253,7 +253,7 @@ def _(draw: Draw) -> Cases:
 
 
 @wordpiece.edge("makes a whole word one [UNK] when no piece fits, and goes on")
-def _(draw: Draw) -> Cases:
+def marks_unknown_words(draw: Draw) -> Cases:
     yield piecing(draw, "ab fff a | a ##b")
     yield piecing(draw, "a abfb ab | a ##b")
     yield piecing(draw, "ab ba | a b ##b")
@@ -261,12 +261,12 @@ def _(draw: Draw) -> Cases:
 
 
 @wordpiece.edge("never undoes a choice")
-def _(draw: Draw) -> Cases:
+def never_backtracks(draw: Draw) -> Cases:
     yield piecing(draw, "abc | a ab ##bc")
 
 
 @wordpiece.edge("takes no words, long pieces and any characters")
-def _(draw: Draw) -> Cases:
+def takes_unusual_words(draw: Draw) -> Cases:
     yield piecing(draw, "| a")
     yield piecing(draw, "Aé狐 [UNK] | A ##é ##狐")
     yield piecing(draw, f"{'abcdef' * 6} | a ##b {'abcdef' * 3} ##{'abcdef' * 3}")
@@ -281,34 +281,34 @@ def batching(draw: Draw, lengths: list[int], block_size: int, pad_id: int = 0) -
 
 
 @padding.idea("gives targets one step ahead, and pads x and y on the right")
-def _(draw: Draw) -> Cases:
+def shifts_and_pads(draw: Draw) -> Cases:
     yield batching(draw, [3, 5], block_size=4)
     yield batching(draw, [4, 6, 3], block_size=5, pad_id=7)
 
 
 @padding.edge("keeps the first block_size questions of a long sequence")
-def _(draw: Draw) -> Cases:
+def truncates_long_sequences(draw: Draw) -> Cases:
     yield batching(draw, [7, 3], block_size=3)
     yield batching(draw, [4, 5, 6], block_size=4)
 
 
 @padding.idea("is no wider than the longest sequence needs")
-def _(draw: Draw) -> Cases:
+def is_no_wider_than_needed(draw: Draw) -> Cases:
     yield batching(draw, [4, 3], block_size=6)
 
 
 @padding.edge("keeps a real target that equals pad_id")
-def _(draw: Draw) -> Cases:
+def keeps_targets_equal_to_pad_id(draw: Draw) -> Cases:
     a, b, c = draw.integers(10, 99, 3).tolist()
     yield call(sequences=[[a, 7, b, 7], [c, 7]], block_size=3, pad_id=7)
 
 
 @padding.edge("pads y with the ignore_index that it is given")
-def _(draw: Draw) -> Cases:
+def uses_ignore_index(draw: Draw) -> Cases:
     yield call(**(batching(draw, [2, 4], block_size=3, pad_id=5).args or {}), ignore_index=-1)
 
 
 @padding.edge("keeps axes of size 1")
-def _(draw: Draw) -> Cases:
+def keeps_size_1_axes(draw: Draw) -> Cases:
     yield batching(draw, [4], block_size=3)
     yield batching(draw, [2, 2], block_size=1)

@@ -23,31 +23,31 @@ def from_data(draw: Draw, size: int, batch_size: int, block_size: int, calls: in
 
 
 @batch.idea("returns windows of the data, and targets one step ahead", **LONG)
-def _(draw: Draw) -> Cases:
+def returns_windows_and_targets(draw: Draw) -> Cases:
     yield from_data(draw, 3001, batch_size=3, block_size=5)
 
 
 @batch.edge("starts rows at every valid place, equally often", judge=batches.uniform_starts, **SPACED)
-def _(draw: Draw) -> Cases:
+def starts_uniformly(draw: Draw) -> Cases:
     yield from_data(draw, 8, batch_size=1500, block_size=3)
     yield from_data(draw, 3001, batch_size=200, block_size=2)
 
 
 @batch.edge("draws every row's start afresh", judge=batches.independent_starts, **SHORT)
-def _(draw: Draw) -> Cases:
+def draws_starts_independently(draw: Draw) -> Cases:
     yield from_data(draw, 9, batch_size=6, block_size=3, calls=12)
     yield from_data(draw, 43, batch_size=300, block_size=3)
 
 
 @batch.edge("takes data just one token longer than a window, and sizes of 1", **SHORT)
-def _(draw: Draw) -> Cases:
+def takes_smallest_sizes(draw: Draw) -> Cases:
     yield from_data(draw, 5, batch_size=30, block_size=4)
     yield from_data(draw, 3001, batch_size=1, block_size=4)
     yield from_data(draw, 3001, batch_size=3, block_size=1)
 
 
 @batch.housekeeping("strided", "device", **LONG)
-def _(draw: Draw) -> Cases:
+def batch_housekeeping(draw: Draw) -> Cases:
     yield from_data(draw, 3001, batch_size=3, block_size=5)
 
 
@@ -68,19 +68,19 @@ def some_ignored(draw: Draw, ignored: int) -> Tensor:
 
 
 @loss.idea("is the mean surprise at the targets")
-def _(draw: Draw) -> Cases:
+def averages_the_surprise(draw: Draw) -> Cases:
     yield call(logits=2 * draw.normal(2, 3, 7), targets=draw.permutation(7)[:6].reshape(2, 3))
     yield call(logits=2 * draw.normal(3, 5, 4), targets=draw.integers(0, 4, 3, 5))
 
 
 @loss.edge("leaves ignored targets out of the mean")
-def _(draw: Draw) -> Cases:
+def loss_skips_ignored_targets(draw: Draw) -> Cases:
     yield call(logits=2 * draw.normal(2, 4, 7), targets=some_ignored(draw, -100))
     yield call(logits=2 * draw.normal(2, 3, 5), targets=torch.tensor([[-100, -100, -100], [4, -100, 1]]))
 
 
 @loss.edge("takes any `ignore_index`, even a valid id")
-def _(draw: Draw) -> Cases:
+def takes_any_ignore_index(draw: Draw) -> Cases:
     for ignored in (2, 0, -1, 9):
         yield call(logits=2 * draw.normal(2, 4, 7), targets=some_ignored(draw, ignored), ignore_index=ignored)
 
@@ -97,7 +97,7 @@ def not_capped(case: Case, yours: Values, expected: Values) -> Fault | None:
 
 
 @loss.edge("is right for huge logits", judge=not_capped)
-def _(draw: Draw) -> Cases:
+def handles_huge_logits(draw: Draw) -> Cases:
     logits = draw.uniform(-1e4, 1e4, 2, 3, 5)
     # The last position's loss is exactly 0, and counts like any other.
     yield call(logits=logits, targets=logits.argmin(-1).where(torch.arange(3) < 2, logits.argmax(-1)))
@@ -106,14 +106,14 @@ def _(draw: Draw) -> Cases:
 
 
 @loss.edge("keeps to axes of size 1")
-def _(draw: Draw) -> Cases:
+def keeps_size_1_axes(draw: Draw) -> Cases:
     yield call(logits=draw.normal(1, 3, 5), targets=draw.integers(0, 5, 1, 3))
     yield call(logits=draw.normal(3, 1, 5), targets=draw.integers(0, 5, 3, 1))
     yield call(logits=draw.normal(2, 3, 1), targets=torch.tensor([[0, 0, -100], [0, 0, 0]]))
 
 
 @loss.housekeeping()
-def _(draw: Draw) -> Cases:
+def loss_housekeeping(draw: Draw) -> Cases:
     yield call(logits=2 * draw.normal(2, 4, 7), targets=some_ignored(draw, -100))
 
 
@@ -125,17 +125,17 @@ def with_settings(draw: Draw, kind: str) -> Case:
 
 
 @optimizer.idea("decays matrices, and not biases or norms", judge=optimizers.decayed_by_axes, random=True)
-def _(draw: Draw) -> Cases:
+def decays_only_matrices(draw: Draw) -> Cases:
     yield with_settings(draw, parameter_models.LIKE_GPT)
 
 
 @optimizer.edge("is an AdamW", judge=optimizers.is_adamw, random=True)
-def _(draw: Draw) -> Cases:
+def returns_adamw(draw: Draw) -> Cases:
     yield with_settings(draw, parameter_models.ONE_LAYER)
 
 
 @optimizer.edge("trains everything at the rate `lr`", judge=optimizers.rate_passed_on, random=True)
-def _(draw: Draw) -> Cases:
+def uses_the_rate(draw: Draw) -> Cases:
     yield with_settings(draw, parameter_models.ONE_LAYER)
 
 
@@ -144,12 +144,12 @@ def _(draw: Draw) -> Cases:
     judge=optimizers.decayed_by_axes,
     random=True,
 )
-def _(draw: Draw) -> Cases:
+def decays_by_number_of_axes(draw: Draw) -> Cases:
     yield with_settings(draw, parameter_models.ODD)
 
 
 @optimizer.edge("holds every trainable parameter once", judge=optimizers.holds_each_once, random=True)
-def _(draw: Draw) -> Cases:
+def holds_each_parameter_once(draw: Draw) -> Cases:
     yield with_settings(draw, parameter_models.TIED)
     yield with_settings(draw, parameter_models.FROZEN)
 
@@ -157,7 +157,7 @@ def _(draw: Draw) -> Cases:
 @optimizer.edge(
     "takes a decay of 0, and a model with only a matrix", judge=optimizers.decayed_by_axes, random=True
 )
-def _(draw: Draw) -> Cases:
+def takes_zero_decay(draw: Draw) -> Cases:
     yield a_model(parameter_models.ONE_LAYER, 4, lr=0.003, weight_decay=0.0)
     yield with_settings(draw, parameter_models.NO_BIAS)
 
@@ -177,35 +177,35 @@ def on_batch(draw: Draw, **args: float) -> Case:
 
 
 @step.idea("makes one update from the loss's gradients, and returns the loss before it")
-def _(draw: Draw) -> Cases:
+def makes_one_update(draw: Draw) -> Cases:
     yield on_batch(draw, max_grad_norm=100.0)
 
 
 @step.edge("clips the total norm of the gradients to `max_grad_norm`")
-def _(draw: Draw) -> Cases:
+def clips_the_total_norm(draw: Draw) -> Cases:
     yield on_batch(draw, max_grad_norm=0.5)
     yield on_batch(draw)
 
 
 @step.edge("uses this batch's gradients alone, whatever the model held before")
-def _(draw: Draw) -> Cases:
+def clears_old_gradients(draw: Draw) -> Cases:
     yield on_batch(draw, max_grad_norm=100.0).given(stale=True)
     yield on_batch(draw, max_grad_norm=100.0).given(calls=2)
 
 
 @step.edge("leaves ignored targets out, as `cross_entropy` does")
-def _(draw: Draw) -> Cases:
+def step_skips_ignored_targets(draw: Draw) -> Cases:
     yield call(x=a_batch(draw, 2, 4)[0], y=some_ignored(draw, -100), max_grad_norm=100.0)
 
 
 @step.care("puts the model in training mode", probe=updates.step_and_modes, judge=updates.in_training_mode)
-def _(draw: Draw) -> Cases:
+def sets_training_mode(draw: Draw) -> Cases:
     yield on_batch(draw)
     yield on_batch(draw).in_training_mode()
 
 
 @step.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def step_housekeeping(draw: Draw) -> Cases:
     yield on_batch(draw, max_grad_norm=0.5)
 
 
@@ -217,29 +217,29 @@ def some_batches(draw: Draw, count: int) -> Case:
 
 
 @estimate.idea("is the mean of the batches' losses")
-def _(draw: Draw) -> Cases:
+def averages_the_batches(draw: Draw) -> Cases:
     yield some_batches(draw, 4)
 
 
 @estimate.edge("gives every batch the same weight, whatever its size")
-def _(draw: Draw) -> Cases:
+def weighs_batches_equally(draw: Draw) -> Cases:
     yield call(batches=[a_batch(draw, 1, 3), a_batch(draw, 5, 3), a_batch(draw, 2, 3)])
     yield call(batches=[a_batch(draw, 2, 1), a_batch(draw, 2, 6), a_batch(draw, 2, 3)])
     yield call(batches=[a_batch(draw, 2, 4), (a_batch(draw, 2, 4)[0], some_ignored(draw, -100))])
 
 
 @estimate.edge("takes batches that can be gone through only once")
-def _(draw: Draw) -> Cases:
+def takes_an_iterator(draw: Draw) -> Cases:
     yield some_batches(draw, 4).given(once=True)
 
 
 @estimate.edge("takes a single batch")
-def _(draw: Draw) -> Cases:
+def takes_one_batch(draw: Draw) -> Cases:
     yield some_batches(draw, 1)
 
 
 @estimate.edge("reads every batch, however many there are", probe=updates.estimate_many)
-def _(draw: Draw) -> Cases:
+def reads_every_batch(draw: Draw) -> Cases:
     pair = [a_batch(draw), a_batch(draw)]
     yield call(batches="a list of 205 batches").given(batches=pair, count=205).under_no_grad()
 
@@ -247,19 +247,19 @@ def _(draw: Draw) -> Cases:
 @estimate.care(
     "runs the model in eval mode, without gradients", probe=updates.estimate_modes, judge=ran_for_inference
 )
-def _(draw: Draw) -> Cases:
+def runs_in_eval_without_gradients(draw: Draw) -> Cases:
     yield some_batches(draw, 2).in_training_mode()
     yield some_batches(draw, 1)
 
 
 @estimate.care("leaves the model in the mode it came in", probe=updates.estimate_modes, judge=left_as_found)
-def _(draw: Draw) -> Cases:
+def restores_the_mode(draw: Draw) -> Cases:
     yield some_batches(draw, 2).in_training_mode()
     yield some_batches(draw, 2).under_no_grad()
 
 
 @estimate.housekeeping("strided", "float64", "device")
-def _(draw: Draw) -> Cases:
+def estimate_housekeeping(draw: Draw) -> Cases:
     yield some_batches(draw, 2)
 
 
@@ -273,28 +273,28 @@ def at_steps(draw: Draw, *steps: int, warmup: int = 10, total: int = 50, **rates
 
 
 @schedule.idea("rises in a straight line during the warm-up")
-def _(draw: Draw) -> Cases:
+def rises_during_warm_up(draw: Draw) -> Cases:
     yield from at_steps(draw, 3, 0, 8, 9)
 
 
 @schedule.idea("then falls along half a cosine from `max_lr` to `min_lr`")
-def _(draw: Draw) -> Cases:
+def falls_along_a_cosine(draw: Draw) -> Cases:
     yield from at_steps(draw, 22, 43, 10, 11, 49)
     yield from at_steps(draw, 700, warmup=120, total=2000, max_lr=3.7e-4, min_lr=2.3e-5)
 
 
 @schedule.edge("starts below `min_lr` if the warm-up is long")
-def _(draw: Draw) -> Cases:
+def starts_below_min_lr(draw: Draw) -> Cases:
     yield from at_steps(draw, 1, warmup=40)
 
 
 @schedule.edge("stays at `min_lr` from `total_steps` on")
-def _(draw: Draw) -> Cases:
+def stays_at_min_lr(draw: Draw) -> Cases:
     yield from at_steps(draw, 63, 50, 51, 500)
 
 
 @schedule.edge("takes no warm-up, a cosine of one step, and a `min_lr` of 0")
-def _(draw: Draw) -> Cases:
+def takes_extreme_settings(draw: Draw) -> Cases:
     yield from at_steps(draw, 0, 7, warmup=0, total=20)
     yield from at_steps(draw, 0, 1, 2, warmup=1, total=2)
     yield from at_steps(draw, 33, 60, min_lr=0.0)
@@ -309,22 +309,22 @@ def a_run(draw: Draw, steps: int) -> Case:
 
 
 @loop.idea("makes each update on a new batch, at the schedule's rate, and returns the losses")
-def _(draw: Draw) -> Cases:
+def follows_the_schedule(draw: Draw) -> Cases:
     yield a_run(draw, steps=4)
 
 
 @loop.edge("calls `on_step(step, loss)` after each update")
-def _(draw: Draw) -> Cases:
+def calls_on_step(draw: Draw) -> Cases:
     yield a_run(draw, steps=3).given(report=True)
 
 
 @loop.edge("updates as `train_step` does, with small gradients and with ignored targets")
-def _(draw: Draw) -> Cases:
+def updates_like_train_step(draw: Draw) -> Cases:
     yield a_run(draw, steps=2).given(steepness=0.2)
     yield a_run(draw, steps=1).given(batches=[(a_batch(draw, 2, 4)[0], some_ignored(draw, -100))])
 
 
 @loop.edge("takes one step, or none")
-def _(draw: Draw) -> Cases:
+def takes_one_step_or_none(draw: Draw) -> Cases:
     yield a_run(draw, steps=1)
     yield a_run(draw, steps=0)

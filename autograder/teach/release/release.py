@@ -43,9 +43,12 @@ def try_own_exercise(key: LiveKey, name: str, folder: Path) -> None:
     if not any(check.kind == "idea" for check in suite.checks.all):
         raise CourseError(f"{folder / 'checks.py'} needs at least one `idea` check.")
     for (index, _), seen in zip(suite.cases, suite.expected):
-        claim = suite.checks.all[index].claim
-        if seen.error and "raises" not in claim:
-            raise CourseError(f"{folder / 'solution.py'} fails the check “{claim}”: {seen.error.message}")
+        check = suite.checks.all[index]
+        if seen.error and not check.raises:
+            raise CourseError(
+                f"{folder / 'solution.py'} fails the check “{check.claim}”: {seen.error.message}\n"
+                "If it is meant to raise that, give the check `raises=True`."
+            )
 
 
 def release(assignment: Assignment) -> Iterator[str]:
