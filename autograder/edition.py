@@ -2,6 +2,7 @@
 
 import filecmp
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,11 @@ class Edition:
     def lessons(self) -> list[Lesson]:
         """The lessons to work on here."""
         return [it for it in self.course.lessons if not self.manifest or it.name in self.manifest.lessons]
+
+    @property
+    def packages(self) -> Collection[str] | None:
+        """The packages that grading can import. None outside a release."""
+        return self.manifest.packages if self.manifest else None
 
     @property
     def command(self) -> str:

@@ -18,6 +18,11 @@ Position = tuple[int, int]
 END: Position = (sys.maxsize, 0)
 
 
+def apparent_names(source: str) -> frozenset[str]:
+    """The names that a cell with a syntax error seems to define."""
+    return frozenset([*DEFINITION.findall(source), *BINDING.findall(source)])
+
+
 @dataclass(frozen=True)
 class Place:
     """A statement, or a cell that does not parse, and where it stands."""
@@ -65,7 +70,7 @@ class Index:
     def add(self, number: int, cell: Cell, known: Collection[str]) -> None:
         parsed = parse_cell(cell.source)
         if isinstance(parsed, Unparsable):
-            for name in {*DEFINITION.findall(cell.source), *BINDING.findall(cell.source)}:
+            for name in apparent_names(cell.source):
                 self.bindings[name].append(Place((number, 0), parsed))
             return
         for name in CHECK_CALL.findall(cell.source):

@@ -29,8 +29,9 @@ class Target:
 
     def grader(self, pool: Pool) -> Grader:
         edition, observe = self.edition, partial(pool.observe, owner=self)
-        packages = edition.manifest.packages if edition.manifest else None
-        return Grader(edition.course, edition.key, self.answers, observe, packages, command=edition.command)
+        return Grader(
+            edition.course, edition.key, self.answers, observe, edition.packages, command=edition.command
+        )
 
 
 def target(path: Path) -> Target:

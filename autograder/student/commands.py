@@ -80,8 +80,7 @@ def show_markdown(text: str) -> None:
 
 def hint(exercise: str, folder: Folder = None) -> None:
     """Show the next hint for an exercise."""
-    from autograder.student.hints import hint_text
-    from autograder.student.state import HintRequest
+    from autograder.student.hints import HintRequest, hint_text
     from autograder.student.workspace import default_folder
 
     show_markdown(hint_text(folder or default_folder(), exercise, "the same command", HintRequest()))

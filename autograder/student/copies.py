@@ -1,25 +1,32 @@
 """Choosing among a student's copies of a lesson: most answers count, and then most points."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from autograder.common.errors import CourseError
 from autograder.common.progress import working
 from autograder.course import Course, Lesson
 from autograder.edition import Edition
 from autograder.judging.grader import Grader
+from autograder.judging.key import Key
 from autograder.reading.answers import Answer, Work
 from autograder.reading.cells import read_notebook
 from autograder.reading.files import read_work
 from autograder.reading.written_answers import questions_answered
+from autograder.running.job import Job
 from autograder.running.pool import Pool
 from autograder.student import state
 
+if TYPE_CHECKING:
+    from autograder.kit.observation import Observation, Stopped
+
 Answers = Callable[[str], Sequence[Answer]]
+Observe = Callable[[Job], "list[Observation] | Stopped"]
 
 
 def answers_in(course: Course, lesson: Lesson, work: Work) -> dict[str, list[Answer]]:
@@ -30,15 +37,18 @@ def count_answers(course: Course, lesson: Lesson, work: Work) -> int:
     return sum(bool(it) and not it[0].blank for it in answers_in(course, lesson, work).values())
 
 
-def points_of(
-    edition: Edition, lesson: Lesson, work: Work, earlier: Answers = lambda name: [], confined: bool = False
-) -> float:
-    """What one copy earns on the public cases. `earlier` gives the answers of other lessons."""
-    own = answers_in(edition.course, lesson, work)
+def score_copy(
+    course: Course,
+    key: Key,
+    observe: Observe,
+    own: Mapping[str, list[Answer]],
+    earlier: Answers = lambda name: [],
+) -> Iterator[float]:
+    """Yield the points that each of a copy's `own` answers earns. `earlier` gives other lessons' answers."""
     answers = cache(lambda name: own[name] if name in own else earlier(name))
-    with Pool(edition.course, lesson.names, lanes=1, confined=confined) as pool:
-        grader = Grader(edition.course, edition.key, answers, pool.observe)
-        return sum(grader.verdict(name).points for name in lesson.names)
+    grader = Grader(course, key, answers, observe)
+    for name in own:
+        yield grader.verdict(name).points
 
 
 @dataclass(frozen=True)
@@ -84,13 +94,14 @@ def best_copy(edition: Edition, lesson: Lesson, paths: Sequence[Path], earlier: 
     if edition.manifest:  # with no reference to stand in, an earlier answer can change the points
         stamps += [it.digest for name in edition.course.before(lesson.names[0]) for it in earlier(name)]
 
+    def run(path: Path) -> float:
+        own = answers_in(edition.course, lesson, read_work(path))
+        with Pool(edition.course, lesson.names, lanes=1, confined=False) as pool:
+            return sum(score_copy(edition.course, edition.key, pool.observe, own, earlier))
+
     def points(path: Path) -> float:
         cache_key = hashlib.sha256(repr((stamps, tied[path])).encode()).hexdigest()
         with working(f"Comparing your copies of {lesson.name}"):
-            return state.remembered_points(
-                edition.folder or path.parent,
-                cache_key,
-                lambda: points_of(edition, lesson, read_work(path), earlier),
-            )
+            return state.remembered_points(edition.folder or path.parent, cache_key, lambda: run(path))
 
     return max(tied, key=points)

@@ -1,9 +1,44 @@
 """Hints climb, one for each time that a student asks."""
 
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
+from autograder.common.files import write_atomically
 from autograder.edition import open_edition
-from autograder.student.state import HintRequest, count_hint
+from autograder.student.state import STATE
+
+COUNTS = TypeAdapter(dict[str, int])
+
+
+@dataclass(frozen=True)
+class HintRequest:
+    """How a hint was asked for. From a terminal, it is always on purpose."""
+
+    call: str = ""
+    """Tells a call of `hint` in a notebook from the others."""
+    is_first: bool = False
+    """Whether that call has not run since the set-up cell did."""
+    is_queued: bool = False
+    """Whether its cell was sent along with others, as by Run All."""
+
+
+def count_hint(folder: Path, name: str, request: HintRequest) -> tuple[int, str]:
+    """How many of this exercise's hints to show, and why that could not be stored."""
+    path, counts = folder / STATE / "hints.json", {}
+    with suppress(OSError, ValueError):
+        counts = COUNTS.validate_json(path.read_bytes())
+    if (request.is_first or request.is_queued) and counts.get(request.call, 0) > 0:
+        return counts[request.call], ""
+    counts[name] = max(counts.get(name, 0) + (not request.is_queued), 1)
+    counts[request.call or name] = counts[name]
+    try:
+        write_atomically(path, COUNTS.dump_json(counts))
+    except OSError as error:
+        return counts[name], f"`{path}` cannot be written ({error.strerror})"
+    return counts[name], ""
 
 
 def hint_text(folder: Path, name: str, again: str, request: HintRequest) -> str:

@@ -27,7 +27,6 @@ class Cache:
 
 
 CACHE = TypeAdapter(Cache)
-COUNTS = TypeAdapter(dict[str, int])
 POINTS = TypeAdapter(dict[str, float])
 _stopped: dict[Path, dict[str, Verdict]] = {}
 """Answers that were stopped get another try in another process, but cost a kernel their time only once."""
@@ -63,31 +62,3 @@ def remembered_points(folder: Path, cache_key: str, work_out: Callable[[], float
                 write_atomically(path, POINTS.dump_json(stored))
         _points[cache_key] = stored[cache_key]
     return _points[cache_key]
-
-
-@dataclass(frozen=True)
-class HintRequest:
-    """How a hint was asked for. From a terminal, it is always on purpose."""
-
-    call: str = ""
-    """Tells a call of `hint` in a notebook from the others."""
-    is_first: bool = False
-    """Whether that call has not run since the set-up cell did."""
-    is_queued: bool = False
-    """Whether its cell was sent along with others, as by Run All."""
-
-
-def count_hint(folder: Path, name: str, request: HintRequest) -> tuple[int, str]:
-    """How many of this exercise's hints to show, and why that could not be stored."""
-    path, counts = folder / STATE / "hints.json", {}
-    with suppress(OSError, ValueError):
-        counts = COUNTS.validate_json(path.read_bytes())
-    if (request.is_first or request.is_queued) and counts.get(request.call, 0) > 0:
-        return counts[request.call], ""
-    counts[name] = max(counts.get(name, 0) + (not request.is_queued), 1)
-    counts[request.call or name] = counts[name]
-    try:
-        write_atomically(path, COUNTS.dump_json(counts))
-    except OSError as error:
-        return counts[name], f"`{path}` cannot be written ({error.strerror})"
-    return counts[name], ""

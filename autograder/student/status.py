@@ -28,7 +28,7 @@ class SavedGrader(Grader):
             edition.key,
             cache(saved.answers),
             lambda job: self.started().observe(job),
-            edition.manifest.packages if edition.manifest else None,
+            edition.packages,
             self.stored.verdicts,
             command=edition.command,
         )

@@ -10,3 +10,7 @@ def digest(*parts: object) -> str:
 
 def files_digest(files: Iterable[tuple[str, bytes]]) -> str:
     return digest(sorted((name, hashlib.sha256(data).hexdigest()) for name, data in files))
+
+
+def file_digest(name: str, data: bytes) -> str:
+    return files_digest([(name, data)])

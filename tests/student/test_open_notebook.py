@@ -253,7 +253,8 @@ def test_an_endless_loop_is_named_and_the_reference_stands_in(page, loop, as_on_
     if as_on_windows and "sleep" in loop:
         loop = loop.replace("60", "0.01")  # only Windows wakes a sleeper by that route
     page.kernel(
-        "import signal; from autograder.student import limit, live; kill = signal.pthread_kill\n"
+        "import signal; kill = signal.pthread_kill\n"
+        "from autograder.student.kernel import limits as limit, live_answers as live\n"
         "live.limited = lambda seconds, runner: limit.limited(0.3, runner)\n"
         + "del signal.pthread_kill"
         * as_on_windows

@@ -6,7 +6,7 @@ import pytest
 
 from autograder.common.errors import CourseError
 from autograder.teach.classroom import open_classroom
-from autograder.teach.collect import intake
+from autograder.teach.collect import hand_in_files
 from autograder.teach.collect.records import list_students, load_record
 from tests.support import lesson_notebook
 from tests.teach.classes import FILE, LESSON, as_bytes, collect, configure, filled, teach, write, zip_of
@@ -102,17 +102,17 @@ def test_escaping_paths_and_links_are_refused_and_the_rest_is_collected(room):
 
 
 def test_what_is_past_a_limit_needs_attention(room, monkeypatch):
-    monkeypatch.setattr(intake, "MAX_FILE_BYTES", 1_000_000)
-    monkeypatch.setattr(intake, "MAX_BYTES", 3_000_000)
+    monkeypatch.setattr(hand_in_files, "MAX_FILE_BYTES", 1_000_000)
+    monkeypatch.setattr(hand_in_files, "MAX_BYTES", 3_000_000)
     nested = zip_of({FILE: filled(room)})
-    for _ in range(intake.MAX_ZIP_DEPTH):
+    for _ in range(hand_in_files.MAX_ZIP_DEPTH):
         nested = zip_of({"inner.zip": nested})
     files = {
         f"notebook/{FILE}": b" " * 2_000_000,
         "bomb/a.zip": zip_of({FILE: b" " * 4_000_000}),
         "deep/a.zip": nested,
         "large/data.bin": bytes(4_000_000),
-        "many/a.zip": zip_of({f"{it}.ipynb": "" for it in range(intake.MAX_NOTEBOOKS + 1)}),
+        "many/a.zip": zip_of({f"{it}.ipynb": "" for it in range(hand_in_files.MAX_NOTEBOOKS + 1)}),
     }
     collect(room, files, as_zip=True)
     assert all("limit of" in record(room, it.partition("/")[0]).problems[LESSON] for it in files)

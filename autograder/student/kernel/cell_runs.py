@@ -4,15 +4,18 @@ import ast
 import re
 import time
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from autograder.common.progress import shell
+from autograder.reading.index import apparent_names
 from autograder.reading.statements import Statement, statements_in
 
 FileStamp = tuple[int, int, int] | None
 """Tells one save of a file from the next. None where there is no file."""
-BOUND = re.compile(r"^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*(?::[^=\n]+)?=(?!=))", re.MULTILINE)
+LEADING_BLANK_LINES = re.compile(r"\A\s*\n")  # IPython counts a cell's lines from after these
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +45,13 @@ def defined_names(source: str) -> frozenset[str]:
     """The names that a cell defines. Of one with a syntax error, those that it seems to."""
     if statements := statements_in(source):
         return frozenset(name for it in statements for name in it.binds)
-    return frozenset(defined or assigned for defined, assigned in BOUND.findall(source.strip()))
+    return apparent_names(source.strip())
 
 
 def read_cell_run(result: Any, namespace: dict[str, Any], saved: FileStamp) -> CellRun:
     """From IPython's account of a cell."""
     id, source = getattr(result.info, "cell_id", None), result.info.raw_cell
-    code = re.sub(r"\A\s*\n", "", source)  # IPython does not count blank lines at the top
+    code = LEADING_BLANK_LINES.sub("", source)
     statements = statements_in(code)
     count, error = result.execution_count or 0, result.error_before_exec or result.error_in_exec
     if error is None:
@@ -78,3 +81,10 @@ def read_cell_run(result: Any, namespace: dict[str, Any], saved: FileStamp) -> C
         said + f", in line {line}" * bool(line),
         bool(result.error_before_exec),
     )
+
+
+def watch_cells(before: Callable[[Any], None], after: Callable[[Any], None]) -> None:
+    """Have IPython call these before and after every cell, unless it does already."""
+    if shell() and after not in shell().events.callbacks["post_run_cell"]:
+        shell().events.register("pre_run_cell", before)
+        shell().events.register("post_run_cell", after)

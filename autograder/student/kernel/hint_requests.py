@@ -8,8 +8,9 @@ from typing import Any
 
 from autograder.common.progress import shell
 from autograder.reading.build_stamp import fingerprint
+from autograder.student.hints import HintRequest
+from autograder.student.kernel.cell_runs import watch_cells
 from autograder.student.kernel.open_notebook import execute_request
-from autograder.student.state import HintRequest
 
 HINT_TRACKER = "_gpt_course_asking"
 
@@ -55,9 +56,7 @@ class HintTracker:
 
 def track_hints(namespace: dict[str, Any], lesson: str) -> HintTracker:
     namespace[HINT_TRACKER] = HintTracker(lesson)
-    if shell() and before_cell not in shell().events.callbacks["pre_run_cell"]:
-        shell().events.register("pre_run_cell", before_cell)
-        shell().events.register("post_run_cell", after_cell)
+    watch_cells(before_cell, after_cell)
     return namespace[HINT_TRACKER]
 
 

@@ -18,7 +18,13 @@ from autograder.reading.answers import Work
 from autograder.reading.cells import notebook_cells, read_notebook
 from autograder.reading.index import PRELUDE_NAMES
 from autograder.reading.statements import Statement, statements_in
-from autograder.student.kernel.cell_runs import CellRun, FileStamp, normalized_code, read_cell_run
+from autograder.student.kernel.cell_runs import (
+    CellRun,
+    FileStamp,
+    normalized_code,
+    read_cell_run,
+    watch_cells,
+)
 
 AUTOSAVE = "GPTCOURSE_AUTOSAVE_SECONDS"
 """Set for the kernels of a JupyterLab that we have started."""
@@ -182,9 +188,7 @@ def track_notebook(namespace: dict[str, Any]) -> OpenNotebook:
     """The page of this namespace, which is kept up to date from now on."""
     if OPEN_NOTEBOOK not in namespace:
         namespace[OPEN_NOTEBOOK] = OpenNotebook(namespace)
-    if shell() and after_cell not in shell().events.callbacks["post_run_cell"]:
-        shell().events.register("pre_run_cell", before_cell)
-        shell().events.register("post_run_cell", after_cell)
+    watch_cells(before_cell, after_cell)
     return namespace[OPEN_NOTEBOOK]
 
 

@@ -10,24 +10,28 @@ from pathlib import Path
 from autograder.common.errors import CourseError
 from autograder.common.progress import track
 from autograder.common.speed import frozen_gc
-from autograder.common.terminal import course_command
 from autograder.course import Lesson
 from autograder.edition import open_edition
 from autograder.judging.grader import Grader, Support
-from autograder.judging.verdict import WAITING, Verdict
-from autograder.reading.answers import Answer, Work
-from autograder.reading.cells import notebook_cells, read_notebook
+from autograder.judging.verdict import Verdict
+from autograder.reading.answers import Answer
 from autograder.reading.files import read_work
-from autograder.reading.needs import Need, files_read_on_definition, missing_packages
 from autograder.running.observe import undisturbed
 from autograder.running.program import define
 from autograder.showing.progress import Progress, why_stopped
-from autograder.student.copies import count_answers, summarize_copies
 from autograder.student.kernel.cell_runs import defined_names
+from autograder.student.kernel.check_notes import (
+    needs_at_definition,
+    other_copy_warning,
+    reset_advice,
+    stopped_answer_notes,
+)
+from autograder.student.kernel.failed_cells import failed_cell_message
 from autograder.student.kernel.live_answers import LiveAnswers, Namespace
 from autograder.student.kernel.open_notebook import track_notebook
+from autograder.student.kernel.stale_modules import StaleModules
 from autograder.student.kernel.todo import unavailable
-from autograder.student.kernel.unsaved import AnswerComparison, StaleModules, failed_cell_message
+from autograder.student.kernel.unsaved import AnswerComparison
 from autograder.student.merge_notebooks import EXERCISE_HEADING
 from autograder.student.saved_answers import SavedAnswers
 from autograder.student.status import grade_saved_answers, progress_of
@@ -118,37 +122,6 @@ class Session:
     def compare(self, name: str) -> AnswerComparison:
         return AnswerComparison(self.notebook, self.edition.course, name, self.exercises_before(name))
 
-    def reset_advice(self) -> str:
-        """How to get back an exercise's cell, in the very file that is open."""
-        path = self.notebook.path
-        is_copy = path and path in (copies := self.saved.copies(self.lesson)) and len(copies) > 1
-        which = path.name if path and is_copy else self.lesson.name
-        command = course_command("--dir", self.folder.resolve(), "reset", which, "--keep-answers")
-        return (
-            "If its cell was emptied, split, merged or deleted, use Edit > Undo or Undo Cell Operation. "
-            f"Or save, run `{command}` in a terminal, and choose File > Reload Notebook from Disk."
-        )
-
-    def other_copy(self, answer: AnswerComparison) -> str:
-        """A warning if this answer, which passes, is in a file that does not count."""
-        path, course, copies = self.notebook.path, self.edition.course, self.saved.copies(self.lesson)
-        if not path or not self.notebook.inode or copies in ([], [path]):
-            return ""
-        if answer.unsaved and path in copies:  # the next save may decide it, unless another is far ahead
-            found = summarize_copies(course, self.lesson, copies)
-            mine = count_answers(course, self.lesson, Work(notebook_cells({"cells": self.notebook.cells()})))
-            mine += found[path].questions if path in found else 0
-            counts = next((it for it in found if it != path and found[it].count > mine), path)
-        else:
-            counts = self.saved.path(self.lesson) or path
-        with suppress(CourseError, OSError):
-            if counts != path and not answer.is_in(read_notebook(counts)[1]["cells"]):
-                return (
-                    f"Later lessons and grading read {counts.name}, not this file. The copy with most "
-                    "answers counts, then that with most points. Put this one there too, or move that away."
-                )
-        return ""
-
     def grader(self) -> Grader:
         """Earlier lessons keep the verdicts of their saved notebooks; this lesson is judged live."""
         self.load_earlier()
@@ -157,7 +130,7 @@ class Session:
             self.edition.key,
             cache(self.answers),
             self.live.observe,
-            self.edition.manifest.packages if self.edition.manifest else None,
+            self.edition.packages,
             remembered=self.remembered,
             chosen=dict(self.earlier_verdicts),
             command=self.edition.command,
@@ -170,44 +143,32 @@ class Session:
                 verdict = grader.verdict(name)
             where = self.edition.course.lesson_of(name).filename
             return replace(verdict, notes=(f"This is the verdict on the saved {where}.",))
-        for cache_key in [
-            cache_key for cache_key, verdict in self.remembered.items() if verdict.exercise == name
-        ]:
+        for cache_key in [key for key, it in self.remembered.items() if it.exercise == name]:
             del self.remembered[cache_key]
         grader = self.grader()
         verdict = grader.verdict(name)
         answer = grader.chosen[name][0]
         if answer is None:
-            cause = f"There is no definition of `{name}`. Run its cell. {self.reset_advice()}"
-            return replace(verdict, cause=cause)
+            advice = reset_advice(self.saved, self.lesson, self.notebook)
+            return replace(verdict, cause=f"There is no definition of `{name}`. Run its cell. {advice}")
         if answer.broken:
             run = self.notebook.failures.get(name)
             is_damaged = run and (EXERCISE_HEADING in run.source or name not in defined_names(run.source))
-            return replace(verdict, notes=(self.reset_advice(),) if is_damaged else ())
-        notes = [*self.stopped(grader, verdict), *self.saved.problems.values(), *self.modules.stale()]
-        compared = self.compare(name)
-        notes.append(compared.note() or (self.other_copy(compared) if verdict.passed else ""))
-        needs = dict.fromkeys([*verdict.needs, *self.unseen_needs(compared)])
-        return replace(verdict, notes=tuple(filter(None, notes)), needs=tuple(needs))
-
-    def unseen_needs(self, compared: AnswerComparison) -> list[Need]:
-        """What grading cannot give, and an answer took as its cells ran, before any check could watch."""
-        if not self.edition.manifest:
-            return []
-        packages = self.edition.manifest.packages
-        return [
-            need
-            for it in compared.readings(self.notebook.cells())[:1]
-            for need in (*missing_packages(it, packages), *files_read_on_definition(it, self.folder))
+            return replace(
+                verdict, notes=(reset_advice(self.saved, self.lesson, self.notebook),) if is_damaged else ()
+            )
+        notes = [
+            *stopped_answer_notes(self.saved, grader, verdict),
+            *self.saved.problems.values(),
+            *self.modules.stale(),
         ]
-
-    def stopped(self, grader: Grader, verdict: Verdict) -> list[str]:
-        """Why each earlier answer that it needs could not be run to its end."""
-        names = verdict.stand_ins
-        if verdict.kind == WAITING and (answer := grader.chosen[verdict.exercise][0]):
-            names = grader.support([*answer.uses, *grader.needs(answer.name)]).missing
-        verdicts, problems = map(grader.verdict, names), self.saved.problems.values()
-        return [note for it in verdicts if (note := why_stopped(it)) and it.cause not in problems]
+        compared = self.compare(name)
+        notes.append(
+            compared.note()
+            or (other_copy_warning(self.saved, self.lesson, compared) if verdict.passed else "")
+        )
+        needs = dict.fromkeys([*verdict.needs, *needs_at_definition(self.saved, compared)])
+        return replace(verdict, notes=tuple(filter(None, notes)), needs=tuple(needs))
 
     def progress(self) -> Progress:
         """The saved answers, and this lesson's live ones where a save is all that they lack."""

@@ -5,7 +5,6 @@ A stopped cell's variables are removed, so that no later cell runs on the values
 """
 
 import ast
-import re
 import traceback
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,9 +15,9 @@ from torch import nn
 
 from autograder.common.errors import CourseError
 from autograder.reading.statements import Statement, statements_in
+from autograder.student.kernel.cell_runs import LEADING_BLANK_LINES
 
 RUN_ABOVE = "Choose Run > Run All Above."
-LEADING_BLANK_LINES = re.compile(r"\A\s*\n")  # IPython counts a cell's lines from after these
 
 
 class Unavailable(NotImplementedError):

@@ -1,11 +1,9 @@
 """Where the code in a kernel has parted from the code on the page, or on disk."""
 
 import os
-import sys
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import partial
-from pathlib import Path
 
 from autograder.course import Course
 from autograder.reading.answers import Answer, Work
@@ -16,20 +14,6 @@ from autograder.student.kernel.cell_runs import defined_names, normalized_code
 from autograder.student.kernel.open_notebook import AUTOSAVE, Cells, OpenNotebook
 
 USUAL_AUTOSAVE_SECONDS = 120
-
-
-def failed_cell_message(notebook: OpenNotebook, name: str, exercises: Collection[str]) -> str:
-    """Why the kernel's answer is not the one on the page, if a cell has failed or a helper is gone."""
-    for needed in notebook.needs(name, exercises):
-        if run := notebook.failure(needed, is_helper=needed != name):
-            which = "That cell" if needed == name else f"Your code uses `{needed}`. That cell"
-            return f"{which} did not run ({run.error}). Fix it or use Edit > Undo, and run it again."
-        if needed != name and notebook.has_lost(needed):
-            return (
-                f"Your code uses `{needed}`, which no cell defines any more. "
-                "Bring it back (Edit > Undo Cell Operation) or do without it, and run the cells again."
-            )
-    return ""
 
 
 def code_of(answer: Answer) -> set[str]:
@@ -98,23 +82,3 @@ class AnswerComparison:
             count += sum(self.name in it.binds and not it.is_blank for it in parsed)
             count += not parsed and self.name in defined_names(source)
         return count
-
-
-class StaleModules:
-    """The student's own Python files, which a kernel imports only once."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.first_seen: dict[Path, tuple[object, int]] = {}
-        """Each one's spec, which a reload replaces, and when the file had last changed."""
-
-    def stale(self) -> Iterator[str]:
-        """A note for each that has been edited since an earlier check."""
-        for path in self.folder.glob("*.py"):
-            spec = getattr(sys.modules.get(path.stem), "__spec__", None)
-            if spec and spec.origin == str(path):
-                changed = path.stat().st_mtime_ns
-                if self.first_seen.get(path, (None, 0))[0] is not spec:
-                    self.first_seen[path] = spec, changed
-                if self.first_seen[path][1] != changed:
-                    yield f"{path.name} has changed since it was imported. Restart the kernel to use it."

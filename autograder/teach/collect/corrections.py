@@ -13,19 +13,17 @@ from autograder.student.find_lessons import cell_sources
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
 from autograder.teach.collect.file_entries import FileEntry, folder_entries
-from autograder.teach.collect.intake import EXCHANGE_SECRET, Intake, defines_exercise, exceeded_limit
-from autograder.teach.collect.originals import UNREADABLE, folder_digest, read_version, store_hand_in
+from autograder.teach.collect.hand_in_files import EXCHANGE_SECRET, defines_exercise, exceeded_limit
+from autograder.teach.collect.intake import Intake
+from autograder.teach.collect.notebooks import is_placeholder
+from autograder.teach.collect.originals import folder_digest, read_version, store_hand_in
 from autograder.teach.collect.own_files import embed_imported_modules, embedded_files
 from autograder.teach.collect.records import Record, Version
 from autograder.teach.collect.timeline import Timeline
 from autograder.teach.collect.timestamps import TIMESTAMP, is_timestamp, read_timestamp
 from autograder.teach.deadlines import Deadlines
-from autograder.teach.digests import files_digest
+from autograder.teach.digests import file_digest
 from autograder.teach.times import timestamp_text
-
-
-def file_digest(name: str, data: bytes) -> str:
-    return files_digest([(name, data)])
 
 
 def added_files(assignment: Assignment, record: Record, entries: Sequence[FileEntry]) -> Iterator[FileEntry]:
@@ -41,9 +39,7 @@ def added_files(assignment: Assignment, record: Record, entries: Sequence[FileEn
     stamp = TIMESTAMP, record.time and timestamp_text(record.time).encode()
     for entry in entries:
         data = entry.read()
-        is_ours = (
-            (entry.path, data) == stamp or entry.path == EXCHANGE_SECRET or UNREADABLE.encode() in data[:200]
-        )
+        is_ours = (entry.path, data) == stamp or entry.path == EXCHANGE_SECRET or is_placeholder(data)
         with suppress(CourseError):
             notebook = parse_notebook(data, entry.path)
             is_ours |= json.dumps(notebook).encode() == data and (entry.path, cell_sources(notebook)) in known

@@ -1,77 +1,25 @@
 """From the files that a student handed in to one notebook a lesson, or the reason why there is none."""
 
-import io
-import re
-import zipfile
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 
-from autograder.common.errors import CourseError
-from autograder.common.layout import RELEASED_FOLDERS
 from autograder.course import Course, Lesson
 from autograder.reading.build_stamp import Notebook
-from autograder.reading.cells import MAX_FILE_BYTES
 from autograder.reading.own_files import Readers
-from autograder.student.find_lessons import Candidate, NoLesson, cell_sources, choose_copies, read_candidate
-from autograder.teach.collect.file_entries import ZIP_ERRORS, FileEntry, zip_entries
-from autograder.teach.collect.notebooks import normalize_notebook
+from autograder.student.find_lessons import Candidate, cell_sources, choose_copies
+from autograder.teach.collect.file_entries import FileEntry
+from autograder.teach.collect.hand_in_files import (
+    SIDE_FILE_SUFFIXES,
+    Suspicion,
+    UnusedFile,
+    exceeded_limit,
+    read_candidates,
+)
 from autograder.teach.collect.own_files import (
-    embed_files,
-    embed_imported_modules,
     embedded_files,
     import_paths,
 )
-from autograder.teach.collect.timestamps import TIMESTAMP
 from autograder.teach.digests import digest
-from autograder.teach.lms.canvas import uploaded_name
-
-MAX_BYTES, MAX_FILES, MAX_NOTEBOOKS, MAX_ZIP_DEPTH = 300_000_000, 20_000, 100, 3
-EXCHANGE_SECRET = "submission_secret.txt"
-IGNORED_FOLDERS = (*RELEASED_FOLDERS, "feedback", "site-packages")
-IGNORED_NAMES = ("readme.md", "requirements.txt", "manifest.json", "conftest.py", TIMESTAMP, EXCHANGE_SECRET)
-DATA_SUFFIXES = (
-    ".safetensors",
-    ".pt",
-    ".pth",
-    ".gguf",
-    ".npy",
-    ".npz",
-    ".csv",
-    ".log",
-    ".pyc",
-    ".toml",
-    ".lock",
-    ".cfg",
-)
-SIDE_FILE_SUFFIXES = (
-    ".py",
-    ".txt",
-    ".md",
-    ".json",
-    ".yml",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".gif",
-    ".svg",
-    "onlinetext.html",
-)
-"""Kinds of file that often lie beside a notebook, and seldom hold answers."""
-
-
-class Suspicion(IntEnum):
-    """How much of a lesson must be lacking before an unused file could be the student's work on it."""
-
-    IF_MISSING = 1
-    IF_BLANK = 2
-    IF_UNFINISHED = 3
-
-
-@dataclass(frozen=True)
-class UnusedFile:
-    text: str
-    suspicion: Suspicion = Suspicion.IF_UNFINISHED
 
 
 @dataclass(frozen=True)
@@ -103,124 +51,6 @@ class Intake:
             pictures = [cell["attachments"] for cell in it["cells"] if "attachments" in cell]
             contents.append((name, cell_sources(it), *sorted(embedded_files(it).items()), *pictures))
         return digest(contents, sorted(self.problems))
-
-
-def exceeded_limit(entries: Sequence[FileEntry]) -> str:
-    """Why these files are too many or too large, if they are."""
-    if len(entries) > MAX_FILES:
-        return f"more than the limit of {MAX_FILES:,} files"
-    if sum(it.size for it in entries) > MAX_BYTES:
-        return f"more than the limit of {MAX_BYTES // 10**6} MB"
-    return ""
-
-
-def is_release_file(entry: FileEntry) -> bool:
-    """Whether it is one of the files that came with the notebooks, or with Python."""
-    return bool(set(entry.path.split("/")[:-1]) & set(IGNORED_FOLDERS)) and not entry.path.endswith(
-        (".ipynb", ".zip")
-    )
-
-
-def expand_zips(
-    entries: Sequence[FileEntry], seen: list[FileEntry], unused: dict[str, UnusedFile], depth: int = 0
-) -> Iterator[FileEntry]:
-    """The files, with zips opened in memory. `seen` counts everything towards the limits."""
-    for entry in entries:
-        if is_release_file(entry):
-            continue
-        if not entry.path.lower().endswith(".zip"):
-            yield entry
-            continue
-        try:
-            if depth == MAX_ZIP_DEPTH:
-                raise CourseError(f"{entry.path} lies deeper than the limit of {MAX_ZIP_DEPTH} zips in zips.")
-            inner = zip_entries(zipfile.ZipFile(io.BytesIO(entry.read())))
-            if escaping := next((it for it in inner if it.escapes), None):
-                raise CourseError(f"{entry.path} is refused: the path {escaping.path} leads out of it.")
-            if reason := exceeded_limit([*seen, *inner]):
-                raise CourseError(f"{entry.path} unpacks to {reason}.")
-        except CourseError as error:
-            unused[entry.path] = UnusedFile(str(error))
-        except ZIP_ERRORS:
-            unused[entry.path] = UnusedFile(f"{entry.path} is not a whole zip.")
-        else:
-            seen += inner
-            yield from expand_zips(
-                [replace(it, path=f"{entry.path}/{it.path}") for it in inner], seen, unused, depth + 1
-            )
-
-
-def defines_exercise(data: bytes, *lessons: Lesson) -> bool:
-    names = "|".join(name for lesson in lessons for name in lesson.names)
-    return bool(re.search(rf"\b(def|class)\s+({names})\b".encode(), data))
-
-
-def is_meant_as_notebook(course: Course, entry: FileEntry) -> bool:
-    name = entry.name.lower()
-    if name.endswith((".py", ".pdf", ".html")):
-        return False
-    if ".ipynb" in name or any(lesson.name in name for lesson in course.lessons):
-        return True
-    return entry.size <= MAX_FILE_BYTES and bool(re.match(rb'(?s).{0,9}\{.*?"cells"', entry.read()))
-
-
-def describe_non_notebook(course: Course, entry: FileEntry) -> UnusedFile:
-    name = entry.name.lower()
-    _, dot, suffix = name.rpartition(".")
-    kind = "a PDF, " if suffix == "pdf" else f"a .{suffix} file, " if dot else ""
-    is_remark = name.endswith(SIDE_FILE_SUFFIXES) and not defines_exercise(entry.read(), *course.lessons)
-    return UnusedFile(
-        f"{entry.path} is {kind}not a notebook.", Suspicion.IF_BLANK if is_remark else Suspicion.IF_UNFINISHED
-    )
-
-
-def read_candidates(
-    course: Course, entries: Sequence[FileEntry]
-) -> tuple[list[Candidate], dict[str, UnusedFile], Readers]:
-    """The lessons among the files, what is wrong with each other file that may hold work, and the modules."""
-    found: list[Candidate] = []
-    unused: dict[str, UnusedFile] = {}
-    modules: dict[str, Callable[[], bytes]] = {}
-    tried = 0
-    for entry in expand_zips(entries, list(entries), unused):
-        if (name := uploaded_name(entry.name).lower()) in IGNORED_NAMES or name.endswith(DATA_SUFFIXES):
-            continue
-        try:
-            if not is_meant_as_notebook(course, entry):
-                unused[entry.path] = describe_non_notebook(course, entry)
-                modules |= {entry.path: entry.read} if entry.path.endswith(".py") else {}
-            elif (tried := tried + 1) > MAX_NOTEBOOKS:
-                return (
-                    [],
-                    {"": UnusedFile(f"The hand-in has more than the limit of {MAX_NOTEBOOKS} notebooks.")},
-                    {},
-                )
-            elif entry.size > MAX_FILE_BYTES:
-                raise CourseError(f"{entry.path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
-            else:
-                it = read_candidate(course, entry.path, entry.read())
-                found.append(
-                    replace(
-                        it, notebook=embed_files(normalize_notebook(it.notebook), embedded_files(it.notebook))
-                    )
-                )
-        except NoLesson as error:
-            unused[entry.path] = UnusedFile(
-                str(error), Suspicion.IF_MISSING if error.is_empty else Suspicion.IF_BLANK
-            )
-        except CourseError as error:
-            unused[entry.path] = UnusedFile(str(error))
-        except (RecursionError, MemoryError):
-            unused[entry.path] = UnusedFile(f"{entry.path} holds code that is nested too deeply to read.")
-    for at, it in enumerate(found):
-        paths = import_paths(modules, it.path)
-        notebook = embed_imported_modules(
-            it.notebook, [{name: modules[path] for name, path in paths.items()}]
-        )
-        found[at] = replace(it, notebook=notebook)
-        for name in embedded_files(notebook).keys() & paths.keys():
-            unused.pop(paths[name], None)
-    return found, unused, modules
 
 
 def suspicion_threshold(lesson: Lesson, copy: Candidate | None) -> Suspicion | None:

@@ -4,6 +4,11 @@ from autograder.reading.build_stamp import Notebook, fingerprint, read_stamp
 from autograder.reading.written_answers import AS_BUILT
 from autograder.teach.report.pictures import attached_pictures
 
+PLACEHOLDER_KEY = "gpt_course_placeholder"
+"""The key in a placeholder's cell metadata by which it is recognised."""
+OLD_PLACEHOLDER_TEXT = b"This lesson could not be read from the hand-in."
+"""What placeholders began with before they had that key. Class folders hold it, so never reword it."""
+
 
 def normalize_notebook(notebook: Notebook) -> Notebook:
     """Valid for nbformat whatever saved it, and without outputs, which count for nothing."""
@@ -32,3 +37,14 @@ def plain_notebook(cells: list[dict]) -> Notebook:
     kernel = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
     metadata = {"kernelspec": kernel, "language_info": {"name": "python", "pygments_lexer": "ipython3"}}
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
+
+
+def placeholder_notebook(cause: str) -> Notebook:
+    """A notebook that takes the place of an unreadable lesson. nbgrader would give a missing one 0."""
+    source = f"This lesson could not be read from the hand-in.\n{cause}"
+    return plain_notebook([{"cell_type": "raw", "metadata": {PLACEHOLDER_KEY: True}, "source": source}])
+
+
+def is_placeholder(data: bytes) -> bool:
+    """Whether a file begins as a `placeholder_notebook` does."""
+    return PLACEHOLDER_KEY.encode() in data[:200] or OLD_PLACEHOLDER_TEXT in data[:200]

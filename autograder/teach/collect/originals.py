@@ -11,7 +11,9 @@ from autograder.common.errors import CourseError
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
 from autograder.teach.collect.file_entries import FileEntry, folder_entries
-from autograder.teach.collect.intake import Intake, exceeded_limit, read_hand_in
+from autograder.teach.collect.hand_in_files import exceeded_limit
+from autograder.teach.collect.intake import Intake, read_hand_in
+from autograder.teach.collect.notebooks import is_placeholder
 from autograder.teach.collect.records import Record, Version, originals_folder, update_record
 from autograder.teach.digests import digest, files_digest
 from autograder.teach.folders import replace_folder
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
     from autograder.teach.collect.tie_breaker import TieBreaker
 
 BAD_NAME_ERRORS = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL)
-UNREADABLE = "This lesson could not be read from the hand-in."
-"""Begins a notebook that stands in its place. nbgrader would give a missing one 0."""
 ZIP_ROUNDING = timedelta(seconds=2)
 CLOCK_CHANGE = timedelta(hours=1)
 """A zip's dates have no zone, so two that are this close can be the wrong way round."""
@@ -51,7 +51,7 @@ class OriginalsReader:
         self.last: tuple[Path, Intake] | None = None
 
     @cached_property
-    def judge(self) -> "TieBreaker":
+    def tie_breaker(self) -> "TieBreaker":
         from autograder.teach.collect.tie_breaker import (
             TieBreaker,  # it loads torch, which most collecting can do without
         )
@@ -62,9 +62,9 @@ class OriginalsReader:
         if not self.last or self.last[0] != folder:
             entries = folder_entries(folder)
             if is_correction:
-                entries = [it for it in entries if UNREADABLE.encode() not in it.read()[:200]]
+                entries = [it for it in entries if not is_placeholder(it.read())]
             intake = read_hand_in(
-                self.course, self.lessons, entries, is_correction, lambda it: self.judge.points(it)
+                self.course, self.lessons, entries, is_correction, lambda it: self.tie_breaker.points(it)
             )
             self.last = folder, intake
         return self.last[1]

@@ -6,16 +6,17 @@ from datetime import datetime
 from pathlib import Path
 
 from autograder.teach.classroom import Assignment
-from autograder.teach.collect.corrections import file_digest, import_manual_changes, merge_intakes
+from autograder.teach.collect.corrections import import_manual_changes, merge_intakes
 from autograder.teach.collect.file_entries import folder_entries
-from autograder.teach.collect.intake import EXCHANGE_SECRET, Intake
-from autograder.teach.collect.notebooks import plain_notebook
-from autograder.teach.collect.originals import UNREADABLE, folder_digest
+from autograder.teach.collect.hand_in_files import EXCHANGE_SECRET
+from autograder.teach.collect.intake import Intake
+from autograder.teach.collect.notebooks import placeholder_notebook
+from autograder.teach.collect.originals import folder_digest
 from autograder.teach.collect.records import Record, is_accepted, load_record, originals_folder, update_record
 from autograder.teach.collect.timeline import Timeline
 from autograder.teach.collect.timestamps import TIMESTAMP
 from autograder.teach.deadlines import Deadlines
-from autograder.teach.digests import digest, files_digest
+from autograder.teach.digests import digest, file_digest, files_digest
 from autograder.teach.folders import Files, replace_folder
 from autograder.teach.times import timestamp_text
 
@@ -23,8 +24,7 @@ from autograder.teach.times import timestamp_text
 def submitted_files(intake: Intake, time: datetime | None, secret: Path) -> Files:
     notebooks = {f"{name}.ipynb": notebook for name, notebook in intake.notebooks.items()}
     for name, cause in intake.problems.items():
-        cell = {"cell_type": "raw", "metadata": {}, "source": f"{UNREADABLE}\n{cause}"}
-        notebooks[f"{name}.ipynb"] = plain_notebook([cell])
+        notebooks[f"{name}.ipynb"] = placeholder_notebook(cause)
     files = {name: json.dumps(notebook).encode() for name, notebook in notebooks.items()}
     files |= {TIMESTAMP: timestamp_text(time).encode()} if time else {}
     return files | ({EXCHANGE_SECRET: secret.read_bytes()} if secret.is_file() else {})

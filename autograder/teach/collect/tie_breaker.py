@@ -7,9 +7,8 @@ from functools import cached_property
 from autograder.authoring.live_key import LiveKey
 from autograder.common.errors import CourseError
 from autograder.course import Course
-from autograder.judging.grader import Grader
 from autograder.running.pool import Pool
-from autograder.student.copies import answers_in
+from autograder.student.copies import answers_in, score_copy
 from autograder.student.find_lessons import Candidate
 from autograder.teach.grade.exercises import notebook_work
 
@@ -35,14 +34,11 @@ class TieBreaker:
         if not (pool := self.pool):
             return 0
         own = answers_in(self.course, copy.lesson, notebook_work(copy.notebook, copy.lesson.filename))
-        mark = tuple(it.digest for answers in own.values() for it in answers)
-        if mark not in self.earned:
-            grader = Grader(
-                self.course, self.key, lambda name: own.get(name, []), lambda job: pool.observe(job, own)
-            )
-            self.earned[mark] = 0
+        digests = tuple(it.digest for answers in own.values() for it in answers)
+        if digests not in self.earned:
+            self.earned[digests] = 0
             # One copy that the grader chokes on must not stop the class. Grading reports it if it is chosen.
             with suppress(Exception):
-                for name in own:
-                    self.earned[mark] += grader.verdict(name).points
-        return self.earned[mark]
+                for points in score_copy(self.course, self.key, lambda job: pool.observe(job, own), own):
+                    self.earned[digests] += points
+        return self.earned[digests]

@@ -126,6 +126,14 @@ class Timeline:
             MoodleStatus(),
         )
 
+    @property
+    def may_be_after_close(self) -> bool:
+        """Whether the work has no time, and was first seen after the assignment was closed."""
+        return not self.time and (
+            all(map(self.came_after_close, self.same_work))
+            or any(map(self.came_after_close, self.corrections))
+        )
+
     def doubts(self) -> Iterator[str]:
         """Why a person must decide whether the work counts."""
         if self.status.state != "submitted":
@@ -135,9 +143,7 @@ class Timeline:
         if self.time or not self.is_timed:
             return
         yield from {it.time_remark for it in self.time_sources} - {""}
-        if all(map(self.came_after_close, self.same_work)) or any(
-            map(self.came_after_close, self.corrections)
-        ):
+        if self.may_be_after_close:
             yield AFTER_CLOSE
         if any(it.modified for it in self.statuses.values()) and self.status == MoodleStatus():
             yield NOT_IN_WORKSHEET

@@ -9,7 +9,7 @@ from autograder.common.layout import RELEASED_PACKAGES
 from autograder.common.terminal import teach_command
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
-from autograder.teach.collect.intake import exceeded_limit, read_candidates
+from autograder.teach.collect.hand_in_files import exceeded_limit, read_candidates
 
 OWN_FOLDERS = ("source", "release", "originals", "submitted", "autograded", "feedback", "results")
 SAMPLE_SIZE = 9

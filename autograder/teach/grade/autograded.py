@@ -10,7 +10,7 @@ from autograder.reading.written_answers import tag_of
 from autograder.showing.html import panel, prose, verdict_html
 from autograder.showing.text import printable, verdict_text
 from autograder.teach.classroom import Assignment
-from autograder.teach.collect.intake import EXCHANGE_SECRET
+from autograder.teach.collect.hand_in_files import EXCHANGE_SECRET
 from autograder.teach.collect.notebooks import plain_notebook
 from autograder.teach.collect.timestamps import TIMESTAMP
 from autograder.teach.folders import replace_folder

@@ -16,7 +16,7 @@ from autograder.teach.collect.records import (
     list_students,
 )
 from autograder.teach.collect.submitted import sync_students
-from autograder.teach.collect.timeline import AFTER_CLOSE
+from autograder.teach.collect.timeline import Timeline
 from autograder.teach.deadlines import Lateness, load_deadlines
 from autograder.teach.grade.results import Graded, load_result
 from autograder.teach.gradebook.database import PartScore, open_gradebook
@@ -37,6 +37,8 @@ class Total:
     notes: tuple[str, ...] = ()
     undecided: bool = False
     """Whether it waits for an exercise that grading could not judge."""
+    may_be_after_close: bool = False
+    """Whether the hand-in has no time, and was first seen after the assignment was closed."""
 
     @property
     def points(self) -> float | None:
@@ -117,9 +119,11 @@ def class_grades(assignment: Assignment, names: Sequence[str] | None = None) -> 
                 load_result(assignment, record.student),
                 deadlines.lateness(record.aliases, record.time),
             )
+            after_close = Timeline(record, deadlines).may_be_after_close
             if not result or not is_current(assignment, record, result):
                 cause = "Not graded as it now stands. The next `teach grade` grades it."
-                yield StudentGrade(Total(record, days_late=late.days, attention=(cause,)), Graded(), {})
+                total = Total(record, days_late=late.days, attention=(cause,), may_be_after_close=after_close)
+                yield StudentGrade(total, Graded(), {})
                 continue
             scores = book.scores(record.student)
             costs = {
@@ -131,7 +135,7 @@ def class_grades(assignment: Assignment, names: Sequence[str] | None = None) -> 
             total = student_total(assignment, record, result, scores, late)
             if record.student in unclear:
                 total = replace(total, attention=(*total.attention, unclear[record.student]))
-            yield StudentGrade(total, result, scores)
+            yield StudentGrade(replace(total, may_be_after_close=after_close), result, scores)
 
 
 def grade_warnings(
@@ -157,7 +161,7 @@ def grade_warnings(
             "To count a hand-in that is in doubt, list the student under `accept` in course.yml. "
             "If its time is what is missing, give that under `handed_in`."
         )
-    if any(it.attention and AFTER_CLOSE in it.record.doubts for it in totals):
+    if any(it.attention and it.may_be_after_close for it in totals):
         yield (
             "To count all that was collected since the close, run "
             f"`{teach_command('close', assignment.name, '--reopen')}`, and close it again."

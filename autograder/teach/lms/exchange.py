@@ -12,7 +12,7 @@ from autograder.common.terminal import teach_command
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
 from autograder.teach.collect.file_entries import FileEntry, folder_entries, read_file
-from autograder.teach.collect.intake import EXCHANGE_SECRET, is_release_file
+from autograder.teach.collect.hand_in_files import EXCHANGE_SECRET, is_release_file
 from autograder.teach.collect.records import Record, originals_folder
 from autograder.teach.folders import Files, staged_folder, write_files
 from autograder.teach.names import safe_id
