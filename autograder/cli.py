@@ -44,7 +44,7 @@ if IS_WHOLE:
 
 
 def run_with_copy_in(release: Path) -> int:
-    """This same command, by the autograder that a release carries."""
+    """Run this same command with the autograder that a release carries. Returns its exit status."""
     code = f"import sys; sys.path.insert(0, {str(release)!a}); from autograder.cli import main; main()"
     return subprocess.call([sys.executable, "-P", "-c", code, *sys.argv[1:]])
 

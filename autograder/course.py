@@ -17,6 +17,8 @@ IDENTIFIER = r"^[A-Za-z_][A-Za-z0-9_]*$"
 
 
 class StrictModel(BaseModel):
+    """An immutable model that refuses unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
@@ -58,6 +60,8 @@ class Lesson(StrictModel):
 
 
 class AssignmentLessons(StrictModel):
+    """The lessons that make up an assignment."""
+
     lessons: tuple[str, ...]
 
 

@@ -17,6 +17,8 @@ from autograder.judging.recorded import FORMAT, Manifest, RecordedKey
 
 @dataclass(frozen=True)
 class Edition:
+    """The course as a folder has it, with the key that its answers are judged against."""
+
     course: Course
     key: Key
     manifest: Manifest | None = None

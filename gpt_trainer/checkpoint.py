@@ -1,4 +1,4 @@
-"""A run's one file: its weights, its tokenizer and, until it ends, what resuming needs."""
+"""Saving and loading a run's checkpoint: its weights, its tokenizer and what resuming needs."""
 
 import json
 from dataclasses import asdict, dataclass

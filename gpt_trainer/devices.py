@@ -6,7 +6,7 @@ from autograder.common.errors import CourseError
 
 
 def can_compute(name: str) -> bool:
-    """PyTorch calls a GPU available even when it has no kernels for it, so only trying it tells."""
+    """Whether a device works. PyTorch calls a GPU available even when it has no kernels for it."""
     try:
         ones = torch.ones(2, 2, device=name)
         return (ones @ ones).sum().item() == 8

@@ -33,7 +33,10 @@ class Split:
 
 @working("Numbering the characters")
 def split_text(text: str) -> Split:
-    """Ids follow the sorted distinct characters, as in lesson 6, at two bytes a character of memory."""
+    """Encode a text and hold out its last tenth.
+
+    Ids follow the sorted distinct characters, as in lesson 6, at two bytes a character of memory.
+    """
     if len(text) < MIN_CHARACTERS:
         raise CourseError(
             f"The corpus is too short: it has {len(text):,} characters. "
@@ -61,7 +64,7 @@ def _code_points(text: str) -> Iterator[tuple[int, np.ndarray]]:
 
 
 def held_out_loss(model: nn.Module, split: Split, max_windows: int = 8192) -> float:
-    """Nats a character over the held-out text, cut into windows of 64 that each start without context.
+    """The loss in nats a character over the held-out text, in windows of 64 that start without context.
 
     Where there are more than `max_windows`, that many count, evenly spread.
     """
@@ -196,5 +199,5 @@ class Track:
         print(f"{name}: held-out loss {loss:.3f} after {seconds:.1f} s")
 
     def on_step(self, step: int, loss: float) -> None:
-        """For an entry to hand to `train_loop`, so that its steps show while it runs."""
+        """A callback for an entry to hand to `train_loop`, so that its steps show while it runs."""
         self._training.detail = f"step {step + 1:,}, loss {loss:.2f}"

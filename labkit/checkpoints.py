@@ -43,7 +43,7 @@ def latest_path() -> Path:
 
 
 def weights_of(model: nn.Module) -> dict[str, Tensor]:
-    """Each parameter once, as safetensors requires, under the least nested of its names."""
+    """A model's parameters, each once as safetensors requires, under the least nested of its names."""
     named = sorted(model.named_parameters(remove_duplicate=False), key=lambda it: it[0].count("."))
     return {name: p.detach().contiguous() for p, name in {p: name for name, p in reversed(named)}.items()}
 

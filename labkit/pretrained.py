@@ -70,7 +70,7 @@ def _download_error(error: BaseException) -> str:
 
 
 def _progress_bar_class(task: Task) -> type[hub_bar]:
-    """The Hub's client reports bytes only to progress bars of its own kind. These draw nothing."""
+    """A progress bar that draws nothing: the Hub's client reports bytes only to bars of its own kind."""
 
     class Meter(hub_bar):
         def __init__(self, **options: Any) -> None:

@@ -39,7 +39,10 @@ def make_chats(n: int, seed: int) -> list[Chat]:
 
 
 def _chat(tale: Tale, rng: random.Random) -> Chat:
-    """The opening runs to the end of the sentence that introduces the hero. It tells every answer."""
+    """A conversation about a tale.
+
+    The opening runs to the end of the sentence that introduces the hero. It tells every answer.
+    """
     animal = tale.questions[-1][1]
     opening = tale.text[: tale.text.index(".", tale.text.index(animal)) + 1]
     words = set(re.findall(r"\w+", opening))

@@ -60,7 +60,7 @@ def replace_parts(module: nn.Module, parts: Mapping[str, nn.Module]) -> None:
 
 
 def use_lora_everywhere(model: nn.Module) -> None:
-    """After `attach_lora`, for a model that also lists its named layers elsewhere, as in an nn.Sequential."""
+    """After `attach_lora`, swap the layers in where the model also lists them, as in an nn.Sequential."""
     wrappers = [it for it in model.modules() if hasattr(it, "lora_a")]
     _relink(model, {id(old): it for it in wrappers for old in (it, it.base)})
 

@@ -82,10 +82,7 @@ def _around(stack: nn.Module, chars: str, n_embd: int) -> DemoModel:
 
 @torch.no_grad()
 def head_overlap(qkv: nn.Module, x: Tensor, n_head: int) -> Tensor:
-    """(H, H): the share of attention that two causal heads put on the same keys, from 0 to 1.
-
-    It is the mean over the later half of the queries of x (B, T, C). Early ones have few keys to differ on.
-    """
+    """The share of attention, from 0 to 1, that each two causal heads put on the same keys: (H, H)."""
     B, T, _ = x.shape
     parts = torch.stack(qkv(x).chunk(3 * n_head, dim=-1))  # (3H, B, T, D)
     q, k = parts[:n_head], parts[n_head : 2 * n_head]

@@ -10,7 +10,10 @@ from labkit.inputs import Tokenizer, characters_of, check_controls, encode_promp
 
 
 def tokenizer_of(model: nn.Module) -> Tokenizer:
-    """Ids mean nothing without the vocabulary that a model learnt, so no other is ever tried."""
+    """The tokenizer that a model carries.
+
+    Ids mean nothing without the vocabulary that a model learnt, so no other is ever tried.
+    """
     tokenizer: Tokenizer | None = getattr(model, "tokenizer", None)
     if tokenizer is None:
         raise CourseError("This model has no tokenizer. Set its `.tokenizer` to the one that it learnt with.")

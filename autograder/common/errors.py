@@ -6,7 +6,7 @@ from autograder.common.terminal import python_command
 
 
 class CourseError(Exception):
-    """Says what is wrong and what to do. Shown as a message, without a traceback."""
+    """An error that says what is wrong and what to do. It is shown without a traceback."""
 
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of a traceback."""

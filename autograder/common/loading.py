@@ -10,7 +10,7 @@ from autograder.common.errors import CourseError
 
 @cache
 def load_module(path: Path) -> ModuleType:
-    """A checks or mistakes file, which need not be in a package."""
+    """Import a checks or mistakes file, which need not be in a package."""
     spec = importlib.util.spec_from_file_location(path.stem, path)
     if not (spec and spec.loader and path.is_file()):
         raise CourseError(f"{path} is missing.")

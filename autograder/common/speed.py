@@ -22,7 +22,7 @@ def frozen_gc() -> Iterator[None]:
 
 
 def speed_up_command() -> None:
-    """For a process that runs one command and ends."""
+    """Skip the slow imports and clean-up that a process which runs one command does not need."""
     atexit.register(gc.freeze)  # or it spends silent seconds looking for garbage on its way out
     # jsonschema, under nbformat, takes most of a second to import this checker, which no notebook needs.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

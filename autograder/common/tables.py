@@ -13,7 +13,7 @@ MOST_ROWS_ABOVE, MOST_CHARACTERS_ABOVE = 20, 100_000
 @dataclass(frozen=True)
 class Header:
     row: int
-    """Counted from 0, with empty rows."""
+    """The row's index, counting empty rows."""
     delimiter: str
     titles: list[str]
 

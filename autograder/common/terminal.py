@@ -17,7 +17,7 @@ from autograder.common.layout import HOME, MANIFEST
 
 
 def command_line(program: str | Path, *arguments: str | Path, windows: bool = os.name == "nt") -> str:
-    """The words, quoted for this system's shell."""
+    """A program and its arguments, quoted for this system's shell."""
     if not windows:
         return shlex.join(map(str, (program, *arguments)))
 
@@ -31,7 +31,7 @@ def command_line(program: str | Path, *arguments: str | Path, windows: bool = os
 
 
 def python_command(*arguments: str | Path) -> str:
-    """Runs the Python that has the course's requirements."""
+    """The command line that runs the Python which has the course's requirements."""
     return command_line(sys.executable, *arguments)
 
 

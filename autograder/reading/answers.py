@@ -78,7 +78,7 @@ class Work(Index):
         return [it for it in readings if not it.has_scratch or names_its_exercise(it)]
 
     def read(self, scope: Scope, most: int) -> Iterator[Answer]:
-        """Each reading once. Blanks count only if nothing else does."""
+        """Yield each distinct reading of an exercise's answer. Blanks count only if nothing else does."""
         places = sorted(self.bindings.get(scope.name, []), key=lambda it: it.position)
         filled = [it for it in places if not it.is_blank]
         starts = ([it for it in filled if it.defines(scope.name)] or filled)[-MOST_DEFINITIONS_READ:]
@@ -101,7 +101,10 @@ class Work(Index):
             end = start.position if isinstance(start.what, Statement) else end
 
     def readings_of(self, scope: Scope, start: Place, end: Position, lenient: bool) -> Iterator[Answer]:
-        """A definition at its last check and at `end`. If `lenient`, at its first check too."""
+        """Yield a definition as it stood at its last check and at `end`.
+
+        If `lenient`, also as it stood at its first check.
+        """
         checks = [(n + 1, 0) for n in self.checked_at.get(scope.name, []) if n >= start.cell]
         first = min(checks, default=(start.cell + 1, 0))
         last = max((it for it in checks if it <= end), default=first)
@@ -113,6 +116,7 @@ class Work(Index):
             yield from self.indirect(scope, min(horizon, end), needs[horizon].places)
 
     def direct(self, needs: Dependencies) -> Answer:
+        """The answer that consists of a definition and the statements that it plainly needs."""
         if (place := needs.unparsable) and isinstance(place.what, Unparsable):
             subject = "Its code" if place is needs.start else "Code that it needs"
             return Answer(needs.scope.name, broken=f"{subject} has a {place.what.message}.")
@@ -149,7 +153,10 @@ class Work(Index):
         return Influences(self, own)
 
     def with_files(self, answer: Answer) -> Answer:
-        """The files are read afresh, since they may change while the notebook does not."""
+        """The answer with the student's Python files that it imports.
+
+        The files are read afresh, since they may change while the notebook does not.
+        """
         files = named_files(" ".join(answer.imports), self.readers()) if answer.imports else {}
         return replace(answer, files=tuple(sorted(files.items()))) if files else answer
 
@@ -162,6 +169,9 @@ def only_define(statements: Sequence[Statement]) -> bool:
 
 
 def names_its_exercise(answer: Answer) -> bool:
-    """Beside a blank, only the file shows whether `from helpers import *` answers the exercise."""
+    """Whether the answer's code or files mention its exercise, in more than a blank.
+
+    Beside a blank, only the file shows whether `from helpers import *` answers the exercise.
+    """
     sources = [it for _, it in (*answer.pieces, *answer.files) if re.search(rf"\b{answer.name}\b", it)]
     return any(not statement.is_blank for it in sources for statement in statements_in(it))

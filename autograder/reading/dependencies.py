@@ -24,7 +24,10 @@ class Scope:
 
 
 class Dependencies:
-    """Of the definition at `start`, with each name in a function's body meaning what it does at `horizon`."""
+    """The statements and earlier exercises that the definition at `start` needs.
+
+    Each name in a function's body means what it does at `horizon`.
+    """
 
     def __init__(self, index: Index, scope: Scope, start: Place, horizon: Position) -> None:
         self.index, self.scope, self.start, self.horizon = index, scope, start, horizon
@@ -80,7 +83,7 @@ class Dependencies:
 
     @property
     def statements(self) -> list[Statement]:
-        """Imports first, then as in the notebook, but with each statement after those that it needs."""
+        """The needed statements: imports first, then in notebook order, each after those that it needs."""
         ordered: list[Place] = []
         started = set()
 
@@ -97,7 +100,7 @@ class Dependencies:
 
 
 def last_bindings(places: list[Place]) -> list[Place]:
-    """From the last back to one that is sure to bind the name, as an `if` or a loop is not."""
+    """The bindings from the last one back to one that surely binds, as an `if` or a loop may not."""
     found = []
     for place in reversed(places):
         found.append(place)

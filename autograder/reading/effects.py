@@ -1,4 +1,4 @@
-"""Every statement that could have a hand in an answer, however indirectly.
+"""Finding every statement that could affect an answer, however indirectly.
 
 `dependencies` follows names. This also follows what statements may do to them: a function that sets a global,
 a table filled through an alias, a method added by a decorator, a wrapper put round the answer.
@@ -33,7 +33,7 @@ class Effects:
 
     now: Changes
     when_called: Changes
-    """Through the functions that it defines."""
+    """What the functions that it defines change when they are called."""
     hands_on: frozenset[str]
     """The names that it passes on as they are, without calling them."""
     is_alias: bool
@@ -110,7 +110,7 @@ class Influences:
         self.add_patching(set(self.with_users(patchers, set())))
 
     def add_patching(self, patchers: Collection[str]) -> None:
-        """A class can also be changed under another name, or by a function that it is handed to."""
+        """Record the statements that may change a class through an alias, or by handing it to a function."""
         classes = {it.node.name for it in self.statements.values() if isinstance(it.node, ast.ClassDef)}
         for position, statement in self.statements.items():
             effects = effects_of(statement)

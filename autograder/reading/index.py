@@ -54,7 +54,7 @@ class Place:
 class Index:
     def __init__(self, cells: Sequence[Cell]) -> None:
         self.statements: dict[Position, Statement] = {}
-        """Those that running the notebook from top to bottom would run."""
+        """The statements that running the notebook from top to bottom would run."""
         self.bindings: dict[str, list[Place]] = defaultdict(list)
         self.amendments: dict[str, list[Place]] = defaultdict(list)
         self.futures: list[Place] = []

@@ -23,7 +23,7 @@ def parse_python(source: str) -> ast.Module:
 
 
 def parse_without_magics(source: str) -> tuple[list[str], ast.Module]:
-    """The lines and their tree. Each `%magic` or `!shell` line that the parser stops at is rewritten."""
+    """Parse a cell into its lines and their tree, rewriting each `%magic` or `!shell` line."""
     while TRANSPARENT_CELL_MAGIC.match(source):
         source = TRANSPARENT_CELL_MAGIC.sub(r"\1", source)
     if source.lstrip().startswith((">>>", "In [")):
@@ -41,7 +41,10 @@ def parse_without_magics(source: str) -> tuple[list[str], ast.Module]:
 
 
 def rewrite(lines: list[str], row: int) -> None:
-    """`%time` and `%run` can give names a value. Any other magic becomes `pass`."""
+    """Replace the magic in `lines[row]` with Python.
+
+    `%time` and `%run` can give names a value. Any other magic becomes `pass`.
+    """
     line = lines[row]
     if TIMED.match(line):
         lines[row] = TIMED.sub(r"\1", line)

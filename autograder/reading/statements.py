@@ -219,6 +219,6 @@ def unindented(source: str, node: ast.stmt, first_line: str) -> str:
 
 
 def statements_in(source: str) -> tuple[Statement, ...]:
-    """None, if the cell does not parse."""
+    """A cell's top-level statements. There are none if it does not parse."""
     parsed = parse_cell(source)
     return () if isinstance(parsed, Unparsable) else parsed

@@ -30,7 +30,7 @@ def strip_placeholder(source: str) -> str:
 
 
 def questions_answered(cells: Sequence[dict[str, Any]]) -> dict[str, bool]:
-    """For each question that has a cell here, whether the student wrote in it."""
+    """Whether the student wrote in each question's cell, by question."""
     answered: dict[str, bool] = {}
     for cell in cells:
         if tag_of(cell).startswith(_TAG):

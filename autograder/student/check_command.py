@@ -18,7 +18,10 @@ from autograder.student.status import judge_all
 
 
 def check_files(paths: Sequence[Path], quiet: bool) -> tuple[list[dict[str, Any]], bool]:
-    """The records of `--json`, and whether every file could be read and some exercise was found."""
+    """Check the files and print their verdicts, unless `quiet`.
+
+    Returns the records of `--json`, and whether every file could be read and some exercise was found.
+    """
     targets, complete = readable_targets(paths)
     if not targets:
         print("gptcourse: There is nothing to check.", file=sys.stderr)

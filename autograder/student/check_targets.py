@@ -35,7 +35,7 @@ class Target:
 
 
 def target(path: Path) -> Target:
-    """A notebook uses the earlier lessons beside it. A Python file stands alone."""
+    """Read a file to check. A notebook uses the earlier lessons beside it. A Python file stands alone."""
     if not path.is_file():
         raise CourseError(f"There is no file {path}.")
     if path.suffix.lower() not in (".py", ".ipynb"):
@@ -53,7 +53,10 @@ def target(path: Path) -> Target:
 
 
 def expand_folders(paths: Iterable[Path]) -> list[Path]:
-    """A workspace stands for its lessons. Any other folder stands for all its notebooks and Python files."""
+    """The files to check for these paths.
+
+    A workspace stands for its lessons. Any other folder stands for all its notebooks and Python files.
+    """
     files = []
     for path in paths:
         if path.is_dir():

@@ -55,9 +55,9 @@ def score_copy(
 class CopySummary:
     exercises: int
     questions: int
-    """How many of each a copy answers."""
+    """How many exercises, and how many questions, the copy answers."""
     digest: str
-    """Of its answers' code."""
+    """A digest of its answers' code."""
 
     @property
     def count(self) -> int:
@@ -66,12 +66,12 @@ class CopySummary:
 
 @lru_cache(maxsize=64)
 def count_written(path: Path, work: Work) -> int:
-    """Each save makes a new `work`, and so a new count."""
+    """How many questions a copy answers. `work` is only a cache key: each save makes a new one."""
     return sum(questions_answered(read_notebook(path)[1]["cells"]).values())
 
 
 def summarize_copies(course: Course, lesson: Lesson, paths: Sequence[Path]) -> dict[Path, CopySummary]:
-    """Of the copies that can be read."""
+    """A summary of each copy that can be read."""
     found = {}
     for path in paths:
         with suppress(CourseError, OSError):
@@ -84,7 +84,10 @@ def summarize_copies(course: Course, lesson: Lesson, paths: Sequence[Path]) -> d
 
 
 def best_copy(edition: Edition, lesson: Lesson, paths: Sequence[Path], earlier: Answers) -> Path:
-    """Among equals, the first. Copies are run only if they have as many answers, and differ."""
+    """The copy that counts.
+
+    Among equals it is the first. Copies are run only if they have as many answers, and differ.
+    """
     found = summarize_copies(edition.course, lesson, paths) if len(paths) > 1 else {}
     most = max((it.count for it in found.values()), default=0)
     tied = {path: it.digest for path, it in found.items() if it.count == most}

@@ -63,7 +63,7 @@ class Rename(ast.NodeTransformer):
 
 
 def wrap_in_try(source: str) -> str:
-    """A statement that may be scratch work: as in a notebook, its failure stops no other."""
+    """Guard a statement that may be scratch work so that, as in a notebook, its failure stops no other."""
     guard = ast.parse("try:\n    pass\nexcept Exception:\n    pass")
     guard.body[0].body = ast.parse(source).body  # type: ignore[attr-defined]
     return ast.unparse(guard)

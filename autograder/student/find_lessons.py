@@ -16,6 +16,8 @@ from autograder.student.saved_answers import identify_lesson
 
 @dataclass(frozen=True)
 class Candidate:
+    """A notebook among a student's files that is a copy of a lesson."""
+
     path: str
     notebook: Notebook
     lesson: Lesson
@@ -34,7 +36,7 @@ class NoLesson(CourseError):
 
 
 def read_candidate(course: Course, path: str, data: bytes) -> Candidate:
-    """Raises a CourseError that names the cause if the file is no lesson."""
+    """Read a file as a copy of a lesson, or raise a CourseError that says why it is none."""
     notebook = parse_notebook(data, path)
     work = Work(notebook_cells(notebook))
     lesson = identify_lesson(course, work)

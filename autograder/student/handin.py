@@ -47,7 +47,10 @@ def make_hand_in(folder: Path) -> bool:
 
 
 def notebook_paths(edition: Edition, folder: Path) -> Iterator[str]:
-    """From `folder`: its own notebooks, and those of earlier lessons in the assignments beside it."""
+    """Yield the notebooks in `folder`, and earlier lessons' in the assignments beside it.
+
+    The paths are relative to `folder`.
+    """
     yield from (path.name for path in sorted(folder.glob("[!.]*.ipynb")))
     saved = SavedAnswers(edition, folder)
     siblings = {it.parent for it in folder.parent.glob(f"*/{MANIFEST}")} - {folder}
@@ -58,7 +61,10 @@ def notebook_paths(edition: Edition, folder: Path) -> Iterator[str]:
 
 
 def copies_to_hand_in(edition: Edition, folder: Path) -> dict[Lesson, Path]:
-    """Of each lesson the copy that `check` reads, unless one that has lost its checks has more answers."""
+    """The copy of each lesson to put in the zip.
+
+    It is the one that `check` reads, unless one that has lost its checks has more answers.
+    """
     found = {}
     for place in notebook_paths(edition, folder):
         try:

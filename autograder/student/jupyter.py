@@ -26,7 +26,7 @@ FOR_INSTRUCTORS = ("formgrader", "course-list", "create-assignment", "validate-a
 
 
 def start_url(progress: Progress) -> str:
-    """A lesson is opened at its top, unless the student is part of the way through."""
+    """The address that JupyterLab opens: the next exercise, or the top of a lesson not yet begun."""
     if progress.next is None:
         return "/lab"
     lesson, name = progress.next

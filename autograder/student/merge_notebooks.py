@@ -71,7 +71,7 @@ def join_split_cells(cells: Sequence[CellJson], exercises: set[str], built: set[
 
 
 def match_cells(cells: Sequence[CellJson], fresh: dict[str, CellJson]) -> dict[int, str]:
-    """By their places among `cells`, those that take the place of a fresh cell, with its id."""
+    """The id of the fresh cell that each of the student's `cells` replaces, by its index."""
 
     def code(cell: CellJson) -> str:
         return "\n".join(FENCED.findall(cell["source"])) or cell["source"]
@@ -134,7 +134,7 @@ def merge_notebooks(old: Notebook, new: Notebook) -> Notebook:
 
 
 def own_cell(cell: CellJson) -> CellJson:
-    """With a new id, no marks of nbgrader's, and the fields that its type must have."""
+    """A student's cell with a new id, no nbgrader metadata, and the fields that its type must have."""
     fields: CellJson = {"execution_count": None, "outputs": []} if cell["cell_type"] == "code" else {}
     kept = ["cell_type", "source", *(fields or ["attachments"])]
     return (

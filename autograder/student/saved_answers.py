@@ -32,7 +32,7 @@ def identify_lesson(course: Course, work: Work) -> Lesson | None:
 def exercises_to_run(
     course: Course, answers: Callable[[str], Sequence[Answer]], names: Iterable[str]
 ) -> list[str]:
-    """Those of these exercises that are filled in, and the filled ones that they use, in order."""
+    """The named exercises that are filled in, and the filled ones that they use, in order."""
     needed, found = set(names), []
     for name in reversed(course.exercises):
         for answer in answers(name) if name in needed else ():
@@ -43,6 +43,8 @@ def exercises_to_run(
 
 @dataclass
 class SavedAnswers:
+    """Finds a workspace's copies of each lesson, and reads answers from the copy that counts."""
+
     edition: Edition
     folder: Path
     paths: Mapping[str, Path] = field(default_factory=dict)
@@ -62,14 +64,16 @@ class SavedAnswers:
         return best_copy(self.edition, lesson, copies, self.answers) if copies else None
 
     def copies(self, lesson: Lesson) -> list[Path]:
-        """Those here or, for a lesson of an earlier release, those in the folders beside this one."""
-        if (here := self.copies_in(self.folder, lesson)) or lesson in self.edition.lessons:
+        """A lesson's copies in this folder or, for an earlier release's, in the folders beside it."""
             return here
         siblings = sorted(self.folder.resolve().parent.glob(f"*/{MANIFEST}"), reverse=True)
         return [path for it in siblings for path in self.copies_in(it.parent, lesson)]
 
     def copies_in(self, folder: Path, lesson: Lesson) -> list[Path]:
-        """The lesson under its usual name, then under others. Those must still hold most of its checks."""
+        """A lesson's copies in one folder, the usual name first.
+
+        A renamed one must hold most of its checks.
+        """
         usual = {it.filename for it in self.edition.course.lessons}
         others = sorted(
             (it for it in folder.glob("[!.]*.ipynb") if it.name not in usual), key=str, reverse=True

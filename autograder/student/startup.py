@@ -18,7 +18,7 @@ def _remind_of_set_up(shell: Any) -> None:
             return str(self).splitlines()
 
     def is_lesson() -> bool:
-        """By the open file or, where no editor names that, by the notebooks in this folder."""
+        """Whether the open file is a lesson or, where no editor names that, any notebook here is."""
         named = Path(shell.user_ns.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", ""))
         found = [it for it in (named, Path(named.name)) if it.is_file()][:1]
         for path in found or Path().glob("[0-9][0-9]_*.ipynb"):

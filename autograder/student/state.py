@@ -1,4 +1,4 @@
-"""What a workspace keeps besides notebooks: hints seen, and results that need not be worked out again.
+"""A workspace's `.gptcourse` folder, and the results cached in it.
 
 None of it is work. A file that is damaged or cannot be written is as good as an empty one.
 """
@@ -21,7 +21,7 @@ MOST_VERDICTS = 400
 @dataclass(frozen=True)
 class Cache:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
-    """By a digest of all that they depend on."""
+    """The verdicts, by a digest of all that they depend on."""
     needs: dict[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
     """By exercise: the stamp of its checks, and the earlier exercises that those use."""
 
@@ -42,7 +42,7 @@ def load_cache(folder: Path) -> Cache:
 
 
 def save_cache(folder: Path, cache: Cache) -> None:
-    """An answer that was stopped has no results, and is not stored."""
+    """Store the latest verdicts. An answer that was stopped has no results, and is not stored."""
     latest = list(cache.verdicts.items())[-MOST_VERDICTS:]
     _stopped[folder] = {cache_key: it for cache_key, it in latest if it.status == "failed" and not it.results}
     kept = {cache_key: replace(verdict, evidence=None) for cache_key, verdict in latest if verdict.results}

@@ -18,7 +18,7 @@ from autograder.student.saved_answers import SavedAnswers, exercises_to_run
 
 
 class SavedGrader(Grader):
-    """Neither imports torch nor starts a child process until it meets something that is not remembered."""
+    """A grader with a cache, which imports torch and starts a child process only on a cache miss."""
 
     def __init__(self, saved: SavedAnswers, names: Sequence[str]) -> None:
         edition, self.home = saved.edition, saved.folder.resolve()
@@ -38,7 +38,10 @@ class SavedGrader(Grader):
         self.starting = threading.Lock()
 
     def started(self) -> Pool:
-        """Called before torch is needed here, so that both processes import it at once."""
+        """The pool, started on first use.
+
+        Call it before torch is needed, so that both processes import it at once.
+        """
         with self.starting:
             if not self.pool:
                 waiting = [name for name in self.filled if name not in self.chosen]
@@ -64,7 +67,7 @@ class SavedGrader(Grader):
 
 
 def judge_all(grader: Grader, names: Sequence[str], threads: int) -> None:
-    """Several at once, showing which one is being waited for."""
+    """Judge these exercises in parallel, showing which one is being waited for."""
     with (
         warnings.catch_warnings(),  # threads that silence warnings can restore each other's filters
         working("Checking saved answers", len(names)) as task,
@@ -77,7 +80,7 @@ def judge_all(grader: Grader, names: Sequence[str], threads: int) -> None:
 
 @contextmanager
 def grade_saved_answers(saved: SavedAnswers, names: Sequence[str]) -> Iterator[Grader]:
-    """A marker of the saved notebooks, which has judged these exercises already."""
+    """A grader of the saved notebooks, which has judged these exercises already."""
     grader = SavedGrader(saved, names)
     try:
         judge_all(grader, grader.filled, grader.lanes + 1)

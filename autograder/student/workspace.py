@@ -38,7 +38,7 @@ def existing_folder(folder: Path | None) -> Path:
 
 
 def blank_lesson_path(folder: Path, lesson: Lesson) -> Path:
-    """A release keeps its own blank copies."""
+    """The file that holds a lesson as it is given out. A release keeps its own blank copies."""
     if open_edition(folder).manifest:
         return folder / BLANKS / f"{lesson.name}.json"
     return ROOT / "lessons" / lesson.filename

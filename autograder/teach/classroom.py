@@ -25,6 +25,8 @@ SETTINGS, SECRET, GRADEBOOK = "course.yml", "secret.txt", "gradebook.db"
 
 @dataclass(frozen=True)
 class Classroom:
+    """A class folder with its settings."""
+
     root: Path
     settings: ClassSettings
     course: Course
@@ -41,7 +43,10 @@ class Classroom:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """One command at a time changes a class. The system lifts the lock if that one is killed."""
+        """Hold the class's lock.
+
+        One command at a time changes a class. The system lifts the lock if that one is killed.
+        """
         try:
             held = FileLock(self.root / ".lock", timeout=1).acquire()
         except Timeout:
@@ -69,7 +74,7 @@ class Assignment:
 
     @cached_property
     def course(self) -> Course:
-        """The lessons up to this assignment's last."""
+        """The course, cut off after this assignment's last lesson."""
         whole = self.classroom.course
         lessons = whole.lessons[: whole.lessons.index(self.lessons[-1]) + 1]
         names = {name for lesson in lessons for name in lesson.names}
@@ -93,7 +98,10 @@ class Assignment:
 
     @cached_property
     def seed(self) -> str:
-        """One for each assignment, so that a Gradescope zip gives away no other's."""
+        """The seed of the secret cases.
+
+        Each assignment has its own, so that a Gradescope zip gives away no other's.
+        """
         path = self.root / SECRET
         secret = path.read_bytes().strip() if path.is_file() else b""
         if len(secret) < 16:
@@ -101,8 +109,7 @@ class Assignment:
         return hashlib.sha256(secret + self.name.encode()).hexdigest()
 
     def folder(self, step: str, student: str = "") -> Path:
-        """In nbgrader's layout: source/A, release/A, submitted/STUDENT/A and so on."""
-        return self.root / step / student / self.name
+        """The assignment's folder in nbgrader's layout, such as source/A or submitted/STUDENT/A."""
 
     @cached_property
     def released(self) -> dict[str, Notebook]:
@@ -123,7 +130,7 @@ class Assignment:
 
     @cached_property
     def given(self) -> dict[str, LessonText]:
-        """The text that is no student's, by lesson."""
+        """The text that the course or the instructor wrote, by lesson."""
         return {it.name: LessonText(released_versions(self.root, self.name, it)) for it in self.lessons}
 
 
@@ -133,7 +140,7 @@ def grade_id(part: Exercise | Question) -> str:
 
 
 def gradebook_error(path: Path, error: BaseException | None) -> CourseError:
-    """`error` is SQLite's."""
+    """An error of SQLite's, as advice for the instructor."""
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
         return CourseError(f"{path} is damaged ({error}). Restore it from a backup.")

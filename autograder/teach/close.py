@@ -13,6 +13,7 @@ from autograder.teach.times import format_time, timestamp_text
 
 
 def close(assignment: Assignment) -> Iterator[str]:
+    """Close the assignment now. Yields what to tell the instructor."""
     deadlines, now = load_deadlines(assignment), datetime.now(UTC)
     # What lies in submitted/ already came before the close, and is put on record as such.
     for _ in sync_students(assignment, deadlines, track(list_students(assignment), "Reading hand-ins")):
@@ -28,6 +29,7 @@ def close(assignment: Assignment) -> Iterator[str]:
 
 
 def reopen(assignment: Assignment) -> Iterator[str]:
+    """Undo `close`. Yields what to tell the instructor."""
     was_closed = load_deadlines(assignment).is_closed
     closed_file(assignment).unlink(missing_ok=True)
     if load_deadlines(assignment).is_closed:

@@ -46,7 +46,7 @@ def open_assignment(name: str, doing: str) -> "Iterator[Assignment]":
 
 
 def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
-    """File names in these lines are students' text."""
+    """Print each line with control characters made harmless: the file names in it are students' text."""
     for line in lines:
         print(printable(line).replace("\n", " "), file=stream, flush=True)
 
@@ -114,7 +114,7 @@ def grade(
         names = find_students(assignment, student) if student else list_students(assignment)
         count = grade.grade(assignment, names, confined=not unconfined, again=again)
 
-        # These load nbgrader, which `grading` does while its fork server starts.
+        # These load nbgrader, which `grade.grade` does while its fork server starts.
         from autograder.teach.grade.summary import summarize
         from autograder.teach.gradebook.totals import grade_warnings
 

@@ -1,4 +1,4 @@
-"""When work is due, what lateness costs, and when an assignment is closed."""
+"""Deadlines, extensions and late penalties, and when an assignment is closed."""
 
 import math
 import sqlite3
@@ -22,14 +22,18 @@ DAY = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Lateness:
+    """How late a hand-in is, and its penalty."""
+
     days: int = 0
     share: float | None = 0
-    """Of the score that is lost. None where no policy says, so that a person must."""
+    """The share of the score that is lost. None where no policy says, so that a person must."""
     text: str = ""
 
 
 @dataclass(frozen=True)
 class Deadlines:
+    """An assignment's deadline, extensions and closing time."""
+
     settings: AssignmentSettings
     extensions: Mapping[str, datetime]
     closed: datetime | None
@@ -38,18 +42,22 @@ class Deadlines:
 
     @cached_property
     def extended(self) -> dict[str, list[datetime]]:
-        """The extensions, under the names that `Record.aliases` has."""
+        """The extensions, by the normalised names that `Record.aliases` has."""
         extended: dict[str, list[datetime]] = {}
         for name, when in self.extensions.items():
             extended.setdefault(normalize_name(name), []).append(when)
         return extended
 
     def due(self, aliases: Collection[str]) -> datetime | None:
-        """For the student who is known by these names. In UTC, where a day is always 24 hours."""
+        """The deadline of the student who is known by these names.
+
+        It is in UTC, where a day is always 24 hours.
+        """
         granted = [when for alias in aliases for when in self.extended.get(alias, ())]
         return self.settings.deadline and max([self.settings.deadline, *granted]).astimezone(UTC)
 
     def cut_off(self, aliases: Collection[str]) -> datetime | None:
+        """The time after which this student's work is no longer taken, if there is one."""
         due, late = self.due(aliases), self.settings.late
         if due and late:
             grace = timedelta(minutes=late.grace_minutes)
@@ -63,6 +71,7 @@ class Deadlines:
         return last is not None and last <= datetime.now(UTC)
 
     def lateness(self, aliases: Collection[str], time: datetime | None) -> Lateness:
+        """Work out the late penalty of a hand-in at this time."""
         if time is None:
             return Lateness()
         due, cut_off, late = self.due(aliases), self.cut_off(aliases), self.settings.late

@@ -21,7 +21,10 @@ def package_files(folder: Path) -> Files:
 
 @contextmanager
 def staged_folder(folder: Path) -> Iterator[Path]:
-    """An empty draft to fill. Killed at any moment, `folder` is the old one, the new one or absent."""
+    """Yield an empty draft to fill, which then replaces `folder`.
+
+    If the process is killed at any moment, `folder` is the old one, the new one or absent.
+    """
     draft, old = folder.with_name(f".{folder.name}.new"), folder.with_name(f".{folder.name}.old")
     for leftover in (draft, old):
         shutil.rmtree(leftover, ignore_errors=True)

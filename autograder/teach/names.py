@@ -7,12 +7,12 @@ from autograder.teach.digests import digest
 
 
 def normalize_name(text: str) -> str:
-    """The same whatever the case, the spacing, and whether an accent is a character of its own."""
+    """A name in one form, whatever its case, its spacing, and whether an accent is a character of its own."""
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().replace("’", "'")
 
 
 def name_words(name: str) -> str:
-    """The same for "Lee, Ann" and "ann_lee"."""
+    """A name's words in sorted order, which are the same for "Lee, Ann" and "ann_lee"."""
     return " ".join(sorted(re.findall(r"[^\W_]+", normalize_name(name))))
 
 
@@ -24,5 +24,5 @@ def safe_id(name: str) -> str:
 
 
 def name_letters(name: str) -> str:
-    """The same for "O'Neil, Zoë" and "oneilzoë", as an LMS puts a name into a file's."""
+    """A name's letters, as an LMS puts them into a file name: "O'Neil, Zoë" gives "oneilzoë"."""
     return "".join(re.findall(r"[^\W_]+", normalize_name(name)))

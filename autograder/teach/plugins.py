@@ -27,13 +27,16 @@ __all__ = ["Collect", "Export", "Feedback", "Grade", "ReleaseFeedback", "keep_ge
 
 
 def keep_generated(assignment: str, student: str, notebooks: list[str]) -> None:
-    """nbgrader's Generate makes a release too, from the notebooks in source/."""
+    """Archive the release that nbgrader's Generate makes from the notebooks in source/."""
     folder = Path(notebooks[0]).parent
     archive_release(folder.parents[1], folder.name)
 
 
 class Collect(ExchangeCollect):
-    """nbgrader's own follows links in a submission, and deletes the one that it replaces."""
+    """Runs `teach collect`.
+
+    nbgrader's own follows links in a submission, and deletes the one that it replaces.
+    """
 
     def start(self) -> None:
         with reraise_as(ExchangeError, self):
@@ -41,8 +44,7 @@ class Collect(ExchangeCollect):
 
 
 def take_in(assignment: str, student: str, notebooks: list[str]) -> None:
-    """Runs before nbgrader reads a student's notebooks, because it fails on renamed or damaged ones."""
-    folder = Path(notebooks[0]).parent
+    """Tidy a student's submitted/ before nbgrader reads it: that fails on renamed or damaged notebooks."""
     opened = open_classroom(folder.parents[2]).assignment(folder.name)
     with opened.classroom.locked():
         sync_submitted(opened, load_record(opened, folder.parent.name), load_deadlines(opened))
@@ -50,7 +52,10 @@ def take_in(assignment: str, student: str, notebooks: list[str]) -> None:
 
 
 class Grade(NbGraderPreprocessor):
-    """Stands in for all of nbgrader's steps. The first notebook of a run has everybody in that run graded."""
+    """Runs `teach grade` in place of all of nbgrader's steps.
+
+    The first notebook of a run has everybody in that run graded.
+    """
 
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
         converter, asked = self.parent.parent, resources["nbgrader"]

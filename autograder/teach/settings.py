@@ -86,7 +86,10 @@ class ClassSettings(StrictModel):
 
 
 class TextLoader(yaml.BaseLoader):
-    """Every value is text, so the student 007 stays 007 and no date is read without its zone."""
+    """A YAML loader that reads every value as text.
+
+    So the student 007 stays 007, and no date is read without its zone.
+    """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)

@@ -51,7 +51,7 @@ def require_zone(text: object) -> tzinfo:
 
 
 def format_time(when: datetime) -> str:
-    """In its own zone, and in UTC."""
+    """A time for a message, in its own zone and in UTC."""
     universal = f"{when.astimezone(UTC):%a %Y-%m-%d %H:%M} UTC"
     if when.tzinfo is UTC or str(when.tzinfo) == "UTC":
         return universal
@@ -59,10 +59,10 @@ def format_time(when: datetime) -> str:
 
 
 def timestamp_text(when: datetime) -> str:
-    """As in nbgrader's timestamp.txt."""
+    """A time as nbgrader's timestamp.txt has it."""
     return f"{when.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def naive_utc(when: datetime | None) -> datetime | None:
-    """As in nbgrader's gradebook."""
+    """A time as nbgrader's gradebook stores it: in UTC, without a zone."""
     return when and when.astimezone(UTC).replace(tzinfo=None, microsecond=0)

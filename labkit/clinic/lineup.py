@@ -15,7 +15,7 @@ _HIDDEN_FUNCTIONS: list[Callable[..., Any]] = []
 
 
 def _anonymized(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The same behaviour, with no name, attribute or closure of its own to tell it by."""
+    """Wrap a function so that it has no name, attribute or closure of its own to tell it by."""
     _HIDDEN_FUNCTIONS.append(function)
     place = len(_HIDDEN_FUNCTIONS) - 1
     return lambda *args, **named: _HIDDEN_FUNCTIONS[place](*args, **named)
@@ -31,7 +31,10 @@ class Model(nn.Module):
 
 
 def _model(habit: str, generator: torch.Generator) -> tuple[Model, int, int]:
-    """Position t's logits are a sum, weighted by reach[t], of a random vector for each position's token."""
+    """A model with this habit, its vocabulary size and its block size.
+
+    Position t's logits are a sum, weighted by reach[t], of a random vector for each position's token.
+    """
     V, T = (int(torch.randint(low, low + 4, (), generator=generator)) for low in (11, 6))
     table = torch.randn(T, V, V, generator=generator)
     t, s = torch.arange(T)[:, None], torch.arange(T)

@@ -23,7 +23,7 @@ PLAIN = "plain"
 
 
 def make_loader(habit: str, rows: int = 4) -> Loader:
-    """A pass over the data, in batches of up to `rows` rows."""
+    """A loader, which makes one pass over the data in batches of up to `rows` rows."""
 
     def loader(data: Tensor, block_size: int) -> list[Batch]:
         if block_size < 2 or len(data) < 10 * block_size:
@@ -114,7 +114,7 @@ def _step_actions(habit: str, number: int) -> list[str]:
 
 
 def make_wiring(habit: str, n_embd: int, n_head: int) -> Tensor:
-    """(3C, C): 1 where a row of the fused query, key and value weight is connected to an input channel."""
+    """A mask (3C, C), with 1 where a row of the fused query, key and value weight reads an input channel."""
     head, channel = torch.arange(n_head)[:, None], torch.arange(n_embd)
     own = channel // (n_embd // n_head)
     reads = {
@@ -130,7 +130,7 @@ def make_wiring(habit: str, n_embd: int, n_head: int) -> Tensor:
 
 
 def make_heads(weight: Tensor, n_head: int, causal: bool = True) -> Callable[[Tensor], Tensor]:
-    """From x (B, T, C) to each head's own output (B, H, T, D), for a fused weight (3C, C)."""
+    """A function from x (B, T, C) to each head's own output (B, H, T, D), for a fused weight (3C, C)."""
 
     def heads(x: Tensor) -> Tensor:
         q, k, v = F.linear(x, weight.to(x)).unflatten(2, (3, n_head, -1)).permute(2, 0, 3, 1, 4)

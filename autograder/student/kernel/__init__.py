@@ -1,1 +1,1 @@
-"""What runs in a lesson's kernel: `begin`, `check`, `hint` and `progress`, and what they know of the page."""
+"""What runs in a lesson's kernel: `begin`, `check`, `hint` and `progress`, and their view of the notebook."""

@@ -42,7 +42,10 @@ def caller_namespace() -> Namespace:
 
 
 class Score(float):
-    """The points. As a cell's value it shows the next step, yet stock nbgrader reads partial credit."""
+    """The points that `check` returns.
+
+    As a cell's value it shows the next step, yet stock nbgrader reads partial credit.
+    """
 
     verdict: Verdict
     next_step: str

@@ -20,6 +20,8 @@ LEADING_BLANK_LINES = re.compile(r"\A\s*\n")  # IPython counts a cell's lines fr
 
 @dataclass(frozen=True, eq=False)
 class CellRun:
+    """One execution of a cell."""
+
     id: str | None
     """The cell's id, if the editor sends it."""
     source: str
@@ -49,7 +51,7 @@ def defined_names(source: str) -> frozenset[str]:
 
 
 def read_cell_run(result: Any, namespace: dict[str, Any], saved: FileStamp) -> CellRun:
-    """From IPython's account of a cell."""
+    """Work out how far a cell got, from IPython's execution result."""
     id, source = getattr(result.info, "cell_id", None), result.info.raw_cell
     code = LEADING_BLANK_LINES.sub("", source)
     statements = statements_in(code)

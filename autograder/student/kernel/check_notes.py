@@ -52,7 +52,7 @@ def other_copy_warning(saved: SavedAnswers, lesson: Lesson, answer: AnswerCompar
 
 
 def needs_at_definition(saved: SavedAnswers, compared: AnswerComparison) -> list[Need]:
-    """What grading cannot give, and an answer took as its cells ran, before any check could watch."""
+    """What an answer used as its cells ran, before any check could watch, and grading cannot give."""
     if not saved.edition.manifest:
         return []
     packages = saved.edition.manifest.packages
@@ -64,7 +64,7 @@ def needs_at_definition(saved: SavedAnswers, compared: AnswerComparison) -> list
 
 
 def stopped_answer_notes(saved: SavedAnswers, grader: Grader, verdict: Verdict) -> list[str]:
-    """Why each earlier answer that it needs could not be run to its end."""
+    """A note for each earlier answer that this one needs, and that could not be run to its end."""
     names = verdict.stand_ins
     if verdict.kind == WAITING and (answer := grader.chosen[verdict.exercise][0]):
         names = grader.support([*answer.uses, *grader.needs(answer.name)]).missing

@@ -6,7 +6,7 @@ from autograder.student.kernel.open_notebook import OpenNotebook
 
 
 def failed_cell_message(notebook: OpenNotebook, name: str, exercises: Collection[str]) -> str:
-    """Why the kernel's answer is not the one on the page, if a cell has failed or a helper is gone."""
+    """Why the kernel's answer is not the notebook's, if a cell has failed or a helper is gone."""
     for needed in notebook.needs(name, exercises):
         if run := notebook.failure(needed, is_helper=needed != name):
             which = "That cell" if needed == name else f"Your code uses `{needed}`. That cell"

@@ -1,6 +1,6 @@
 """The notebook on the student's screen, as far as its kernel can know it.
 
-A kernel never sees the page. It has the saved file, and hears of the cells that were run or deleted since.
+A kernel never sees the editor. It has the saved file, and hears of the cells that were run or deleted since.
 """
 
 import math
@@ -44,7 +44,10 @@ def read_saved_cells(path: Path, file_stamp: FileStamp) -> Cells:
 
 
 def open_notebook_path(namespace: dict[str, Any]) -> Path | None:
-    """The notebook, if its editor says. It may be a renamed copy, or lie outside the kernel's folder."""
+    """The open notebook's file, if its editor names it.
+
+    It may be a renamed copy, or lie outside the kernel's folder.
+    """
     in_jupyterlab = Path(os.environ.get("JPY_SESSION_NAME", ""))
     places = [namespace.get("__vsc_ipynb_file__", ""), in_jupyterlab.name, in_jupyterlab]
     return next((Path(it).absolute() for it in places if Path(it).is_file()), None)
@@ -56,6 +59,8 @@ def execute_request() -> dict[str, Any]:
 
 
 class OpenNotebook:
+    """The saved notebook, overlaid with the cells that were run or deleted since the last save."""
+
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.path = open_notebook_path(namespace)
         self.inode = self.path.stat().st_ino if self.path else 0
@@ -132,11 +137,11 @@ class OpenNotebook:
         return [cell for id, cell in cells.items() if id not in gone]
 
     def statements(self, name: str) -> list[Statement]:
-        """Those that gave a name its value."""
+        """The statement that gave a name its value, in a list that is empty if none did."""
         return [it for it in self.binders[name].done if name in it.binds][-1:] if name in self.binders else []
 
     def needs(self, name: str, exercises: Collection[str]) -> list[str]:
-        """The name, and those that its code leads to, short of these other exercises."""
+        """The name and all the names that its code leads to, without following these other exercises."""
         found = [name]
         for known in found:
             used = {it for statement in self.statements(known) for it in statement.uses}
@@ -154,7 +159,7 @@ class OpenNotebook:
         return run if any(it.strip() not in ("", binder and binder.source.strip()) for it in edited) else None
 
     def are_two_cells(self, first: CellRun, second: CellRun) -> bool:
-        """Whether both are on the page, rather than one being the other as it was later edited."""
+        """Whether both cells are in the notebook, rather than one being a later edit of the other."""
         if first.id:
             return first.id != second.id and self.holds(first)
         return {first.source.strip(), second.source.strip()} <= {it["source"].strip() for it in self.saved()}
@@ -185,7 +190,7 @@ class OpenNotebook:
 
 
 def track_notebook(namespace: dict[str, Any]) -> OpenNotebook:
-    """The page of this namespace, which is kept up to date from now on."""
+    """The open notebook of this namespace, which is kept up to date from now on."""
     if OPEN_NOTEBOOK not in namespace:
         namespace[OPEN_NOTEBOOK] = OpenNotebook(namespace)
     watch_cells(before_cell, after_cell)

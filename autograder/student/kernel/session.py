@@ -57,7 +57,7 @@ class Session:
         self.remembered: dict[str, Verdict] = {}
 
     def warm_up(self) -> None:
-        """Pay now for what would slow the first check."""
+        """Prepare the lesson's checks now, so that the first `check` is quick."""
         with frozen_gc():
             for name in track(self.lesson.names, "Preparing the checks"):
                 suite = self.edition.key.suite(name)
@@ -105,11 +105,12 @@ class Session:
         return False
 
     def exercises_before(self, name: str) -> list[str]:
-        """Without those whose names the student has taken for helpers here."""
+        """The exercises before this one, except those whose names the student has taken for helpers."""
         helpers = [it for it in self.earlier if self.is_own(it)]
         return [it for it in self.edition.course.before(name) if it not in helpers]
 
     def answers(self, name: str) -> Sequence[Answer]:
+        """An exercise's answer: the live one in this lesson, and the saved ones in any other."""
         if name not in self.lesson.names:
             return self.saved.answers(name)
         earlier = self.exercises_before(name)
@@ -123,8 +124,7 @@ class Session:
         return AnswerComparison(self.notebook, self.edition.course, name, self.exercises_before(name))
 
     def grader(self) -> Grader:
-        """Earlier lessons keep the verdicts of their saved notebooks; this lesson is judged live."""
-        self.load_earlier()
+        """A grader that judges this lesson live, and keeps the verdicts on the earlier, saved lessons."""
         return Grader(
             self.edition.course,
             self.edition.key,

@@ -25,7 +25,7 @@ class Unavailable(NotImplementedError):
 
 
 def unavailable(name: str, lesson: str) -> type:
-    """Stands for the answer, as a function and as a base class."""
+    """A placeholder for an earlier answer, which raises `Unavailable` when it or a subclass is called."""
 
     def refuse(*args: Any, **kwargs: Any) -> None:
         raise Unavailable(
@@ -86,6 +86,8 @@ def unfinished_variables(
 
 
 class ToDoHandler:
+    """Shows a cell's expected errors as "to do" notes, and lets "Run All" go on."""
+
     def __init__(
         self, shell: Any, exercises: list[str], in_lesson: Callable[[str], bool], show: Callable[[str], None]
     ) -> None:

@@ -1,4 +1,4 @@
-"""Where the code in a kernel has parted from the code on the page, or on disk."""
+"""Warning a student whose kernel holds other code for an answer than the saved notebook does."""
 
 import os
 import time
@@ -75,7 +75,7 @@ class AnswerComparison:
         return ""
 
     def definitions(self) -> int:
-        """How many the page holds, other than blanks."""
+        """How many definitions of the exercise the notebook holds, other than blanks."""
         count = 0
         for source in (cell["source"] for cell in self.notebook.code()):
             parsed = statements_in(source)

@@ -36,7 +36,10 @@ def abbreviated_list(names: Sequence[str]) -> str:
 
 
 def collect(assignment: Assignment, source: Path | None, anyway: bool = False) -> Iterator[str]:
-    """Yields what to tell the instructor."""
+    """Store every hand-in of a download or the exchange, and update submitted/.
+
+    Yields what to tell the instructor.
+    """
     if source:
         refuse_own_folder(assignment, source)
     deadlines = load_deadlines(assignment)

@@ -48,7 +48,7 @@ def added_files(assignment: Assignment, record: Record, entries: Sequence[FileEn
 
 
 def import_manual_changes(assignment: Assignment, record: Record, deadlines: Deadlines) -> Record:
-    """Keeps what has been put into submitted/: as a correction or, with a later time, as a new hand-in."""
+    """Store what was put into submitted/ by hand: as a correction or, with a later time, a new hand-in."""
     folder = assignment.folder("submitted", record.student)
     entries = folder_entries(folder)
     if not entries or folder_digest(entries) in record.folder_digests:
@@ -69,7 +69,7 @@ def import_manual_changes(assignment: Assignment, record: Record, deadlines: Dea
 
 
 def merge_intakes(assignment: Assignment, student: str, layers: Sequence[Version]) -> Intake:
-    """Each lesson from the first of these that has it. A correction's Python files serve every lesson."""
+    """Take each lesson from the first layer that has it. A correction's Python files serve every lesson."""
     read = cache(lambda at: read_version(assignment, student, layers[at]))
     base = next(at for at, it in enumerate(layers) if not it.amends)
     readable: dict[str, Notebook] = {}
@@ -99,7 +99,7 @@ def merge_intakes(assignment: Assignment, student: str, layers: Sequence[Version
 
 
 def note_correction(assignment: Assignment, intake: Intake, correction: Intake) -> Intake:
-    """The intake, saying that it was corrected, and which of the correction's Python files had no effect."""
+    """Add to an intake that it was corrected, and which of the correction's Python files had no effect."""
     notes, problems = (
         [*intake.notes, "The instructor changed the files in submitted/."],
         dict(intake.problems),

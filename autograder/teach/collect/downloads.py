@@ -21,7 +21,7 @@ MAX_DOWNLOAD_BYTES = 50_000_000_000
 
 @dataclass(frozen=True)
 class Delivery:
-    """One hand-in."""
+    """One student's hand-in, as it arrives in a download or the exchange."""
 
     student: str
     name: str
@@ -53,7 +53,7 @@ def strip_top_folder(entries: list[FileEntry]) -> list[FileEntry]:
 
 
 def strip_wrapper_folders(entries: list[FileEntry], is_zip: bool) -> list[FileEntry]:
-    """Without the folders that a whole download was put in, if it was."""
+    """The entries without the folders that the whole download was put in, if it was."""
     deeper = inner = strip_top_folder(entries)
     while deeper:
         if any(moodle.SUBMISSION_PATH.fullmatch(it.path) or canvas.parse_file_name(it.path) for it in deeper):
@@ -67,6 +67,7 @@ def strip_wrapper_folders(entries: list[FileEntry], is_zip: bool) -> list[FileEn
 def group_by_student(
     entries: Sequence[FileEntry], refuse: Callable[[str], None], is_zip: bool
 ) -> list[Delivery]:
+    """Sort a download's files into one delivery for each student, by their paths."""
     groups: dict[tuple[str, str], list[FileEntry]] = defaultdict(list)
     late = set()
     for entry in entries:
@@ -98,7 +99,7 @@ def group_by_student(
 
 @contextmanager
 def open_download(path: Path, refuse: Callable[[str], None]) -> Iterator[list[Delivery]]:
-    """`refuse` is told of each file that is not taken, and why."""
+    """Open a zip or a folder as deliveries. `refuse` is told of each file that is not taken, and why."""
     if path.is_dir():
         yield group_by_student(
             strip_wrapper_folders(folder_entries(path), is_zip=False), refuse, is_zip=False

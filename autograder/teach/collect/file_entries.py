@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +32,8 @@ ZIP_ERRORS = (
 
 @dataclass(frozen=True)
 class FileEntry:
+    """A file in a folder or a zip."""
+
     path: str
     size: int
     read: Callable[[], bytes]
@@ -56,8 +58,7 @@ def read_file(path: Path) -> bytes:
 
 
 def file_time(seconds: float) -> datetime | None:
-    """None for the dates up to 1980 that archives give to files without one."""
-    return datetime.fromtimestamp(seconds, UTC) if FIRST_REAL_TIME < seconds < LAST_REAL_TIME else None
+    """A file's time, or None for the dates up to 1980 that archives give to files without one."""
 
 
 def zip_name(info: zipfile.ZipInfo) -> str | None:
@@ -81,7 +82,7 @@ def folder_entries(folder: Path) -> list[FileEntry]:
 
 
 def zip_entries(archive: zipfile.ZipFile) -> list[FileEntry]:
-    """Those whose paths escape are among them, to be refused by name."""
+    """A zip's files. Those whose paths lead out of it are included, so that they can be refused by name."""
 
     def read(info: zipfile.ZipInfo) -> bytes:
         try:

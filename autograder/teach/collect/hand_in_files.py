@@ -68,6 +68,8 @@ class Suspicion(IntEnum):
 
 @dataclass(frozen=True)
 class UnusedFile:
+    """Why a file was not used, and how likely it is to hold the student's work."""
+
     text: str
     suspicion: Suspicion = Suspicion.IF_UNFINISHED
 

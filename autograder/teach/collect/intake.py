@@ -24,6 +24,8 @@ from autograder.teach.digests import digest
 
 @dataclass(frozen=True)
 class Intake:
+    """What was read from one hand-in: a notebook for each lesson, or the problem with it."""
+
     readable: dict[str, Notebook]
     """The best notebook of each lesson, even where other work on that lesson could not be read."""
     problems: dict[str, str]
@@ -34,7 +36,7 @@ class Intake:
 
     @property
     def notebooks(self) -> dict[str, Notebook]:
-        """Those that count."""
+        """The notebooks that count, by lesson: the readable ones of lessons without a problem."""
         return {name: it for name, it in self.readable.items() if name not in self.problems}
 
     def accepted(self) -> "Intake":
@@ -45,7 +47,7 @@ class Intake:
 
     @property
     def work(self) -> str:
-        """The same for two hand-ins that differ only in file names, outputs or packing."""
+        """A digest that is the same for two hand-ins which differ only in file names, outputs or packing."""
         contents = []
         for name, it in sorted(self.readable.items()):
             pictures = [cell["attachments"] for cell in it["cells"] if "attachments" in cell]
@@ -69,7 +71,9 @@ def read_hand_in(
     is_correction: bool = False,
     points: Callable[[Candidate], float] | None = None,
 ) -> Intake:
-    """`course` has every lesson, so that a wrong one can be named. `lessons` are the assignment's.
+    """Choose each lesson's notebook among a hand-in's files.
+
+    `course` has every lesson, so that a wrong one can be named. `lessons` are the assignment's.
 
     A correction need not hold a notebook. `points` decides between copies with as many answers.
     """

@@ -11,7 +11,7 @@ OLD_PLACEHOLDER_TEXT = b"This lesson could not be read from the hand-in."
 
 
 def normalize_notebook(notebook: Notebook) -> Notebook:
-    """Valid for nbformat whatever saved it, and without outputs, which count for nothing."""
+    """A copy that is valid for nbformat whatever saved it, without outputs, which count for nothing."""
     cells, built = [], set(str(read_stamp(notebook).get("built")).split())
     for cell in notebook["cells"]:
         kept = cell.get("metadata") if isinstance(cell.get("metadata"), dict) else {}

@@ -30,6 +30,7 @@ CLOCK_CHANGE = timedelta(hours=1)
 
 
 def folder_digest(entries: Sequence[FileEntry]) -> str:
+    """A digest of the files' names and contents or, if they exceed the limits, their names and sizes."""
     if exceeded_limit(entries):
         return digest([(it.path, it.size) for it in entries])
     return files_digest((it.path, it.read()) for it in entries)

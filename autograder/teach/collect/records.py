@@ -17,6 +17,8 @@ from autograder.teach.names import normalize_name
 
 
 class Version(StrictModel):
+    """One folder in originals/: a hand-in, or an instructor's correction of one."""
+
     folder: str
     work: str
     """A digest of the answers in it."""
@@ -97,6 +99,7 @@ def load_record(assignment: Assignment, student: str) -> Record:
 
 
 def update_record(assignment: Assignment, record: Record, **changes: object) -> Record:
+    """Write the record with these changes, and return it."""
     record = record.model_copy(update=changes)
     text = json.dumps(
         record.model_dump(by_alias=True), default=datetime.isoformat, indent=1, ensure_ascii=False
@@ -129,7 +132,7 @@ def find_students(assignment: Assignment, names: Iterable[str]) -> list[str]:
 
 
 def grading_inputs_digest(assignment: Assignment, record: Record, accepted: bool | None = None) -> str:
-    """Changes when a result no longer describes the hand-in that counts, or its points."""
+    """A digest that changes when a result no longer describes the hand-in that counts, or its points."""
     accepted = is_accepted(assignment, record) if accepted is None else accepted
     return digest(record.folder_digests, record.problems, record.notes, assignment.points, accepted)
 

@@ -91,6 +91,7 @@ def sync_submitted(assignment: Assignment, record: Record, deadlines: Deadlines)
 
 
 def sync_students(assignment: Assignment, deadlines: Deadlines, names: Iterable[str]) -> Iterator[Record]:
+    """Run `sync_submitted` for each student, and yield the records of those who have handed in."""
     for student in names:
         if (record := sync_submitted(assignment, load_record(assignment, student), deadlines)).versions:
             yield record

@@ -22,7 +22,7 @@ class TieBreaker:
 
     @cached_property
     def pool(self) -> Pool | None:
-        """None where code cannot be confined. The copies' names decide there."""
+        """The confined pool, or None where code cannot be confined. The copies' names decide there."""
         try:
             pool = Pool(self.course, self.course.exercises, lanes=1, confined=True)
         except CourseError:

@@ -28,7 +28,7 @@ UNCLEAR_TIME_ZONE = (
 
 @dataclass(frozen=True)
 class Timeline:
-    """One student's hand-ins, held against the calendar."""
+    """One student's hand-ins, compared with the deadlines."""
 
     record: Record
     deadlines: Deadlines
@@ -73,18 +73,18 @@ class Timeline:
         return [it for it in self.record.hand_ins if it.work == self.history[0].work]
 
     def corrections_of(self, hand_ins: Sequence[Version]) -> list[Version]:
-        """The instructor's changes to these, the newest first."""
+        """The instructor's changes to these hand-ins, the newest first."""
         folders = {it.folder for it in hand_ins}
         return [it for it in reversed(self.record.versions) if it.amends in folders]
 
     @cached_property
     def corrections(self) -> list[Version]:
-        """Those that count. A correction outlasts the same work coming again, but not newer work."""
+        """The corrections that count. One outlasts the same work coming again, but not newer work."""
         return self.corrections_of(self.same_work)
 
     @property
     def layers(self) -> list[Version]:
-        """All that a lesson can be taken from, in the order to look."""
+        """The versions that a lesson can be taken from, in the order in which to look."""
         earlier = [layer for it in self.history[1:] for layer in (*self.corrections_of([it]), it)]
         return [*self.corrections, self.history[0], *(it for it in earlier if it not in self.corrections)]
 

@@ -15,12 +15,15 @@ NBGRADER_FORM = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
 
 
 def is_timestamp(entry: FileEntry) -> bool:
-    """It lies at the top of a student's folder, or of the assignment's inside it."""
+    """Whether this is a timestamp.txt at the top of a student's folder, or of the assignment's inside it."""
     return entry.name == TIMESTAMP and entry.path.count("/") < 2
 
 
 def read_timestamp(entries: Sequence[FileEntry]) -> tuple[datetime | None, str]:
-    """The time, and a remark on it. A remark without a time says why the files give none."""
+    """The time in a hand-in's timestamp.txt, and a remark on it.
+
+    A remark without a time says why the files give none.
+    """
     times, remark = {}, ""
     for entry in filter(is_timestamp, entries):
         try:

@@ -15,7 +15,10 @@ HAND_INS = "simulated-hand-ins"
 
 
 def make_demo(folder: Path, students: int) -> Iterator[str]:
-    """Yields what to tell the instructor. Carries on in a simulated class that is there already."""
+    """Make a simulated class, or carry on in one that is there already.
+
+    Yields what to tell the instructor.
+    """
     due = datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0) - timedelta(days=2)
     if not ((folder / SETTINGS).is_file() and read_settings(folder / SETTINGS).simulated):
         create_class(folder, simulated_deadline=due)

@@ -56,7 +56,7 @@ def simulate_hand_in(assignment: Assignment, answers: dict[str, list[str]], numb
 
 
 def damage_some(files: Files, number: int) -> Files:
-    """What real classes do to their files, to a few."""
+    """Rename or truncate the last notebook of a few students, as happens in real classes."""
     name, data = list(files.items())[-1]
     others = {it: files[it] for it in files if it != name}
     if number % 25 == 7:
@@ -76,7 +76,7 @@ def student_name(number: int) -> str:
 
 
 def simulate(assignment: Assignment, count: int, folder: Path, due: datetime) -> None:
-    """A subfolder for each student. One in twelve is late."""
+    """Write a subfolder of hand-ins for each simulated student. One in twelve is late."""
     for number, files in simulate_hand_ins(assignment, count):
         time = due + timedelta(hours=1 + number % 40) * (1 if number % 12 == 5 else -1)
         files = damage_some(files, number) | {TIMESTAMP: timestamp_text(time).encode()}

@@ -21,7 +21,10 @@ from autograder.teach.report.pictures import inline_pictures
 
 
 def as_markdown(html: str) -> str:
-    """One line that Markdown and MathJax leave alone. Formgrader would run a script in a student's own."""
+    """HTML as one line that Markdown and MathJax leave alone.
+
+    Formgrader would run a script in a student's own Markdown.
+    """
     line = str(html).replace("<table>", '<table class="table">')
     for character in "\n$\\[":
         line = line.replace(character, f"&#{ord(character)};")
@@ -39,7 +42,10 @@ def display_output(text: str, html: str) -> dict[str, Any]:
 def autograded_notebook(
     assignment: Assignment, lesson: Lesson, result: Graded, secret: Collection[str]
 ) -> Notebook:
-    """Stock nbgrader would make feedback from it, so it shows no more than a student may see."""
+    """A lesson's answers and verdicts, for Formgrader.
+
+    Stock nbgrader would make feedback from it, so it shows no more than a student may see.
+    """
     verdicts = for_student(assignment.course, result, secret).verdicts
     given = assignment.released[lesson.name]["cells"]
     cells = [markdown_cell(f"# {lesson.title}")]

@@ -54,7 +54,7 @@ def grade_student(assignment: Assignment, key: LiveKey, pool: Pool, record: Reco
 
 
 def changed_parts(before: Graded, now: Graded) -> set[str]:
-    """A mark that was given by hand for one of these was given for something else."""
+    """The parts whose answer or verdict has changed, so that a mark given for one must be reviewed."""
 
     def state(result: Graded, name: str) -> object:
         verdict = result.verdicts.get(name)
@@ -65,7 +65,10 @@ def changed_parts(before: Graded, now: Graded) -> set[str]:
 
 
 def grade(assignment: Assignment, students: Sequence[str], confined: bool = True, again: bool = False) -> int:
-    """Returns how many students were graded. A student's result is written last, so a killed run resumes."""
+    """Grade the students whose work or checks have changed, and return how many.
+
+    A student's result is written last, so a killed run resumes.
+    """
     released, key = assignment.released, LiveKey(assignment.course, assignment.seed)
     stamp = digest([key.stamp(name) for name in assignment.course.exercises])
 

@@ -25,7 +25,10 @@ def json_records(assignment: Assignment, student_grade: StudentGrade) -> Iterato
 
 
 def summarize(assignment: Assignment, students: Sequence[str], as_json: bool) -> list[Total]:
-    """The JSON array is printed as it goes, so that the class's verdicts are never all in memory."""
+    """Each student's total. If `as_json`, their verdicts are printed too.
+
+    The JSON array is printed as it goes, so that the class's verdicts are never all in memory.
+    """
     totals, separator = [], "[\n"
     for student_grade in class_grades(assignment, students):
         totals.append(student_grade.total)

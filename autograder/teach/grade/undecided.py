@@ -34,14 +34,20 @@ def has_unmet_needs(verdict: Verdict, class_folder: Path) -> bool:
 
 
 def unmet_needs_message(readings: Iterable[Answer], verdict: Verdict) -> str:
-    """Only names that the hand-in spells out are given: an answer could pass a reference off as one."""
+    """Say what an answer needs that grading cannot give.
+
+    Only names that the hand-in spells out are given: an answer could pass a reference off as one.
+    """
     code = "\n".join(source for it in readings for _, source in (*it.pieces, *it.files))
     needs = [it if it.name in code else replace(it, name="") for it in verdict.needs]
     return f"`{verdict.exercise}` could not be judged, because grading cannot give it {needs_text(needs)}."
 
 
 def grader_failure(error: Exception, subject: str) -> str:
-    """Without the error's message, which the student sees and their answer may have chosen."""
+    """Say where the grader failed.
+
+    The error's message is left out: the student sees this, and their answer may have chosen it.
+    """
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
     return f"The grader failed on {subject} ({place}). The next `grade` tries again."

@@ -42,7 +42,7 @@ STUDENT_GRADES_QUERY = (
 
 @dataclass(frozen=True)
 class PartScore:
-    """Of an exercise or a written question."""
+    """The score of an exercise or a written question."""
 
     points: float | None
     """None while it waits for a person."""
@@ -51,7 +51,7 @@ class PartScore:
     """Why a mark made by hand is to be reviewed, if it is: its answer, verdict or maximum has changed."""
     comment: str
     extra_credit: float = 0
-    """The part of `points` that is."""
+    """How much of `points` is extra credit."""
 
     @property
     def to_review(self) -> bool:
@@ -59,7 +59,10 @@ class PartScore:
 
 
 def first_and_last_name(record: Record) -> tuple[str, str]:
-    """Formgrader puts them into its pages unescaped, and shows "None" for one that is not even empty."""
+    """A student's names, without characters that mean something in HTML.
+
+    Formgrader puts them into its pages unescaped, and shows "None" for one that is not even empty.
+    """
     name = re.sub(r"[^\w .,’@-]", "", (record.name or record.student).replace("'", "’"))
     last, comma, first = name.partition(",")
     if not comma:
@@ -68,7 +71,10 @@ def first_and_last_name(record: Record) -> tuple[str, str]:
 
 
 def create_gradebook(path: Path, course: str) -> None:
-    """Whole or not at all. nbgrader runs `alembic` for this, which may not be on the PATH."""
+    """Create the database, whole or not at all.
+
+    nbgrader runs `alembic` for this, which may not be on the PATH.
+    """
     draft = path.with_name(f".{path.name}.new")
     for leftover in path.parent.glob(f"{draft.name}*"):  # with SQLite's journal
         leftover.unlink()
@@ -104,14 +110,17 @@ class AssignmentGradebook:
         return {name: found[id] for name, id in self.notebooks.items() if id in found}
 
     def name_student(self, record: Record) -> None:
-        """A name that is there already may be the instructor's own entry, and stays."""
+        """Enter a student with their name.
+
+        A name that is there already may be the instructor's own entry, and stays.
+        """
         first, last = first_and_last_name(record)
         new = insert(STUDENTS).values(id=record.student, first_name=first, last_name=last)
         names = {it: func.coalesce(STUDENTS.c[it], new.excluded[it]) for it in ("first_name", "last_name")}
         self.db.execute(new.on_conflict_do_update(["id"], set_=names))
 
     def fill_missing_names(self) -> None:
-        """Those whom nbgrader or an earlier version entered."""
+        """Name the students whom nbgrader or an earlier version entered without a name."""
         nameless = STUDENTS.c.first_name.is_(None) | STUDENTS.c.last_name.is_(None)
         query = (
             select(STUDENTS.c.id)
@@ -177,7 +186,7 @@ class AssignmentGradebook:
         return scores
 
     def set_penalties(self, student: str, by_lesson: Mapping[str, float]) -> None:
-        """For Formgrader and `nbgrader export`."""
+        """Store a student's late penalties, for Formgrader and `nbgrader export`."""
         rows = [
             {"row": id, "cost": by_lesson.get(name) or None}
             for name, id in self.notebooks_of(student).items()

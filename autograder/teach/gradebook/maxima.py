@@ -37,6 +37,7 @@ def needs_review(given: float, out_of: float | None, maximum: float) -> bool:
 
 
 def cap_marks(db: Any, cell_id: str, before: float, maximum: float) -> None:
+    """Limit the marks on a cell to its maximum, keep their original values, and flag those to review."""
     affected = GRADES.c.manual_score > maximum if before == maximum else GRADES.c.manual_score.is_not(None)
     query = (
         select(GRADES, ORIGINAL_MARKS)
@@ -61,7 +62,10 @@ def cap_marks(db: Any, cell_id: str, before: float, maximum: float) -> None:
 
 
 def rescale_auto_scores(assignment: Assignment, db: Any, cell_id: str, name: str) -> None:
-    """Formgrader shows them before the next grading. They come from the verdicts, so no change adds up."""
+    """Rescale a cell's automatic scores, which Formgrader shows before the next grading.
+
+    They are worked out from the verdicts, so repeated changes do not compound.
+    """
     query = select(GRADES.c.id, SUBMISSIONS.c.student_id).select_from(
         GRADES.join(NOTEBOOKS).join(SUBMISSIONS)
     )
@@ -83,7 +87,10 @@ def set_max_points(assignment: Assignment, db: Any, cell: api.GradeCell, name: s
 
 
 def note_changed_answers(db: Any, notebook_ids: Collection[str], cell_ids: Collection[str]) -> None:
-    """Restoring the maximum must not end the review of a mark whose answer has changed meanwhile."""
+    """Record that these answers have changed.
+
+    Restoring the maximum must not end the review of a mark whose answer has changed meanwhile.
+    """
     ids = select(GRADES.c.id).where(GRADES.c.notebook_id.in_(notebook_ids), GRADES.c.cell_id.in_(cell_ids))
     db.execute(update(ORIGINAL_MARKS).where(ORIGINAL_MARKS.c.grade_id.in_(ids)), {"answer_changed": True})
 

@@ -1,4 +1,4 @@
-"""Each student's marks as they stand: the gradebook's scores, less what lateness costs."""
+"""Each student's grade: the gradebook's scores, less the late penalty that `deadlines` works out."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ from autograder.teach.names import normalize_name
 
 @dataclass(frozen=True)
 class Total:
-    """All that a list of the class needs of one student."""
+    """One student's total, with all else that a list of the class shows of them."""
 
     record: Record
     earned: float = 0
@@ -47,6 +47,8 @@ class Total:
 
 @dataclass(frozen=True)
 class StudentGrade:
+    """One student's total, with the verdicts and scores behind it."""
+
     total: Total
     result: Graded
     scores: Mapping[str, PartScore]
@@ -101,7 +103,10 @@ def is_current(assignment: Assignment, record: Record, result: Graded) -> bool:
 
 
 def class_grades(assignment: Assignment, names: Sequence[str] | None = None) -> Iterator[StudentGrade]:
-    """One at a time, so that memory does not grow with the class. Brings the stored penalties up to date."""
+    """Yield each student's grade, and bring the stored penalties up to date.
+
+    They come one at a time, so that memory does not grow with the class.
+    """
     deadlines, names = load_deadlines(assignment), names or list_students(assignment)
     if not names:
         raise CourseError(

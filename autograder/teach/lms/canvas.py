@@ -89,7 +89,7 @@ class CanvasGradebook(GradeSheet):
         return ", ".join(filter(None, parts))
 
     def column(self, assignment: str, asked: str | None) -> int:
-        """Canvas ends an assignment's title with its id in brackets."""
+        """The assignment's column. Canvas ends its title with its id in brackets."""
         titles = self.table.titles
         bare = {at: re.sub(r" ?\(\d+\)$", "", it) for at, it in enumerate(titles)}
         graded = [at for at in bare if bare[at] != titles[at]]
@@ -134,7 +134,10 @@ class CanvasGradebook(GradeSheet):
         return super().owes_work(row, column) and normalize_name(self.name(row)) != "student, test"
 
     def write(self, row: Row, column: int, grade: float) -> str:
-        """Canvas reads either decimal sign. A sheet with semicolons keeps its own, for the spreadsheet."""
+        """Set a grade.
+
+        Canvas reads either decimal sign. A sheet with semicolons keeps its own, for the spreadsheet.
+        """
         has_comma = self.table.delimiter == ";" and not re.search(r"\.\d\d?$", self.points_possible(column))
         row[column] = format_number(grade).replace(".", "," if has_comma else ".")
         return ""

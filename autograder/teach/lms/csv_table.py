@@ -1,4 +1,4 @@
-"""Reading and writing a CSV sheet, as an LMS or a spreadsheet saved it."""
+"""Reading and writing a CSV file, as an LMS or a spreadsheet saved it."""
 
 import csv
 import io
@@ -39,6 +39,8 @@ def csv_text(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
 
 @dataclass(frozen=True)
 class CsvTable:
+    """A CSV file's header and rows, with the dialect that it was saved in."""
+
     path: Path
     header: Row
     rows: list[Row]

@@ -33,7 +33,10 @@ def publish(assignment: Assignment, files: Files) -> None:
 
     class Publish(ExchangeReleaseAssignment):
         def copy_files(self) -> None:
-            """nbgrader's own copies in place, where a student could fetch half a release."""
+            """Replace the release in one step.
+
+            nbgrader copies in place, where a student could fetch half of it.
+            """
             with staged_folder(Path(self.dest_path)) as draft:
                 write_files(draft, files.items())
                 self.set_perms(str(draft), fileperms=0o644, dirperms=0o755)
@@ -73,7 +76,7 @@ def feedback_names(assignment: Assignment, record: Record) -> set[str]:
 
 
 def publish_feedback(assignment: Assignment, record: Record, page: bytes) -> bool:
-    """Returns whether the student has a submission that it can be attached to."""
+    """Put a student's page into the exchange. Returns whether they have a submission to attach it to."""
     folder, names = course_folder(assignment) / "feedback", feedback_names(assignment, record)
     try:
         if names and not folder.is_dir():
@@ -100,7 +103,7 @@ def is_impostor(folder: Path, student: str) -> bool:
 
 
 def submitted_entries(folder: Path) -> list[FileEntry]:
-    """The release's own megabytes come back with every submission, and stay in the exchange."""
+    """A submission's files, without the release's own megabytes, which come back with every one."""
     try:
         os.listdir(folder)
         return [it for it in folder_entries(folder) if not is_release_file(it)]
@@ -109,7 +112,10 @@ def submitted_entries(folder: Path) -> list[FileEntry]:
 
 
 def read_inbound(assignment: Assignment, refuse: Callable[[str], None]) -> Iterator[Delivery]:
-    """Every submission, not only each student's last: STUDENT+ASSIGNMENT+TIME+RANDOM."""
+    """Yield every submission in the exchange, not only each student's last.
+
+    Their folders are called STUDENT+ASSIGNMENT+TIME+RANDOM.
+    """
     folder = course_folder(assignment) / "inbound"
     if not folder.is_dir():
         raise CourseError(

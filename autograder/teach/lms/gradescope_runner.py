@@ -54,7 +54,10 @@ def grade_submission(settings: GradescopeSettings, submission: Path) -> dict[str
 def results_json(
     course: Course, exercises: Sequence[str], result: Graded, notes: Sequence[str]
 ) -> dict[str, Any]:
-    """Gradescope has no score for "not graded", so such an exercise gets 0, and the student is told why."""
+    """The contents of results.json.
+
+    Gradescope has no score for "not graded", so such an exercise gets 0, and the student is told why.
+    """
     tests = []
     for name in exercises:
         verdict = result.verdicts.get(name)
@@ -81,9 +84,10 @@ def results_json(
 
 
 def main() -> None:
-    """In the source folder, given the folder that holds submission/ and results/.
+    """Grade one submission, from the source folder.
 
-    If grading fails there is no results.json, and Gradescope reports an error and no score.
+    The argument is the folder that holds submission/ and results/. If grading fails there is no results.json,
+    and Gradescope reports an error and no score.
     """
     root = Path(sys.argv[1])
     target = root / "results" / "results.json"

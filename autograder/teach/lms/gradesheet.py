@@ -12,7 +12,7 @@ from autograder.teach.names import name_words, normalize_name
 
 
 class GradeSheet(ABC):
-    """A sheet as one LMS means it. Rows are given by their places in it."""
+    """An LMS's table of grades. Rows are given by their indices."""
 
     lms: ClassVar[str]
     headings: ClassVar[tuple[set[str], ...]]

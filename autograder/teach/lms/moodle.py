@@ -24,7 +24,7 @@ CLOCKS = ("%I:%M %p", "%H:%M", "%H:%M:%S")
 
 
 def parse_local_time(text: str) -> datetime | None:
-    """A time as Moodle's English language packs write it. It has no zone."""
+    """Read a time as Moodle's English language packs write it. It has no zone."""
     plain = " ".join(text.replace(",", " ").split())
     for date, clock in product(DATES, CLOCKS) if len(plain) > 1 else ():
         with suppress(ValueError):
@@ -33,7 +33,7 @@ def parse_local_time(text: str) -> datetime | None:
 
 
 def read_status(text: str, modified: str) -> MoodleStatus:
-    """From cells such as "Submitted for grading - 1 day 2 hours late - Extension granted until: DATE"."""
+    """Parse a status such as "Submitted for grading - 1 day 2 hours late - Extension granted until: DATE"."""
     text = normalize_name(text)
     state: State = next((it for word, it in STATES.items() if text.startswith(word)), "submitted")
     late = extension = None
@@ -77,7 +77,10 @@ class MoodleWorksheet(GradeSheet):
         return dict(teams)
 
     def rows_of_download(self, lms_id: str, name: str, hand_ins: Iterable[Sequence[str]]) -> list[int]:
-        """A folder's number is a team's or a participant's, and the two overlap, so its name decides."""
+        """The rows of the student or team whose folder this is.
+
+        A folder's number is a team's or a participant's, and the two overlap, so its name decides.
+        """
         own = [at for at in self.index["id", lms_id] if self.folder_matches(name, self.table.rows[at])]
         own = own if len(own) == 1 else []
         if not (alike := self.teams.get(name_letters(name))):
@@ -117,7 +120,10 @@ class MoodleWorksheet(GradeSheet):
         return "Cut to the maximum, above which Moodle takes no grade" if grade > maximum + 0.005 else ""
 
     def as_bytes(self) -> bytes:
-        """Moodle splits at commas unless told otherwise, and in English reads 8,46 as 8."""
+        """The worksheet, with commas and decimal points.
+
+        Moodle splits at commas unless told otherwise, and in English reads 8,46 as 8.
+        """
         numbers = [at for at, it in enumerate(self.table.titles) if it in ("grade", "maximum grade")]
         for row, at in product(self.table.rows, numbers):
             row[at] = re.sub(r"^\s*(\d+),(\d+)\s*$", r"\1.\2", row[at])

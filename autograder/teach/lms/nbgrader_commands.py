@@ -10,7 +10,10 @@ from autograder.common.errors import CourseError
 
 
 def run_teach_command(app: Any, *args: str) -> None:
-    """In a process of its own: Formgrader's server lives long, and must not hold torch or old checks."""
+    """Run `gptcourse teach` in a process of its own, logging its output.
+
+    Formgrader's server lives long, and must not hold torch or old checks.
+    """
     command = [sys.executable, "-P", "-m", "autograder", "teach", *args]
     with subprocess.Popen(
         command,
@@ -29,7 +32,10 @@ def run_teach_command(app: Any, *args: str) -> None:
 
 @contextmanager
 def reraise_as(kind: type[Exception], app: Any) -> Iterator[None]:
-    """nbgrader's commands end without a traceback only on their own errors."""
+    """Log a CourseError, and raise it again as `kind`.
+
+    nbgrader's commands end without a traceback only on their own errors.
+    """
     try:
         yield
     except CourseError as error:

@@ -16,7 +16,7 @@ NEW_PLUGINS = {
 
 
 def add_new_plugins(root: Path) -> None:
-    """Only adds lines, and none for a setting that the file names, even in a comment.
+    """Append the plugin settings that the file does not name yet, even in a comment.
 
     The file itself opens the class, and nbgrader reads it again before it acts, so no step is needed first.
     """

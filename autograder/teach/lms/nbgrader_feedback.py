@@ -17,7 +17,7 @@ from autograder.teach.report.feedback import page_file
 
 
 def run_feedback(app: Any, name: str, *options: str) -> Assignment:
-    """For the students whom nbgrader was asked about."""
+    """Run `teach feedback` for the students whom nbgrader was asked about."""
     assignment = open_classroom(Path(app.coursedir.root)).assignment(name)
     pattern, excluded = app.coursedir.student_id or "*", app.coursedir.student_id_exclude.split(",")
     everybody = list_students(assignment)
@@ -49,7 +49,7 @@ class Feedback(Exporter):
 
 
 class ReleaseFeedback(ExchangeReleaseFeedback):
-    """The pages are written anew, so that they have the marks and extensions of this moment."""
+    """Release Feedback: writes the pages anew, so that they have the latest marks and extensions."""
 
     def start(self) -> None:
         with reraise_as(ExchangeError, self):

@@ -59,7 +59,7 @@ def clock_zone(deadline: datetime | None, zone: tzinfo | None) -> tzinfo:
 
 
 Statuses = dict[str, dict[str, MoodleStatus]]
-"""By student, and then by the hand-in's folder in originals/."""
+"""Statuses by student, and then by the hand-in's folder in originals/."""
 STATUSES = TypeAdapter(Statuses)
 
 

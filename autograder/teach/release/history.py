@@ -14,6 +14,7 @@ from autograder.teach.digests import digest
 
 
 def archive_release(root: Path, assignment: str) -> None:
+    """Copy the released notebooks into history/, unless they are there already."""
     for path in (root / "release" / assignment).glob("*.ipynb"):
         data = path.read_bytes()
         kept = root / "history" / assignment / f"{digest(data)[:10]}-{path.name}"
@@ -22,7 +23,10 @@ def archive_release(root: Path, assignment: str) -> None:
 
 
 def released_versions(root: Path, assignment: str, lesson: Lesson) -> Iterator[list[dict[str, Any]]]:
-    """The cells of each. Backups and the course's own copy make up for releases from before the history."""
+    """Yield the cells of each version of a lesson.
+
+    Backups and the course's own copy make up for releases from before the history.
+    """
     paths = [
         root / "release" / assignment / lesson.filename,
         *sorted(root.glob(f"history/*/*-{lesson.filename}")),

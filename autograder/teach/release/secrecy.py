@@ -6,7 +6,7 @@ from autograder.teach.deadlines import load_deadlines
 
 
 def open_assignments(assignment: Assignment, releasing: bool) -> list[Assignment]:
-    """Those, up to this one, that can still be handed in. One that is being released always can."""
+    """The assignments up to this one that can still be handed in. One that is being released always can."""
     assignments = [
         assignment.classroom.assignment(name) for name in assignment.classroom.settings.assignments
     ]
@@ -19,11 +19,11 @@ def open_assignments(assignment: Assignment, releasing: bool) -> list[Assignment
 
 
 def secret_references(assignment: Assignment, releasing: bool = False) -> dict[str, str]:
-    """The exercises, each with the assignment that keeps it secret."""
+    """The exercises whose references are secret, each with the open assignment that it is in."""
     return {name: it.name for it in open_assignments(assignment, releasing) for name in it.exercises}
 
 
 def earlier_open_lessons(assignment: Assignment) -> dict[Lesson, str]:
-    """Those for which a release of this assignment has no stand-ins, each with its assignment."""
+    """The earlier lessons whose references this release must leave out, each with its assignment."""
     others = [it for it in open_assignments(assignment, releasing=True) if it.name != assignment.name]
     return {lesson: it.name for it in others for lesson in it.lessons if lesson in assignment.course.lessons}

@@ -1,4 +1,7 @@
-"""What lies beside a release's notebooks: the student's half of the package, and recorded values."""
+"""What a release carries beside its notebooks: the student's half of the package, and recorded values.
+
+The folders that it may carry are named in `autograder.common.layout`.
+"""
 
 import ast
 import re
@@ -95,7 +98,7 @@ def with_relative_folders(course: Course) -> Course:
 def support_files(
     assignment: Assignment, key: LiveKey, references: Iterable[str], terms: str, cells: Iterable[dict]
 ) -> Files:
-    """`cells` are those of the notebooks."""
+    """A release's code, records, manifest and requirements. `cells` are those of its notebooks."""
     course = assignment.course
     records = {}
     for name in track(course.exercises, "Recording exercises"):

@@ -92,7 +92,10 @@ def store_moodle_statuses(
 def export(
     assignment: Assignment, sheet_path: Path | None, asked_column: str | None, out: Path | None
 ) -> Iterator[str]:
-    """Yields what to tell the instructor."""
+    """Write the grades as a plain CSV, or into a copy of the LMS's sheet.
+
+    Yields what to tell the instructor.
+    """
     if asked_column and not sheet_path:
         raise CourseError("--column is for an LMS's sheet. Name the sheet too, after the assignment.")
     sheet = open_grade_sheet(sheet_path) if sheet_path else None

@@ -1,4 +1,7 @@
-"""`teach feedback`: one page for each student, which needs nothing else."""
+"""`teach feedback`: one self-contained page for each student.
+
+`grade.withholding` decides what it leaves out.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +29,7 @@ HEADING = re.compile(r"\A### Question\s+\*[^*\n]+\*\s+")
 
 
 def question_texts(assignment: Assignment) -> dict[str, str]:
-    """Without the heading and points that the build puts above each."""
+    """Each written question's text, without the heading and points that the build puts above it."""
     return {
         tag_of(cell).removeprefix("written-"): HEADING.sub("", inline_pictures(before))
         for notebook in assignment.released.values()
@@ -48,7 +51,7 @@ def page_file(assignment: Assignment, student: str) -> Path:
 def write_feedback(
     assignment: Assignment, publish: bool, students: Sequence[str] | None = None
 ) -> Iterator[str]:
-    """Yields what to tell the instructor."""
+    """Write each student's page, and publish it if asked. Yields what to tell the instructor."""
     if publish and not assignment.classroom.exchange:
         raise CourseError("course.yml sets no `exchange`. Leave out --publish, and send the pages yourself.")
     questions = {name: typeset(text) for name, text in question_texts(assignment).items()}

@@ -12,7 +12,7 @@ from markupsafe import escape
 EM = 100
 MOST_CHARACTERS, MOST_DEPTH, MOST_COLUMNS = 1000, 8, 20
 COMMANDS = {1: "M", 2: "L", 3: "Q", 4: "C"}
-"""SVG's, for matplotlib's codes. The remaining one closes a stroke."""
+"""SVG's path commands, by matplotlib's codes. The remaining code closes a stroke."""
 SPELLINGS = {
     r"\\(le|ge)(?![a-z])": r"\\\1q",
     r"\\tfrac": r"\\frac",
@@ -64,7 +64,7 @@ def latex_svg(latex: str) -> str:
 
 
 def grid_html(environment: str, body: str) -> str:
-    """A matrix, or lines of equations."""
+    """HTML for a matrix, or for lines of equations."""
     rows = [row.split("&") for row in body.split("\\\\") if row.strip()]
     columns = max(map(len, rows))
     if columns > MOST_COLUMNS:

@@ -11,7 +11,7 @@ from autograder.teach.report.formulas import formula_html
 from autograder.teach.report.pictures import LEFT_OUT, PICTURE
 
 MOST_LATEX = 4000
-"""Characters in one text. Drawing takes time, so any more are shown as they were typed."""
+"""The most characters of LaTeX to draw in one text. Any more are shown as they were typed."""
 LONGEST_ADDRESS = 400
 IMAGE_TAG = re.compile(r"""<img\s[^<>]{0,200}?\bsrc=["']?([^\s"'<>]+)[^<>]{0,200}>""", re.IGNORECASE)
 LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
@@ -21,7 +21,7 @@ BARE_ENVIRONMENT = re.compile(
 
 
 class Renderer(mistune.HTMLRenderer):
-    """For one text. Only its own `pictures` are shown: any other address would be fetched."""
+    """Renders one text. Only its own `pictures` are shown: any other address would be fetched."""
 
     def __init__(self, pictures: dict[str, str]) -> None:
         super().__init__(escape=True)
@@ -55,7 +55,10 @@ class Renderer(mistune.HTMLRenderer):
 
 @lru_cache(maxsize=32)
 def typeset(markdown: str, keep_lines: bool = False) -> Markup:
-    """HTML in the source stays text. `keep_lines` is for what was typed without a preview."""
+    """Render Markdown as safe HTML.
+
+    HTML in the source stays text. `keep_lines` is for what was typed without a preview.
+    """
     pictures: dict[str, str] = {}
 
     def set_aside(match: re.Match[str]) -> str:

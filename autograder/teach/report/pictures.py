@@ -7,7 +7,7 @@ from urllib.parse import unquote
 KINDS = ("image/png", "image/jpeg", "image/gif", "image/webp")
 PICTURE = re.compile(rf"(data:(?:{'|'.join(KINDS)});base64,[A-Za-z0-9+/=]+)")
 MAX_PICTURE_CHARACTERS = 20_000_000
-"""For all the pictures of one text."""
+"""The limit for all the pictures of one text together."""
 LEFT_OUT = "too-large"
 ATTACHMENT = re.compile(r"attachment:((?:[^\n()\"'<>]|\(\d+\)){1,200}?)(?= ?\"|[)'>]|$)", re.MULTILINE)
 
@@ -43,7 +43,10 @@ def inline_pictures(cell: dict[str, Any]) -> str:
 
 
 def truncate(text: str, characters: int, picture_characters: int = MAX_PICTURE_CHARACTERS) -> str:
-    """Words and pictures each have their own limit, so that a picture never cuts off the words after it."""
+    """Cut a text to these limits.
+
+    Words and pictures each have their own limit, so that a picture never cuts off the words after it.
+    """
     kept = []
     for index, part in enumerate(PICTURE.split(text)):
         if index % 2:
