@@ -65,6 +65,7 @@ class SavedAnswers:
 
     def copies(self, lesson: Lesson) -> list[Path]:
         """A lesson's copies in this folder or, for an earlier release's, in the folders beside it."""
+        if (here := self.copies_in(self.folder, lesson)) or lesson in self.edition.lessons:
             return here
         siblings = sorted(self.folder.resolve().parent.glob(f"*/{MANIFEST}"), reverse=True)
         return [path for it in siblings for path in self.copies_in(it.parent, lesson)]

@@ -110,6 +110,7 @@ class Assignment:
 
     def folder(self, step: str, student: str = "") -> Path:
         """The assignment's folder in nbgrader's layout, such as source/A or submitted/STUDENT/A."""
+        return self.root / step / student / self.name
 
     @cached_property
     def released(self) -> dict[str, Notebook]:

@@ -45,6 +45,7 @@ class Collect(ExchangeCollect):
 
 def take_in(assignment: str, student: str, notebooks: list[str]) -> None:
     """Tidy a student's submitted/ before nbgrader reads it: that fails on renamed or damaged notebooks."""
+    folder = Path(notebooks[0]).parent
     opened = open_classroom(folder.parents[2]).assignment(folder.name)
     with opened.classroom.locked():
         sync_submitted(opened, load_record(opened, folder.parent.name), load_deadlines(opened))

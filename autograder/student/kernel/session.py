@@ -125,6 +125,7 @@ class Session:
 
     def grader(self) -> Grader:
         """A grader that judges this lesson live, and keeps the verdicts on the earlier, saved lessons."""
+        self.load_earlier()
         return Grader(
             self.edition.course,
             self.edition.key,

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -59,6 +59,7 @@ def read_file(path: Path) -> bytes:
 
 def file_time(seconds: float) -> datetime | None:
     """A file's time, or None for the dates up to 1980 that archives give to files without one."""
+    return datetime.fromtimestamp(seconds, UTC) if FIRST_REAL_TIME < seconds < LAST_REAL_TIME else None
 
 
 def zip_name(info: zipfile.ZipInfo) -> str | None:
