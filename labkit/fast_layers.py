@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from autograder.common.errors import CourseError
 from autograder.common.progress import working
-from labkit.transplants import detach_kept
+from labkit.model_surgery import detach_kept
 
 Model = TypeVar("Model", bound=nn.Module)
 Quantize = Callable[[Tensor], tuple[Tensor, Tensor]]

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from autograder.common.progress import working
 from labkit.demo import DemoModel
+from labkit.model_surgery import Encoder
 from labkit.tales import tales_text
-from labkit.transplants import Encoder
 
 CONTEXT = 24  # how many characters a trial's model reads
 _BATCH = 16

@@ -93,7 +93,7 @@ def run_lesson(lesson, answers):
         chdir(folder),
         undisturbed(),
         patch("labkit.trials.train_stack", short_trial),
-        patch("labkit.clinic.ward.STEPS", STEPS),
+        patch("labkit.clinic.patients.STEPS", STEPS),
         patch("labkit.plots.live.LiveLoss._show"),
     ):
         for source in demo_cells(lesson):

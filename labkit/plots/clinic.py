@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import torch
 from matplotlib.patches import Rectangle
 
-from labkit.clinic.ward import Patient
+from labkit.clinic.patients import Patient
 from labkit.plots.style import BLUE, GREY, INK, MONOSPACE, PALE, PAPER, RED, Picture, figure
 
 _SMOOTHED = 10

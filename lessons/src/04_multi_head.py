@@ -298,7 +298,7 @@ curves(
 # its weights into your code, and swap your code in, in every layer.
 
 # %%
-from labkit.transplants import load_weights, with_attention
+from labkit.model_surgery import load_weights, with_attention
 
 
 def your_layers():

@@ -321,7 +321,7 @@ curves(range(5, 81, 5), {"Loss, averaged over 5 steps": race}, xlabel="training 
 # We load the trained weights into your `Block`s. The whole stack, up to that final norm, is now your code.
 
 # %%
-from labkit.transplants import load_weights, with_blocks
+from labkit.model_surgery import load_weights, with_blocks
 
 your_blocks = [
     load_weights(Block(demo.n_embd, demo.n_head, demo.block_size), demo.weights(), f"blocks.{i}.")

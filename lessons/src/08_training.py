@@ -23,10 +23,10 @@
 import labkit.corpora
 import labkit.demo
 from labkit.inputs import characters_of, require, whole_number
+from labkit.model_surgery import detach_kept
 from labkit.plots.charts import curves, shaded_text
 from labkit.plots.live import LiveLoss
 from labkit.progress import track, working
-from labkit.transplants import detach_kept
 
 # Later, try "python", "shakespeare" (a download), "chinese" (tiny) or the path of a UTF-8 text file.
 corpus = labkit.corpora.load("tales")

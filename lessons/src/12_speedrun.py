@@ -17,8 +17,8 @@
 # %%
 from labkit import challenge, corpora
 from labkit.inputs import require, whole_number
+from labkit.model_surgery import replace_parts
 from labkit.progress import working
-from labkit.transplants import replace_parts
 
 python_source = corpora.load("python")
 track = challenge.Track(python_source)

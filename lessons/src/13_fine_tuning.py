@@ -25,12 +25,12 @@ import random
 import labkit.corpora
 import labkit.demo
 from labkit.inputs import check_characters, require
+from labkit.model_surgery import TrainablePart, detach_kept, use_lora_everywhere
 from labkit.plots.charts import shaded_text
 from labkit.plots.live import LiveLoss
 from labkit.plots.tuning import before_and_after, low_rank
 from labkit.progress import track, working
 from labkit.tales import make_tales
-from labkit.transplants import TrainablePart, detach_kept, use_lora_everywhere
 
 demo = labkit.demo.load()
 print(demo.write("import sys\nfrom os imp", 70))

@@ -32,7 +32,7 @@
 import copy
 from dataclasses import replace
 
-from labkit.clinic.ward import admit_trained, admit_untrained
+from labkit.clinic.patients import admit_trained, admit_untrained
 from labkit.plots.clinic import verdict_grid, vital_signs
 from labkit.progress import track
 

@@ -11,7 +11,7 @@ from autograder.authoring.evidence import verdict_on
 from autograder.authoring.library import answer_in
 from autograder.authoring.live_key import LiveKey
 from labkit.clinic.lineup import subject
-from labkit.clinic.ward import admit_trained, admit_untrained
+from labkit.clinic.patients import admit_trained, admit_untrained
 from labkit.plots.clinic import verdict_grid, vital_signs
 from solutions import bug_clinic
 from solutions.full_model import CharTokenizer

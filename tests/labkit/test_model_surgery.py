@@ -4,7 +4,7 @@ from torch import nn
 
 import labkit.demo
 from autograder.common.errors import CourseError
-from labkit.transplants import load_weights, with_attention, with_blocks
+from labkit.model_surgery import load_weights, with_attention, with_blocks
 from solutions.block import Block
 from solutions.multi_head import CausalSelfAttention
 
@@ -33,3 +33,12 @@ def test_swapped_parts_do_the_work_and_the_demo_is_untouched(demo, swap, part, p
 def test_a_misnamed_parameter_is_not_left_untrained():
     with pytest.raises(CourseError, match="scale"):
         load_weights(nn.Linear(2, 3, bias=False), {"scale": torch.ones(3, 2)})
+
+
+def test_older_notebooks_still_import_by_the_former_module_names():
+    from labkit import transplants
+    from labkit.clinic import patients, ward
+
+    assert (transplants.load_weights, transplants.with_attention) == (load_weights, with_attention)
+    assert transplants.with_blocks is with_blocks
+    assert (ward.admit_trained, ward.admit_untrained) == (patients.admit_trained, patients.admit_untrained)
