@@ -75,10 +75,10 @@ def mistakes_are_named(key: LiveKey, name: str) -> Iterator[str]:
     wrong += [
         (id, answer_in(key.course, name, source)) for id, source in sample_answers(key.course, name, "WRONG")
     ]
-    messages = {it.id: it.message for it in key.library.mistakes(name)}
+    diagnoses = {it.id: it.diagnosis for it in key.library.mistakes(name)}
     for id, answer in wrong:
         verdict = verdict_on(key, name, answer)
-        is_variant = id in messages and messages[id] == messages.get(verdict.mistake or "")
+        is_variant = id in diagnoses and diagnoses[id] == diagnoses.get(verdict.mistake or "")
         if verdict.status != "failed" or not (is_variant or id == (verdict.mistake or verdict.kind)):
             yield f"{id} is diagnosed as {verdict.mistake or repr(verdict.kind)}:\n{verdict_text(verdict)}"
 

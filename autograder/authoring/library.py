@@ -116,6 +116,9 @@ class Library:
                 found += [replace(theirs[id], inside=theirs[id].inside or entry.exercise) for id in entry.ids]
             else:
                 found.append(entry)
+        if self.course.exercise(name).folder:  # an instructor may also mark variants by repeating a message
+            first = {it.message: it.diagnosis for it in reversed(found)}
+            found = [replace(it, variant_of=it.variant_of or first[it.message]) for it in found]
         return found
 
     def edited(self, name: str, mistake: Mistake) -> Answer:

@@ -107,4 +107,4 @@ class LiveKey:
             with undisturbed():
                 return observe(checks, checks.all[index].probe, case, scope(), Locator({}, ()))
 
-        return Known(mistake.id, mistake.message, behaviour)
+        return Known(mistake.id, mistake.message, mistake.diagnosis, behaviour)

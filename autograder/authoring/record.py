@@ -4,16 +4,19 @@ import gzip
 from dataclasses import replace
 
 from autograder.judging.key import Suite
-from autograder.kit.observation import Failure, Observation
+from autograder.kit.observation import Call, Failure, Observation
 from autograder.running import wire
 
 
 def without_source(seen: Observation) -> Observation:
-    """An observation quotes the lines where things went wrong. A release must not."""
+    """The observation without the lines where things went wrong, which a release must not quote."""
     error = seen.error and Failure(seen.error.kinds, seen.error.message)
-    effects = {
-        name: text.partition(" in ")[0] if name != "device" else "" for name, text in seen.effects.items()
-    }
+    effects = replace(
+        seen.effects,
+        built_in=seen.effects.built_in and Call(seen.effects.built_in.name),
+        wrong_device=seen.effects.wrong_device and Call(),
+        not_finite=None,
+    )
     return replace(seen, error=error, effects=effects)
 
 
@@ -25,7 +28,12 @@ def record(suite: Suite) -> bytes:
         "cases": suite.cases,
         "expected": [without_source(it) for it in suite.expected],
         "mistakes": [
-            (known.id, known.message, [wire.dumps(without_source(known.observe(n))) for n in numbers])
+            (
+                known.id,
+                known.message,
+                known.diagnosis,
+                [wire.dumps(without_source(known.observe(n))) for n in numbers],
+            )
             for known in suite.mistakes()
         ],
     }

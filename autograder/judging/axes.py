@@ -8,6 +8,7 @@ from typing import Any
 from torch import Tensor
 
 from autograder.kit.case import Case, Values
+from autograder.kit.observation import GRADIENT
 from autograder.kit.spec import Checks
 
 LETTERS = {"n_embd": "C", "n_head": "H", "head_size": "D", "vocab_size": "V", "batch_size": "B"}
@@ -23,7 +24,7 @@ class Axes:
 
     def of(self, name: str, count: int) -> list[str]:
         """A letter for each axis of a value, or "" where it has none."""
-        letters = self.checks.axes.get(name.removeprefix("gradient of "), "").split()
+        letters = self.checks.axes.get(name.removeprefix(GRADIENT), "").split()
         if "..." in letters:
             spare = count - len(letters) + 1
             leading = {1: ["B"], 2: ["B", "T" if len(letters) == 2 else "H"]}.get(spare, [""] * spare)
@@ -51,7 +52,7 @@ class Axes:
         return found[0] if len(found) == 1 else ""
 
     def shape(self, shape: Sequence[int], name: str = "") -> str:
-        """As "(B=2, T=3)". Without the name of a value, the letters are told from the sizes."""
+        """A shape as "(B=2, T=3)". Without the name of a value, the letters are told from the sizes."""
         letters = self.of(name, len(shape)) if name else [self.letter(size) for size in shape]
         if not name:  # a letter that fits two axes is a coincidence on at least one, unless they are T by T
             letters = [it if letters.count(it) == 1 or it not in ("B", "H") else "" for it in letters]
@@ -83,13 +84,13 @@ class Axes:
             if self.case.init is not None
             else called
         )
-        conditions = {
-            "in training mode": self.case.train,
-            "under no_grad": not self.case.grad,
-            "as float64": self.case.variant == "float64",
-            "not contiguous": self.case.variant == "strided",
-        }
-        return ", ".join(filter(None, [text, *(name for name, holds in conditions.items() if holds)]))
+        conditions = [
+            ("in training mode", self.case.train),
+            ("under no_grad", not self.case.grad),
+            ("as float64", self.case.variant == "float64"),
+            ("not contiguous", self.case.variant == "strided"),
+        ]
+        return ", ".join(filter(None, [text, *(words for words, holds in conditions if holds)]))
 
 
 def brief(value: Any, most: int = 60) -> str:

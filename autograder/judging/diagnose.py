@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from autograder.judging.errors import reading
+from autograder.judging.errors import usual_meaning
 from autograder.judging.faults import Faults, faults_of
 from autograder.judging.key import Known, Suite
 from autograder.kit.compare import Close, Fault, array
@@ -35,10 +35,16 @@ def likeness(
         if gist(seen.error.message) == gist(other.error.message):
             return SAME
         about_shapes = all(re.search(SHAPES, it.message) for it in (seen.error, other.error))
-        return SIMILAR if about_shapes or reading(seen.error)[0] == reading(other.error)[0] else UNLIKE
+        return (
+            SIMILAR
+            if about_shapes or usual_meaning(seen.error)[0] == usual_meaning(other.error)[0]
+            else UNLIKE
+        )
     if fault.kind == "parameters":
         return SAME if repr_of_table(seen) == repr_of_table(other) else UNLIKE
-    if spec.make is None or spec.random or fault.kind in ("no error", "device"):
+    if spec.make is None:
+        return SAME if fault.name == its.name else UNLIKE
+    if spec.random or fault.kind in ("no error", "device"):
         return SAME
     # A mistake's numbers can be tiny or nearly right, so they are compared as finely as the check does.
     if fault.name != its.name or spec.tolerance(suite.cases[0][1], seen.values, other.values):
@@ -136,7 +142,7 @@ class Symptoms:
     def singled_out(self, number: int, check: int, least: int) -> Known | None:
         fits = [(fit, it) for it in self.suite.mistakes() if (fit := self.fit(it, number, check, least))]
         best = [known for fit, known in fits if fit == max(fit for fit, _ in fits)]
-        return best[0] if len({known.message for known in best}) == 1 else None
+        return best[0] if len({known.diagnosis for known in best}) == 1 else None
 
     def diagnose(self, number: int, check: int) -> Known | None:
         """The one known mistake that explains the first failure, or else the first wrong numbers."""

@@ -1,63 +1,91 @@
 """Putting one fault into words, numbers and a picture."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from autograder.judging import errors
+from autograder.judging import effects, errors
 from autograder.judging.axes import Axes, brief
 from autograder.judging.faults import is_table
 from autograder.judging.key import Suite
+from autograder.judging.labels import label
 from autograder.judging.parameters import parameter_finding
 from autograder.judging.patterns import Finding, misshapen, same, wrong_values
 from autograder.judging.verdict import Evidence, Picture
 from autograder.kit.compare import Close, Fault, array, close
-from autograder.kit.observation import DEFAULT, Observation, Opaque
+from autograder.kit.observation import GRADIENT, REQUIRES_GRAD, RESULT_COUNT, Line, Observation, Opaque
 
 PICTURE_ROWS, PICTURE_COLUMNS = 8, 8
 Entries = tuple[tuple[str, str, str], ...]
+SHAPE_KINDS = ("wrong shape", "axis of size 1", "grouped wrongly", "axis lost", "parameter misshapen")
+SYMPTOMS = {"NaN": "nan"} | dict.fromkeys(SHAPE_KINDS, "shape")
+"""`Verdict.symptom`, by the kind of a finding about values."""
 
 
-def explain(
-    suite: Suite, number: int, check: int, fault: Fault, seen: Observation
-) -> tuple[Finding, Evidence]:
+@dataclass(frozen=True)
+class Explanation:
+    """One failed check. The fields are those of `Verdict`."""
+
+    kind: str
+    text: str
+    evidence: Evidence
+    symptom: str
+    line: Line | None
+
+
+def explain(suite: Suite, number: int, check: int, fault: Fault, seen: Observation) -> Explanation:
     spec, expected = suite.checks.all[check], suite.expected[number]
     axes = Axes(suite.checks, suite.cases[number][1], expected.values)
+    entries: Entries = ()
+    picture, detail, symptom, line = None, "", "", None
+    if spec.kind == "rule" and (call := seen.effects.built_in):
+        finding, symptom, line = effects.built_in_finding(call), "built-in", call.line
+    elif spec.make is None:
+        finding = effects.side_effect_finding(seen.effects)
+    elif fault == Fault("device") and (call := seen.effects.wrong_device):
+        finding, line = effects.device_finding(call), call.line
+    elif fault == Fault("form"):
+        finding = fault.kind, "Your result does not have the form that the exercise states."
+    elif fault.kind == "no error" and expected.error:
+        wanted = expected.error.kinds[0]
+        finding = fault.kind, f"This call should raise `{wanted}`, and yours goes ahead without one."
+    elif fault.kind in ("error", "other error") and seen.error:
+        finding, detail = errors.exception_finding(seen.error, axes), errors.detail(seen.error, axes)
+        if expected.error:
+            wanted = expected.error.kinds[0]
+            finding = "wrong exception", f"This call should raise `{wanted}`. Yours raises another kind."
+        symptom, line = errors.exception_symptom(seen.error, finding[0]), seen.error.line
+    else:
+        finding, entries, picture = value_finding(fault, seen, expected, axes, spec.tolerance)
+        symptom = fault.symptom if fault.text else SYMPTOMS.get(finding[0], "")
+        if not fault.text and finding[0] in ("NaN", "infinite") and (call := seen.effects.not_finite):
+            line = call.line
+    evidence = Evidence(spec.claim, axes.call(), entries, detail, seen.effects.printed, picture)
+    return Explanation(*finding, evidence, symptom, line)
+
+
+def value_finding(
+    fault: Fault, seen: Observation, expected: Observation, axes: Axes, compare: Close
+) -> tuple[Finding, Entries, Picture | None]:
+    """The judge's own text, or else a description of how the value differs, and the numbers to show."""
     yours, wanted = seen.values.get(fault.name), expected.values.get(fault.name)
     entries: Entries = ()
-    picture, detail = None, ""
-    if fault.kind in ("error", "other error") and seen.error:
-        finding, detail = errors.retell(seen.error, axes), errors.detail(seen.error, axes)
-        if expected.error:
-            finding = (
-                "wrong exception",
-                f"This call should raise `{expected.error.kinds[0]}`. Yours raises another kind.",
-            )
-    elif fault.kind == "parameters":
+    finding, picture = (fault.kind, fault.text), None
+    if fault.kind == "parameters":
         finding = parameter_finding(yours if is_table(yours) else {}, wanted or {}, axes)
-    elif fault.text and (yours is None or wanted is None):
-        finding = fault.kind, fault.text
     elif isinstance(yours, Tensor) and isinstance(wanted, Tensor):
-        finding, entries, picture = tensor_finding(fault, seen, yours, wanted, axes, spec.tolerance)
-    else:
+        finding, entries, picture = tensor_finding(fault, seen, yours, wanted, axes, compare)
+    elif not fault.text or yours is not None and wanted is not None:
         finding, entries = plain_finding(fault, yours, wanted, axes)
     if fault.text:
         finding = fault.kind, fault.text
     elif fault.kind in ("values", "shape"):
-        finding = finding[0], " ".join([finding[1], *changed_defaults(seen, expected)])
-    return finding, Evidence(
-        spec.claim, axes.call(), entries, detail, seen.effects.get("printed", ""), picture
-    )
-
-
-def changed_defaults(seen: Observation, expected: Observation) -> Iterator[str]:
-    """Told beside the finding, not as its cause: the answer may have another fault too."""
-    for effect, wanted in expected.effects.items():
-        if effect.startswith(DEFAULT) and (yours := seen.effects.get(effect, wanted)) != wanted:
-            name = effect.removeprefix(DEFAULT)
-            yield f"This case leaves `{name}` to its default: yours is {yours[:30]}, the blank's is {wanted}."
+        defaults = effects.changed_defaults(seen.effects, expected.effects)
+        finding = finding[0], " ".join([finding[1], *defaults])
+    return finding, entries, picture
 
 
 def kind_of(value: Any) -> str:
@@ -67,8 +95,8 @@ def kind_of(value: Any) -> str:
 
 
 def plain_finding(fault: Fault, yours: Any, wanted: Any, axes: Axes) -> tuple[Finding, Entries]:
-    name = fault.name
-    if name == "tracked by autograd":
+    name = label(fault.name)
+    if fault.name == REQUIRES_GRAD:
         text = (
             "The values are right, but the result is cut off from autograd, "
             "so nothing before it could learn. "
@@ -77,7 +105,7 @@ def plain_finding(fault: Fault, yours: Any, wanted: Any, axes: Axes) -> tuple[Fi
         return ("cut off from autograd", text), ()
     if yours is None and fault.kind == "type":
         return ("no return", f"`{name}` is `None`. Is a `return` missing, perhaps on just one path?"), ()
-    if name == "returned":
+    if fault.name == RESULT_COUNT:
         count = f"{yours} values" if fault.kind == "values" else f"only {kind_of(yours)}"
         return ("wrong returns", f"Return `({', '.join(axes.checks.outputs)})`. Yours returns {count}."), ()
     if fault.kind == "type":
@@ -85,10 +113,9 @@ def plain_finding(fault: Fault, yours: Any, wanted: Any, axes: Axes) -> tuple[Fi
     finding = "wrong values", f"`{name}` is not what the statement gives for this case."
     if isinstance(yours, float | int) and type(wanted) in (float, int) and abs(yours) < 1e300:
         a, b = np.array([yours], np.float64), np.array([wanted], np.float64)
-        finding = next(wrong_values(name, a, b, a == b, axes, ""))
-        finding = (
-            (finding[0], f"`{name}` should be {brief(wanted)} here.") if "shape" in finding[1] else finding
-        )
+        finding = next(wrong_values(name, a, b, a == b, axes.of(fault.name, 1), axes, ""))
+        if finding[0] == "wrong values":
+            finding = finding[0], f"`{name}` should be {brief(wanted)} here."
     finding = length_finding(name, yours, wanted) or finding
     while isinstance(yours, list | tuple) and type(yours) is type(wanted) and len(brief(wanted, 999)) > 60:
         at = next((i for i, pair in enumerate(zip(yours, wanted)) if close.difference(*pair)), None)
@@ -105,17 +132,16 @@ def plain_finding(fault: Fault, yours: Any, wanted: Any, axes: Axes) -> tuple[Fi
 
 
 def length_finding(name: str, yours: Any, wanted: Any) -> Finding | None:
-    """Where one sequence is the start of the other."""
+    """The finding where one sequence is the start of the other."""
     if not isinstance(wanted, list | str | bytes) or not yours or not wanted or len(yours) == len(wanted):
         return None
     shared = min(len(yours), len(wanted))
     if close.difference(yours[:shared], wanted[:shared]):
         return None
-    tag = "stops early" if len(yours) == shared else "goes on too long"
-    return (
-        tag,
-        f"`{name}` starts right, but {tag}: its length is {len(yours)}, where {len(wanted)} is wanted.",
-    )
+    lengths = f"its length is {len(yours)}, where {len(wanted)} is wanted."
+    if len(yours) == shared:
+        return "stops early", f"`{name}` starts right, but stops early: {lengths}"
+    return "goes on too long", f"`{name}` starts right, but goes on too long: {lengths}"
 
 
 def distinct(yours: Any, wanted: Any) -> tuple[str, str]:
@@ -128,10 +154,11 @@ def distinct(yours: Any, wanted: Any) -> tuple[str, str]:
 def tensor_finding(
     fault: Fault, seen: Observation, yours: Tensor, wanted: Tensor, axes: Axes, compare: Close
 ) -> tuple[Finding, Entries, Picture | None]:
-    name, a, b = fault.name, array(yours), array(wanted)
+    name, a, b = label(fault.name), array(yours), array(wanted)
+    letters = axes.of(fault.name, b.ndim)
     for other, value in axes.expected.items():
         if (
-            other != name
+            other != fault.name
             and other in axes.checks.outputs
             and isinstance(value, Tensor)
             and same(a, array(value))
@@ -140,7 +167,7 @@ def tensor_finding(
             text = f"You return `{other}` in the place of `{name}`. The order is `({order})`."
             return ("outputs swapped", text), (), None
     if a.shape != b.shape:
-        return next(misshapen(name, a, b, axes)), (), None
+        return next(misshapen(fault.name, a, b, axes)), (), None
     right = compare.agree(a, b) if wanted.is_floating_point() else a == b
     if right.all():
         text = (
@@ -148,14 +175,14 @@ def tensor_finding(
             f"but its dtype is `{yours.dtype}` where `{wanted.dtype}` is wanted."
         )
         return ("wrong dtype", text), (), None
-    finding = next(wrong_values(name, a, b, right, axes, seen.effects.get("nan", "")))
+    finding = next(wrong_values(name, a, b, right, letters, axes, effects.first_not_finite(seen.effects)))
     for argument, value in (axes.case.args or {}).items():
         if isinstance(value, Tensor) and same(a, array(value)):
             finding = (
                 "returns its input",
                 f"You return `{argument}` as it came in. Is a result worked out and then dropped?",
             )
-    if name.startswith("gradient of ") and finding[0] != "NaN":
+    if fault.name.startswith(GRADIENT) and finding[0] != "NaN":
         text = (
             f"The values are right, but the {name} is not. Some part of the result is cut off from autograd."
         )
@@ -164,22 +191,22 @@ def tensor_finding(
     entries = tuple(
         (name + str(list(at)) * bool(at), *distinct(yours[at].item(), wanted[at].item())) for at in wrong
     )
-    return finding, entries, draw(name, a, b, right, wrong[0], axes, wanted)
+    return finding, entries, picture_of(name, a, b, right, wrong[0], letters, wanted)
 
 
-def draw(
+def picture_of(
     name: str,
     a: np.ndarray,
     b: np.ndarray,
     right: np.ndarray,
     at: tuple[int, ...],
-    axes: Axes,
+    letters: list[str],
     wanted: Tensor,
 ) -> Picture | None:
-    """The last two axes, around the first wrong entry."""
+    """A picture of the last two axes, around the first wrong entry."""
     if b.size < 4:
         return None
-    letters = ["", *axes.of(name, b.ndim)]
+    letters = ["", *letters]
     a, b, right, at = (a[None], b[None], right[None], (0, *at)) if b.ndim == 1 else (a, b, right, at)
     starts = [at[-2] // PICTURE_ROWS * PICTURE_ROWS, at[-1] // PICTURE_COLUMNS * PICTURE_COLUMNS]
     spans = [
@@ -193,5 +220,5 @@ def draw(
     index = ", ".join([*map(str, at[:-2]), *labels][-wanted.dim() :])
     yours, expected, wrong = (it[at[:-2]][spans[0], spans[1]].tolist() for it in (a, b, ~right))
     return Picture(
-        f"{name}[{index}]", letters[-2], letters[-1], yours, expected, wrong, "bool" in str(wanted.dtype)
+        f"{name}[{index}]", letters[-2], letters[-1], yours, expected, wrong, wanted.dtype == torch.bool
     )

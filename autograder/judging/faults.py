@@ -1,4 +1,4 @@
-"""Judging one observation: which checks it breaks."""
+"""Judging one observation: which checks it breaks. `explain` puts a fault into words."""
 
 from typing import TypeGuard
 
@@ -7,10 +7,10 @@ from torch import Tensor
 
 from autograder.judging.key import Suite
 from autograder.kit.compare import Fault, form_fault
-from autograder.kit.observation import PARAMETERS, Observation
+from autograder.kit.observation import PARAMETERS, Effects, Observation
 
 Faults = dict[int, Fault]
-"""By the index of the check."""
+"""The faults on one case, by the index of the check."""
 
 
 def faults_of(suite: Suite, number: int, seen: Observation) -> Faults:
@@ -18,10 +18,11 @@ def faults_of(suite: Suite, number: int, seen: Observation) -> Faults:
     faults = {}
     if fault := main_fault(suite, number, seen):
         faults[index] = fault
-    if seen.effects:
+    effects = seen.effects
+    if effects.built_in or effects.changed or effects.grad_left_on is not None:
         for other, check in enumerate(suite.checks.all):
             if check.make is None and (
-                fault := rule_fault(seen) if check.kind == "rule" else side_effect(seen)
+                fault := (rule_fault if check.kind == "rule" else side_effect)(effects)
             ):
                 faults[other] = fault
     return faults
@@ -35,10 +36,9 @@ def main_fault(suite: Suite, number: int, seen: Observation) -> Fault | None:
         if not is_table(table) or table != expected.values[PARAMETERS]:
             return Fault("parameters", name=PARAMETERS)
     if expected.error:
-        wanted = expected.error.kinds[0]
         if not seen.error:
-            return Fault("no error", f"This call should raise `{wanted}`, and yours goes ahead without one.")
-        return None if wanted in seen.error.kinds else Fault("other error")
+            return Fault("no error")
+        return None if expected.error.kinds[0] in seen.error.kinds else Fault("other error")
     if seen.error:
         return Fault("error")
     for name, value in expected.values.items():
@@ -48,7 +48,7 @@ def main_fault(suite: Suite, number: int, seen: Observation) -> Fault | None:
         with np.errstate(all="ignore"):
             fault = suite.checks.all[index].judge(case, seen.values, expected.values)
     except (TypeError, ValueError, LookupError, RuntimeError, AttributeError, ArithmeticError):
-        fault = Fault("form", "Your result does not have the form that the exercise states.")
+        fault = Fault("form")
     return fault or dtype_fault(seen, expected) or device_fault(seen)
 
 
@@ -67,42 +67,16 @@ def dtype_fault(seen: Observation, expected: Observation) -> Fault | None:
 
 
 def device_fault(seen: Observation) -> Fault | None:
-    if "device" not in seen.effects:
-        return None
-    line = seen.effects["device"]
-    what = (
-        f"a tensor on the CPU would meet one on the GPU in {line}" if line else "the result stays on the CPU"
-    )
-    return Fault(
-        "device",
-        f"This works on a CPU, but on a GPU {what}. A new tensor is made on the CPU unless it is told "
-        "otherwise, and a module takes only its parameters and buffers along when it moves.",
-    )
+    return Fault("device") if seen.effects.wrong_device else None
 
 
-def rule_fault(seen: Observation) -> Fault | None:
-    if "used" not in seen.effects:
-        return None
-    used = seen.effects["used"]
-    return Fault(
-        "built-in " + used.partition(" in ")[0],
-        f"Your code calls {used}. That built-in would do this exercise for you, so it is ruled out here.",
-    )
+def rule_fault(effects: Effects) -> Fault | None:
+    return Fault("built-in", name=effects.built_in.name) if effects.built_in else None
 
 
-def side_effect(seen: Observation) -> Fault | None:
-    if name := seen.effects.get("changed"):
-        return Fault(
-            f"changes {name}",
-            f"Your code changes its argument `{name}`, "
-            "so the caller's data is different afterwards. Look for "
-            "an in-place step: `+=`, `/=`, an assignment to a slice, "
-            "a tensor method that ends in `_`, or a list's `pop`, `append` or `sort`.",
-        )
-    if mode := seen.effects.get("grad mode"):
-        return Fault(
-            f"gradients left {mode}",
-            f"Your code leaves gradient tracking switched {mode} for everything that runs after it. "
-            "Put the global gradient mode back as you found it.",
-        )
+def side_effect(effects: Effects) -> Fault | None:
+    if effects.changed:
+        return Fault("changes", name=effects.changed)
+    if effects.grad_left_on is not None:
+        return Fault("gradients left on" if effects.grad_left_on else "gradients left off")
     return None

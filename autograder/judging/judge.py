@@ -9,22 +9,39 @@ from autograder.judging.diagnose import Symptoms
 from autograder.judging.explain import explain
 from autograder.judging.faults import faults_of
 from autograder.judging.key import Suite
+from autograder.judging.labels import quoted
+from autograder.judging.stops import stop_message
 from autograder.judging.verdict import Evidence, Result, Verdict
-from autograder.kit.observation import Failure, Observation, Stopped
+from autograder.kit.observation import Failure, Line, Observation, Stopped
 
 
-def is_blank(error: Failure | None) -> bool:
-    return error is not None and "NotImplementedError" in error.kinds and "`raise " in error.line
+def blank_line(error: Failure | None) -> Line | None:
+    """The line of a blank that is still to be filled in, if that is what raised the exception."""
+    if error and error.line and "NotImplementedError" in error.kinds and error.line.text.startswith("raise "):
+        return error.line
+    return None
+
+
+def text_of(line: Line | None) -> str:
+    return line.text if line else ""
+
+
+def stopped_verdict(name: str, stopped: Stopped, max_points: float) -> Verdict:
+    failure = stopped.error or stopped.place
+    line = text_of(failure.line if failure else None)
+    cause, kind, evidence = stop_message(stopped), str(stopped.kind), None
+    if stopped.error:
+        kind, meaning = errors.exception_finding(stopped.error, None)
+        cause, evidence = f"{cause} {meaning}", Evidence("", "", detail=errors.detail(stopped.error, None))
+    return Verdict(
+        name, "failed", max_points, cause, kind=kind, evidence=evidence, symptom=stopped.kind, line=line
+    )
 
 
 def judge(suite: Suite, seen: Sequence[Observation] | Stopped, max_points: float) -> Verdict:
     name, checks = suite.checks.name, suite.checks.all
     if isinstance(seen, Stopped):
-        if not seen.error:
-            return Verdict(name, "failed", max_points, seen.reason, kind=seen.reason.partition(", at ")[0])
-        kind, meaning = errors.retell(seen.error, None)
-        evidence = Evidence("", "", detail=errors.detail(seen.error, None))
-        return Verdict(name, "failed", max_points, f"{seen.reason} {meaning}", kind=kind, evidence=evidence)
+        return stopped_verdict(name, seen, max_points)
 
     faults = [faults_of(suite, number, it) for number, it in enumerate(seen)]
     first: dict[int, int] = {}
@@ -34,26 +51,42 @@ def judge(suite: Suite, seen: Sequence[Observation] | Stopped, max_points: float
     # Edges and housekeeping count only once the idea is there, and nothing counts against a rule.
     earning = any(it.kind == "idea" and index not in first for index, it in enumerate(checks))
     earning &= not any(checks[index].kind == "rule" for index in first)
-    if not earning and (blank := next((it.error for it in seen if is_blank(it.error)), None)):
-        return Verdict(name, "todo", max_points, f"There is still a blank to fill in, at {blank.line}.")
+    if not earning and (blank := next(filter(None, (blank_line(it.error) for it in seen)), None)):
+        cause = f"There is still a blank to fill in, at {quoted(blank)}."
+        return Verdict(name, "todo", max_points, cause, line=blank.text)
 
     with np.errstate(all="ignore"):
-        told = {i: explain(suite, n, i, faults[n][i], seen[n]) for i, n in first.items()}
+        explained = {i: explain(suite, n, i, faults[n][i], seen[n]) for i, n in first.items()}
     results = tuple(
         Result(
             check.claim,
             index not in first,
             share * max_points * (earning and index not in first),
             share * max_points,
-            told[index][0][1] if index in told else "",
+            explained[index].text if index in explained else "",
         )
         for index, (check, share) in enumerate(zip(checks, suite.checks.shares))
     )
     if not first:
         return Verdict(name, "passed", max_points, results=results)
     check = min(first)
-    (kind, cause), evidence = told[check]
+    shown = explained[check]
+    cause, mistake, line = shown.text, None, shown.line
     if known := Symptoms(suite, seen, faults).diagnose(first[check], check):
-        general = f" {cause}" if checks[check].kind == "rule" or kind == "device" else ""
-        return Verdict(name, "failed", max_points, known.message + general, known.id, kind, results, evidence)
-    return Verdict(name, "failed", max_points, cause, None, kind, results, evidence)
+        cause, mistake = known.message, known.id
+        if checks[check].kind == "rule" or shown.kind == "device":  # the general text has the student's line
+            cause += f" {shown.text}"
+        elif not shown.evidence.detail:
+            line = None
+    return Verdict(
+        name,
+        "failed",
+        max_points,
+        cause,
+        mistake,
+        shown.kind,
+        results,
+        shown.evidence,
+        symptom=shown.symptom,
+        line=text_of(line),
+    )

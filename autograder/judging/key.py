@@ -20,6 +20,8 @@ class Known:
 
     id: str
     message: str
+    diagnosis: str
+    """The id that it shares with its variants. Where only they fit an answer, the first is named."""
     observe: "Callable[[int], Observation]"
     """How it behaves on the case with this index."""
     faults: dict[int, dict] = field(default_factory=dict, compare=False)

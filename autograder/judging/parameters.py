@@ -2,19 +2,21 @@
 
 from autograder.common.wording import code_list
 from autograder.judging.axes import Axes
+from autograder.judging.labels import label
 from autograder.judging.patterns import Finding
+from autograder.kit.observation import FROZEN
 
 
 def listed(names: list[str]) -> str:
-    return code_list(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4)
+    return code_list(map(label, names[:4])) + f" and {len(names) - 4} more" * (len(names) > 4)
 
 
 def parameter_finding(yours: dict[str, list[int]], wanted: dict[str, list[int]], axes: Axes) -> Finding:
-    frozen = [name.removesuffix(" (frozen)") for name in yours if name not in wanted]
+    frozen = [name.removesuffix(FROZEN) for name in yours if name not in wanted]
     if frozen := [name for name in frozen if name in wanted]:
         return "frozen parameter", f"{listed(frozen)} would never be trained: `requires_grad` is off."
     have, need = (
-        [name for names in table for name in names.removesuffix(" (frozen)").split(" = ")]
+        [name for names in table for name in names.removesuffix(FROZEN).split(" = ")]
         for table in (yours, wanted)
     )
     missing, extra = [name for name in need if name not in have], [name for name in have if name not in need]
@@ -46,6 +48,6 @@ def parameter_finding(yours: dict[str, list[int]], wanted: dict[str, list[int]],
             f"{listed(untied[0].split(' = '))} should be one and the same parameter.",
         )
     name = next(name for name in wanted if yours.get(name) != wanted[name])
-    text = f"`{name}` has shape {axes.shape(yours[name])} where {axes.shape(wanted[name])} is wanted."
+    text = f"`{label(name)}` has shape {axes.shape(yours[name])} where {axes.shape(wanted[name])} is wanted."
     swapped = " A linear layer is made with (inputs, outputs) and stores (outputs, inputs)."
     return "parameter misshapen", text + swapped * (yours[name] == wanted[name][::-1])

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from autograder.judging.axes import Axes
+from autograder.judging.labels import label
 from autograder.kit.compare import Close, largest
 
 Finding = tuple[str, str]
-"""A short tag, and the sentence for the student."""
+"""A kind, which logic may use and a translation leaves alone, and a sentence, which is only ever shown."""
 
 
 def same(a: np.ndarray, b: np.ndarray) -> bool:
@@ -35,11 +36,11 @@ def transposed(name: str, yours: np.ndarray, expected: np.ndarray, letters: list
                 )
 
 
-def misshapen(name: str, yours: np.ndarray, expected: np.ndarray, axes: Axes) -> Iterator[Finding]:
-    letters = axes.of(name, expected.ndim)
+def misshapen(key: str, yours: np.ndarray, expected: np.ndarray, axes: Axes) -> Iterator[Finding]:
+    name, letters = label(key), axes.of(key, expected.ndim)
     yield from transposed(name, yours, expected, letters)
     shapes = (
-        f"`{name}` has shape {axes.shape(yours.shape)} where {axes.shape(expected.shape, name)} is wanted."
+        f"`{name}` has shape {axes.shape(yours.shape)} where {axes.shape(expected.shape, key)} is wanted."
     )
     if yours.size == expected.size and same(yours.reshape(expected.shape), expected):
         if yours.squeeze().shape == expected.squeeze().shape:
@@ -71,7 +72,9 @@ def factor_name(factor: float, axes: Axes) -> str:
     return ""
 
 
-def rescaled(name: str, yours: np.ndarray, expected: np.ndarray, axes: Axes) -> Iterator[Finding]:
+def rescaled(
+    name: str, yours: np.ndarray, expected: np.ndarray, letters: list[str], axes: Axes
+) -> Iterator[Finding]:
     finite = np.isfinite(expected)
     a, b = yours[finite], expected[finite]
     if np.isin(b, (0, 1)).all() and np.isin(a, (0, 1)).all() or not b.any() or not np.isfinite(a).all():
@@ -91,7 +94,6 @@ def rescaled(name: str, yours: np.ndarray, expected: np.ndarray, axes: Axes) -> 
         )
     if same(a - shift, b):
         yield "constant shift", f"Every entry of `{name}` is off by the same amount, {shift:+.4g}."
-    letters = axes.of(name, expected.ndim)
     for axis in reversed(range(expected.ndim)) if finite.all() and expected.ndim > 1 else ():
         if expected.shape[axis] < 3:
             continue
@@ -136,18 +138,23 @@ def partly_right(name: str, right: np.ndarray, letters: list[str]) -> Iterator[F
     for axis, size in enumerate(right.shape):
         good = np.asarray(np.moveaxis(right, axis, 0).reshape(size, -1).all(1))
         along = axis_name(letters, axis)
-        for end, at in (("first", 0), ("last", -1)):
+        for end, at, index in (("first", 0, "the first index"), ("last", -1, "the last index")):
             if size > 1 and right.ndim > 1 and good.sum() == 1 and good[at]:
-                yield f"only the {end} is right", f"`{name}` is right only at the {end} index of {along}."
+                yield f"only the {end} is right", f"`{name}` is right only at {index} of {along}."
             if size > 2 and good.sum() == size - 1 and not good[at]:
-                yield f"only the {end} is wrong", f"`{name}` is wrong only at the {end} index of {along}."
+                yield f"only the {end} is wrong", f"`{name}` is wrong only at {index} of {along}."
 
 
 def wrong_values(
-    name: str, yours: np.ndarray, expected: np.ndarray, right: np.ndarray, axes: Axes, nan: str
+    name: str,
+    yours: np.ndarray,
+    expected: np.ndarray,
+    right: np.ndarray,
+    letters: list[str],
+    axes: Axes,
+    nan: str,
 ) -> Iterator[Finding]:
-    """The likeliest reading first. There is always one."""
-    letters = axes.of(name, expected.ndim)
+    """The findings on a tensor of the right shape, the likeliest first. There is always one."""
     if np.isnan(yours[~right]).any():
         yield "NaN", f"`{name}` holds NaN." + f" The trouble starts where {nan}." * bool(nan)
     if (np.isinf(yours) & np.isfinite(expected)).any() and np.isfinite(expected).all():
@@ -166,7 +173,7 @@ def wrong_values(
             "hides other entries",
             (f"`{name}` hides other entries than it should: it hides {counts} that should be -inf."),
         )
-    yield from rescaled(name, yours, expected, axes)
+    yield from rescaled(name, yours, expected, letters, axes)
     yield from rearranged(name, yours, expected, letters)
     gap = largest(yours - expected)
     if 0 < gap < 0.01 * largest(expected):

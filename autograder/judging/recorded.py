@@ -1,11 +1,12 @@
 """A release's answer key: cases, expected values and known mistakes' behaviour, with none of their source."""
 
 import gzip
+from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from autograder.common.errors import CourseError
 from autograder.common.layout import RECORDS
@@ -14,6 +15,9 @@ from autograder.judging.key import Known, Notes, Suite
 from autograder.kit.seeds import released_seeds
 from autograder.reading.answers import Answer
 from autograder.reading.needs import installed_packages
+
+if TYPE_CHECKING:
+    from autograder.kit.observation import Observation
 
 BLANKS = f"{RECORDS}/blanks"
 """Holds LESSON.json, an untouched copy of each notebook, for `reset`."""
@@ -39,6 +43,13 @@ class Manifest(StrictModel):
     """What an answer can import in grading: the packages of the machine that made the release."""
 
 
+@cache
+def observation_reader() -> "Callable[[object], Observation]":
+    from autograder.kit.observation import Observation  # loads torch
+
+    return TypeAdapter(Observation).validate_python
+
+
 class RecordedKey:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
@@ -53,27 +64,25 @@ class RecordedKey:
         return Course.model_validate(data)
 
     def read_suite(self, name: str) -> Suite:
-        from autograder.judging.old_records import upgraded
+        from autograder.judging import old_records
         from autograder.kit.case import Case
-        from autograder.kit.observation import Failure, Observation
         from autograder.kit.spec import load_checks
         from autograder.running import wire
-
-        def observation(data: dict[str, Any]) -> Observation:
-            return Observation(data["values"], data["error"] and Failure(**data["error"]), data["effects"])
-
-        def known(id: str, message: str, behaviour: list[bytes]) -> Known:
-            return Known(id, message, cache(lambda number: observation(wire.loads(behaviour[number]))))
 
         checks = load_checks(self.course.checks_file(name), name)
         record = wire.loads(gzip.decompress((self.folder / RECORDS / f"{name}.gz").read_bytes()))
         if "claims" in record:
-            record = upgraded(record, checks, released_seeds(self.course.checks_file(name), name))
+            record = old_records.upgraded(record, checks, released_seeds(self.course.checks_file(name), name))
         if record["checks"] != [check.id for check in checks.all]:
             raise CourseError(
                 f"The checks of {name} are not the ones that {self.folder} was released with. "
                 "Copy its `autograder` folder again from the release."
             )
+        observation = observation_reader()
+
+        def known(id: str, message: str, diagnosis: str, behaviour: list[bytes]) -> Known:
+            return Known(id, message, diagnosis, cache(lambda n: observation(wire.loads(behaviour[n]))))
+
         cases = [(index, Case(**case)) for index, case in record["cases"]]
         mistakes = [known(*it) for it in record["mistakes"]]
         return Suite(checks, cases, [observation(it) for it in record["expected"]], lambda: mistakes)

@@ -66,6 +66,10 @@ class Verdict:
     notes: tuple[str, ...] = ()
     needs: tuple[Need, ...] = ()
     """In an assignment: what the answer asks for that grading cannot give."""
+    symptom: str = ""
+    """The cause as one of a fixed set of keys, for where the answer must not steer what is shown."""
+    line: str = ""
+    """The text of the student's line that the cause or the evidence quotes."""
 
     @property
     def passed(self) -> bool:

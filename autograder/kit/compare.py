@@ -3,22 +3,28 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from autograder.kit.case import Case, Values
+from autograder.kit.observation import GRADIENT
 
 
 @dataclass(frozen=True)
 class Fault:
+    """How an answer fails one case."""
+
     kind: str
     """A short tag. On a random check, two answers fail alike when their faults are of the same kind."""
     text: str = ""
-    """What went wrong, for the student. If empty, the engine describes how the value `name` differs."""
+    """What went wrong, for the student. It is only ever shown. If empty, the engine describes the fault."""
     name: str = ""
+    """The value, argument or built-in that it concerns."""
+    symptom: Literal["", "nan", "shape"] = ""
+    """What may still be said where `text` is withheld, because the answer could have steered it."""
 
 
 Judge = Callable[[Case, Values, Values], Fault | None]
@@ -53,13 +59,13 @@ class Close:
 
     def __call__(self, case: Case, yours: Values, expected: Values) -> Fault | None:
         # A gradient that is zero in theory is rounding noise, as large as that of the other gradients.
-        gradients = [array(it) for name, it in expected.items() if name.startswith("gradient of ")]
+        gradients = [array(it) for name, it in expected.items() if name.startswith(GRADIENT)]
         floor = max([self.floor, *map(largest, gradients)])
         among_gradients = Close(4 * self.relative, 2 * self.absolute, floor)
         for name, value in expected.items():
             if name not in yours:
                 return Fault("missing", name=name)
-            judge = among_gradients if name.startswith("gradient of ") else self
+            judge = among_gradients if name.startswith(GRADIENT) else self
             if kind := judge.difference(yours[name], value):
                 return Fault(kind, name=name)
         return None

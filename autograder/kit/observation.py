@@ -1,7 +1,7 @@
 """What running an answer on a case leaves behind: plain data only."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -9,11 +9,23 @@ from torch import Tensor
 from autograder.kit.case import Values
 from autograder.reading.needs import Need
 
+# The keys of the values that the engine records itself. `judging.labels` has the words to show for them.
 PARAMETERS = "parameters"
-"""The value that maps each parameter's name (tied ones joined by " = ") to its shape."""
-DEFAULT = "default of "
-"""Starts the name of an effect that holds the default of a number which the case left out."""
+"""Maps each parameter's name (tied ones joined by " = ") to its shape."""
+FROZEN = ":frozen"
+"""Follows the name of a parameter that is not trained."""
+GRADIENT = "grad:"
+"""Comes before the name of the argument or parameter whose gradient the value is."""
+REQUIRES_GRAD = "result:requires_grad"
+"""Whether autograd tracks the result."""
+RESULT_COUNT = "result:count"
+"""Where several results are wanted: how many there were, or else the one object that came instead."""
+
+StopKind = Literal[
+    "timeout", "memory", "memory-growth", "output", "interrupt", "exit", "no-result", "crash", "definition"
+]
 MAX_ITEMS = 2_000_000
+MAX_PRINTED_CHARACTERS = 50_000_000
 DTYPES = {
     str(dtype): dtype
     for dtype in (torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64)
@@ -29,27 +41,67 @@ class Opaque:
 
 
 @dataclass(frozen=True)
+class Line:
+    """A line of the student's code."""
+
+    number: int = 0
+    """0 where torch's own code ran with no line of theirs in between."""
+    text: str = ""
+    file: str = ""
+    """Set for a Python file of the student's own."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call that a watcher noticed."""
+
+    name: str = ""
+    line: Line | None = None
+
+
+@dataclass
+class Effects:
+    """What an answer did besides giving its result."""
+
+    built_in: Call | None = None
+    """The first call of a forbidden built-in."""
+    wrong_device: Call | None = None
+    """The first call that a GPU would refuse. It has no line if only the result is in the wrong place."""
+    not_finite: Call | None = None
+    """The first call that gave NaN or an infinity."""
+    gave_nan: bool = False
+    """Which of the two that call gave."""
+    changed: str = ""
+    """The first argument that was changed in place."""
+    grad_left_on: bool | None = None
+    """The global gradient mode afterwards, if it is not as it was."""
+    printed: str = ""
+    defaults: dict[str, str] = field(default_factory=dict)
+    """The default of each number that the case left out."""
+
+
+@dataclass(frozen=True)
 class Failure:
     """An exception, seen from the student's own line."""
 
     kinds: list[str]
     """Its class and base classes."""
     message: str
-    line: str = ""
+    line: Line | None = None
     shapes: dict[str, list[int]] = field(default_factory=dict)
     """The tensors that the line names."""
     inside: str = ""
     """The earlier exercise in which it was raised, if any."""
-    inside_line: str = ""
-    """The notebook and line there, if that answer is the student's own."""
+    inside_notebook: str = ""
+    inside_line: Line | None = None
+    """The notebook and the line there, if that answer is the student's own."""
 
 
 @dataclass(frozen=True)
 class Observation:
     values: Values = field(default_factory=dict)
     error: Failure | None = None
-    effects: dict[str, str] = field(default_factory=dict)
-    """What was noticed on the way: "used", "changed", "grad mode", "device", "nan", "printed", defaults."""
+    effects: Effects = field(default_factory=Effects)
     needs: list[Need] = field(default_factory=list)
     """On an answer's first case: what it asked for on any of them that grading cannot give."""
 
@@ -58,8 +110,13 @@ class Observation:
 class Stopped:
     """The answer could not be observed at all: it looped, exited, crashed or failed to load."""
 
-    reason: str
+    kind: StopKind
     error: Failure | None = None
+    """The exception that kept it from being defined."""
+    place: Failure | None = None
+    """Where it was halted."""
+    status: str = ""
+    """The process's exit code, or the system's name for the signal that ended it."""
     needs: list[Need] = field(default_factory=list)
 
 

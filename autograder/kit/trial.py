@@ -12,7 +12,16 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from autograder.kit.case import Case, Draw, Values, derive
-from autograder.kit.observation import DEFAULT, PARAMETERS, plain
+from autograder.kit.observation import (
+    FROZEN,
+    GRADIENT,
+    PARAMETERS,
+    REQUIRES_GRAD,
+    RESULT_COUNT,
+    Call,
+    Effects,
+    plain,
+)
 from autograder.kit.watch import ELSEWHERE, SecondDevice, is_elsewhere, put_elsewhere, tensors_in
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -34,7 +43,7 @@ class Trial:
         self.outputs = outputs
         self.watchers = watchers
         self.values: Values = {}
-        self.effects: dict[str, str] = {}
+        self.effects = Effects()
         self.leaves: dict[str, Tensor] = {}
         self.args = {name: self.prepare(name, value) for name, value in (case.args or {}).items()}
         """The answer's own copy of the case's arguments."""
@@ -69,7 +78,7 @@ class Trial:
     def see_parameters(self, module: nn.Module) -> None:
         """Record each parameter's names and shape, and whether it is frozen."""
         table = parameters_by_name(module).items()
-        self.see(PARAMETERS, {name + " (frozen)" * (not p.requires_grad): [*p.shape] for name, p in table})
+        self.see(PARAMETERS, {name + FROZEN * (not p.requires_grad): [*p.shape] for name, p in table})
 
     def call(self, function: Callable[..., Any], /, *first: Any, **args: Any) -> Any:
         """Call the student's code, watched. Arguments go by position, and by name once one is optional."""
@@ -78,7 +87,7 @@ class Trial:
             left_out = {
                 name: it for name, it in optional.items() if name not in args and type(it) in (int, float)
             }
-            self.effects |= {DEFAULT + name: f"{it:g}" for name, it in left_out.items()}
+            self.effects.defaults |= {name: f"{it:g}" for name, it in left_out.items()}
         names = list(args)
         split = next((i for i, name in enumerate(names) if name in optional), len(names))
         with ExitStack() as stack:
@@ -88,7 +97,7 @@ class Trial:
             result = function(*first, *(args[name] for name in names[:split]), **by_name)
         watching = any(isinstance(it, SecondDevice) and not it.lost_track for it in self.watchers)
         if watching and any(is_elsewhere(it) is False for it in tensors_in(result)):
-            self.effects.setdefault("device", "")
+            self.effects.wrong_device = self.effects.wrong_device or Call()
         return result
 
     def place(self, module: Module) -> Module:
@@ -110,7 +119,7 @@ class Trial:
         """The student's class, as its constructor leaves it. A module's parameters are recorded."""
         made = self.call(self.answer, **copy.deepcopy(self.case.init or {}))
         if isinstance(made, nn.Module):
-            if "_parameters" not in vars(made):
+            if "_parameters" not in vars(made):  # raised in torch's words, to be recognised as torch's is
                 raise AttributeError("cannot use the module before Module.__init__() call")
             self.see_parameters(made)
         return made
@@ -127,7 +136,7 @@ class Trial:
         parts = [result]
         if len(self.outputs) > 1:
             several = isinstance(result, tuple | list)
-            self.see("returned", len(result) if several else result)
+            self.see(RESULT_COUNT, len(result) if several else result)
             parts = list(result) if several else []
         for name, part in zip(self.outputs, parts):
             self.see(name, part)
@@ -141,14 +150,12 @@ class Trial:
         for out in tensors_in(results):
             if out.is_floating_point():
                 total = total + (out.where(out.isfinite(), 0) * draw.uniform(-1, 1, *out.shape)).sum()
-        self.see("tracked by autograd", total.requires_grad)
+        self.see(REQUIRES_GRAD, total.requires_grad)
         wanted = {name: leaf for name, leaf in sorted(leaves.items()) if leaf.requires_grad}
         if total.requires_grad and wanted:
             found = torch.autograd.grad(total, list(wanted.values()), allow_unused=True)
             for (name, leaf), gradient in zip(wanted.items(), found):
-                self.see(
-                    f"gradient of {name}", torch.zeros_like(leaf) if gradient is None else gradient.to_dense()
-                )
+                self.see(GRADIENT + name, torch.zeros_like(leaf) if gradient is None else gradient.to_dense())
 
 
 Probe = Callable[[Trial], None]
@@ -177,7 +184,7 @@ def parameters_by_name(module: nn.Module) -> dict[str, Tensor]:
 
 
 def optional_parameters(function: Callable[..., Any]) -> dict[str, Any]:
-    """Those that may go by name, with their defaults."""
+    """The parameters that may be passed by name, with their defaults."""
     try:
         signature = inspect.signature(function.forward if isinstance(function, nn.Module) else function)
     except (ValueError, TypeError):

@@ -39,9 +39,9 @@ class Forbid(TorchFunctionMode):
 
 
 class FindNan(TorchFunctionMode):
-    """Notes each call that makes NaN, or overflows, from inputs that had neither."""
+    """Notes each call that makes NaN, or overflows, from inputs that had neither, and whether it was NaN."""
 
-    def __init__(self, note: Callable[[str], None]) -> None:
+    def __init__(self, note: Callable[[str, bool], None]) -> None:
         super().__init__()
         self.note = note
 
@@ -52,9 +52,9 @@ class FindNan(TorchFunctionMode):
         result = func(*args, **(kwargs or {}))
         for out in () if "empty" in name else tensors_in(result):
             if not had_nan and out.isnan().any():
-                self.note(f"`{name}` gives NaN")
+                self.note(name, True)
             elif not had_inf and name in ("exp", "log", "div", "truediv", "pow") and out.isinf().any():
-                self.note(f"`{name}` gives an infinity")
+                self.note(name, False)
         return result
 
 

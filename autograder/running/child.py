@@ -18,8 +18,6 @@ from autograder.running.needs_watch import watch_for_needs
 from autograder.running.observe import Halt, Printed, observe_student, stopped
 from autograder.running.program import ERRORS, OWN_MODULES, Locator, define, define_all
 
-NOT_DEFINED = "Your code fails as it is being defined."
-
 
 def observe_job(job: dict[str, Any]) -> list[Observation] | Stopped:
     *earlier, answer = [Answer(**dict(zip(SENT, fields))) for fields in job["program"]]
@@ -41,12 +39,12 @@ def define_and_observe(
     except (Halt, SystemExit) as error:
         return stopped(error, locator)
     except Exception as error:
-        return Stopped(NOT_DEFINED, locator.failure(error))
+        return Stopped("definition", locator.failure(error))
     with namespace[OWN_MODULES].in_use():
         outcome = observe_student(checks, cases, scope, locator)
     if namespace[ERRORS] and isinstance(outcome, list):
         if any(it.error and "NameError" in it.error.kinds for it in outcome):
-            return Stopped(NOT_DEFINED, locator.failure(namespace[ERRORS][0]))
+            return Stopped("definition", locator.failure(namespace[ERRORS][0]))
     return outcome
 
 
@@ -60,7 +58,7 @@ def imitate_a_kernel() -> None:
 
 
 def out_of_time(number: int, frame: object) -> None:
-    raise Halt("did not finish within the time limit: look for a loop that never ends")
+    raise Halt("timeout")
 
 
 def serve(reader: IO[bytes], writer: IO[bytes], once: bool) -> None:

@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import torch
@@ -14,19 +14,29 @@ from torch.overrides import TorchFunctionMode
 
 from autograder.kit.case import Case
 from autograder.kit.compare import array, exact
-from autograder.kit.observation import Observation, Stopped, plain
+from autograder.kit.observation import (
+    MAX_PRINTED_CHARACTERS,
+    Call,
+    Line,
+    Observation,
+    StopKind,
+    Stopped,
+    plain,
+)
 from autograder.kit.spec import Checks
 from autograder.kit.trial import Probe, Trial
 from autograder.kit.watch import FindNan, Forbid, SecondDevice, tensors_in
 from autograder.running.program import Locator
 
 SHOWN_CHARACTERS = 600
-MAX_PRINTED_CHARACTERS = 50_000_000
 GLOBAL_STATE = threading.RLock()
 
 
 class Halt(BaseException):
-    """Ends an answer for good. Its text says why, after "Your code"."""
+    """Ends an answer for good."""
+
+    def __init__(self, kind: StopKind) -> None:
+        self.kind = kind
 
 
 class Printed(io.TextIOBase):
@@ -41,7 +51,7 @@ class Printed(io.TextIOBase):
         self.total += len(text)
         self.start += text[: SHOWN_CHARACTERS - len(self.start)]
         if self.total > MAX_PRINTED_CHARACTERS:
-            raise Halt(f"printed more than {MAX_PRINTED_CHARACTERS:,} characters of output")
+            raise Halt("output")
         return len(text)
 
 
@@ -71,24 +81,30 @@ def observe(
     locator: Locator,
     find_nan: bool = False,
 ) -> Observation:
-    """One case. Call it inside `undisturbed`."""
+    """Observe one case. Call it inside `undisturbed`."""
     watchers: list[TorchFunctionMode] = []
     trial = Trial(scope[checks.name], scope, case, checks.outputs, watchers)
     effects = trial.effects
 
-    def note(effect: str, text: str = "") -> None:
-        if effect not in effects:
-            line = locator.here() or "the PyTorch class or function that it is built on"
-            effects[effect] = f"{text} in {line}" if text else line
+    def call_here(name: str) -> Call:
+        return Call(name, locator.here() or Line())
+
+    def note_built_in(name: str) -> None:
+        effects.built_in = effects.built_in or call_here(checks.without[name])
+
+    def note_device(name: str) -> None:
+        effects.wrong_device = effects.wrong_device or call_here(name)
+
+    def note_not_finite(name: str, is_nan: bool) -> None:
+        if not effects.not_finite:
+            effects.not_finite, effects.gave_nan = call_here(name), is_nan
 
     if checks.without:
-        watchers.append(Forbid(checks.without, lambda name: note("used", f"`{checks.without[name]}`")))
+        watchers.append(Forbid(checks.without, note_built_in))
     if case.variant == "device":
-        watchers.append(
-            SecondDevice(lambda name: note("device"), [*scope.values(), *locator.namespace.values()])
-        )
+        watchers.append(SecondDevice(note_device, [*scope.values(), *locator.namespace.values()]))
     if find_nan:
-        watchers.append(FindNan(lambda text: note("nan", text)))
+        watchers.append(FindNan(note_not_finite))
     before = plain(trial.args)
     torch.default_generator.manual_seed(case.seed)
     random.seed(case.seed)
@@ -99,20 +115,20 @@ def observe(
             probe(trial)
         except Exception as raised:
             if isinstance(raised, MemoryError) or "can't allocate memory" in str(raised):
-                raise Halt("ran out of memory").with_traceback(raised.__traceback__) from None
+                raise Halt("memory").with_traceback(raised.__traceback__) from None
             error = locator.failure(raised)
         if torch.is_grad_enabled() != case.grad and not error:
-            effects["grad mode"] = "off" if case.grad else "on"
+            effects.grad_left_on = not case.grad
     for name, value in before.items():
         if exact.difference(plain(trial.args[name]), value):
-            effects.setdefault("changed", name)
+            effects.changed = effects.changed or name
     return Observation(trial.values, error, effects)
 
 
 def observe_student(
     checks: Checks, cases: Sequence[tuple[int, Case]], scope: Mapping[str, Any], locator: Locator
 ) -> list[Observation] | Stopped:
-    """Every case, with what the answer prints and, where it returns NaN, the line at which that starts."""
+    """Observe every case, with what the answer prints and the line at which any NaN starts."""
     observations = []
     printed = Printed()
     try:
@@ -121,11 +137,10 @@ def observe_student(
                 printed.start = ""
                 probe = checks.all[index].probe
                 seen = observe(checks, probe, case, scope, locator)
-                if printed.start:
-                    seen.effects["printed"] = printed.start
+                seen.effects.printed = printed.start
                 if any(not (array(it) < np.inf).all() for it in tensors_in(seen.values)):
-                    again = observe(checks, probe, case, scope, locator, find_nan=True)
-                    seen.effects["nan"] = again.effects.get("nan", "")
+                    again = observe(checks, probe, case, scope, locator, find_nan=True).effects
+                    seen.effects.not_finite, seen.effects.gave_nan = again.not_finite, again.gave_nan
                 observations.append(seen)
     except (Halt, SystemExit) as error:
         return stopped(error, locator)
@@ -133,9 +148,5 @@ def observe_student(
 
 
 def stopped(error: BaseException, locator: Locator) -> Stopped:
-    failure = locator.failure(error)
-    reason = str(error) if isinstance(error, Halt) else "exits Python"
-    places = [f"at {failure.line}"] * bool(failure.line) + [f"inside `{failure.inside}`"] * bool(
-        failure.inside
-    )
-    return Stopped(", ".join([f"Your code {reason}", *places, *filter(None, [failure.inside_line])]) + ".")
+    kind = error.kind if isinstance(error, Halt) and error.kind in get_args(StopKind) else "exit"
+    return Stopped(kind, place=locator.failure(error))

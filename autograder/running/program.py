@@ -15,7 +15,7 @@ from typing import Any
 
 from torch import Tensor
 
-from autograder.kit.observation import Failure
+from autograder.kit.observation import Failure, Line
 from autograder.reading.answers import PRELUDE, Answer
 from autograder.running.own_modules import OwnModules, quotable
 from autograder.running.scratch_work import scratch_guard
@@ -76,20 +76,20 @@ class Locator:
         loader = frame.f_globals.get("__loader__")
         return frame.f_globals is self.namespace or loader is self.namespace.get(OWN_MODULES, self)
 
-    def find(self, frames: Iterable[tuple[FrameType, int]]) -> tuple[FrameType | None, str, str]:
-        """From frames in call order: the frame, its line as text, and the earlier exercise that it called."""
-        found, text, inside = None, "", ""
-        for frame, line in frames:
+    def find(self, frames: Iterable[tuple[FrameType, int]]) -> tuple[FrameType | None, Line | None, str]:
+        """From frames in call order: the frame, its line, and the earlier exercise that it called."""
+        found, line, inside = None, None, ""
+        for frame, number in frames:
             owner = frame.f_code.co_qualname.partition(".")[0]
             if owner in self.earlier and frame.f_globals.get("__name__") == "__main__":
                 inside = inside or owner
             elif self.is_own(frame) and (found or frame.f_code.co_name != "<module>"):
                 if not inside or not found:
                     found, inside = frame, ""
-                    text = quoted(frame, line)
-        return found, text, inside
+                    line = line_in(frame, number)
+        return found, line, inside
 
-    def here(self) -> str:
+    def here(self) -> Line | None:
         """The student's line that is running now."""
         return self.find(reversed(list(traceback.walk_stack(sys._getframe()))))[1]
 
@@ -98,23 +98,22 @@ class Locator:
         frame, line, inside = self.find(frames)
         for module, number in frames if frame is None else ():
             if self.is_own(module):
-                line = quoted(module, number)
+                line = line_in(module, number)
         shapes = {}
-        for name in re.findall(r"[A-Za-z_][\w.]*", line.partition("`")[2]) if frame else ():
+        for name in re.findall(r"[A-Za-z_][\w.]*", line.text) if frame and line else ():
             label, value = named_tensor(name, frame.f_locals if frame else {})
             if value is not None:
                 shapes[label] = list(value.shape)
         kinds = [kind.__name__ for kind in type(error).__mro__[:-1]]
         saved = [it for it in frames if inside and it[0].f_globals.get(ORIGIN) and not self.is_own(it[0])]
-        there = f"{saved[-1][0].f_globals[ORIGIN]}, {quoted(*saved[-1])}" if saved else ""
-        return Failure(kinds, str(error)[:600], line, shapes, inside, there)
+        notebook, there = (saved[-1][0].f_globals[ORIGIN], line_in(*saved[-1])) if saved else ("", None)
+        return Failure(kinds, str(error)[:600], line, shapes, inside, notebook, there)
 
 
-def quoted(frame: FrameType, line: int) -> str:
-    text = linecache.getline(frame.f_code.co_filename, line).strip()[:200]
+def line_in(frame: FrameType, number: int) -> Line:
+    text = linecache.getline(frame.f_code.co_filename, number).strip()[:200]
     is_file = isinstance(frame.f_globals.get("__loader__"), OwnModules)
-    place = f"line {line} of {frame.f_globals.get('__file__')}" if is_file else f"line {line}"
-    return f"{place}: `{text}`" if text else place
+    return Line(number or 0, text, str(frame.f_globals.get("__file__")) if is_file else "")
 
 
 def named_tensor(dotted: str, variables: Mapping[str, Any]) -> tuple[str, Tensor | None]:

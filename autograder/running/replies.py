@@ -19,7 +19,7 @@ def read_reply(job: Job, reply: bytes, code: int, late: bool) -> list[Observatio
     except Exception:  # no reply, or bytes of any kind
         pass
     if late or -code == getattr(signal, "SIGXCPU", None):
-        return Stopped("Your code did not finish within the time limit: look for a loop that never ends.")
+        return Stopped("timeout")
     if code < 0:
-        return Stopped(f"Your code crashed the Python interpreter ({signal.strsignal(-code)}).")
-    return Stopped(f"Your code exits Python (exit code {code}) before it gives a result.")
+        return Stopped("crash", status=str(signal.strsignal(-code)))
+    return Stopped("no-result", status=str(code))

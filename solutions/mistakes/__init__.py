@@ -18,6 +18,12 @@ class Mistake:
     """Each key, which must occur exactly once in `BASE`, is replaced by its value."""
     inside: str = ""
     """The earlier exercise to edit instead, for a student who wrote that part out again."""
+    variant_of: str = ""
+    """The id of a mistake with the same cause and message, from which no case need tell this one apart."""
+
+    @property
+    def diagnosis(self) -> str:
+        return self.variant_of or self.id
 
 
 @dataclass(frozen=True)

@@ -101,17 +101,20 @@ class Wiring(NamedTuple):
     middle: str
     """The stream `y` after attention."""
     end: str
+    variant_of: str = ""
 
 
 def wiring(first: str, second: str, variants: list[Wiring]) -> list[Mistake]:
     """The mistakes that put each variant in the place of the reference's two lines."""
     parts = {"A(": "self.attn(", "F(": "self.ffn(", "N1(": "self.ln1(", "N2(": "self.ln2("}
     mistakes = []
-    for id, message, middle, end in variants:
+    for id, message, middle, end, variant_of in variants:
         code = f"y = {middle}\n        return {end}"
         for short, part in parts.items():
             code = code.replace(short, part)
-        mistakes.append(Mistake(id, message, {f"x = {first}\n        return {second}": code}))
+        mistakes.append(
+            Mistake(id, message, {f"x = {first}\n        return {second}": code}, variant_of=variant_of)
+        )
     return mistakes
 
 

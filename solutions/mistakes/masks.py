@@ -42,7 +42,12 @@ def hiding(mask: str, finite: str) -> list[Mistake]:
             {hide: "scores * math.sqrt(q.shape[-1])"},
         ),
         Mistake("hides-the-allowed", HIDES_THE_ALLOWED, {f"~{mask}": mask}),
-        Mistake("hides-the-allowed-finitely", HIDES_THE_ALLOWED, {hide: f"scores.masked_fill({mask}, -1e9)"}),
+        Mistake(
+            "hides-the-allowed-finitely",
+            HIDES_THE_ALLOWED,
+            {hide: f"scores.masked_fill({mask}, -1e9)"},
+            variant_of="hides-the-allowed",
+        ),
         Mistake(
             "hidden-with-zero",
             ZERO_SCORE,
@@ -52,6 +57,7 @@ def hiding(mask: str, finite: str) -> list[Mistake]:
             "hidden-with-zero-after-the-shift",
             ZERO_SCORE,
             {hide: f"(scores - {hide}.amax(-1, keepdim=True)).masked_fill(~{mask}, 0)"},
+            variant_of="hidden-with-zero",
         ),
         Mistake(
             "hidden-with-minus-one",
@@ -76,14 +82,19 @@ def hiding(mask: str, finite: str) -> list[Mistake]:
             {"-math.inf": "1e9"},
         ),
         Mistake("finite-fill", FINITE, {"-math.inf": finite}),
-        Mistake("finite-fill-then-zeroed", FINITE, {"-math.inf": finite, SOFTMAX: f"{SOFTMAX} * {mask}"}),
+        Mistake(
+            "finite-fill-then-zeroed",
+            FINITE,
+            {"-math.inf": finite, SOFTMAX: f"{SOFTMAX} * {mask}"},
+            variant_of="finite-fill",
+        ),
         Mistake(
             "zero-means-hidden",
             "An allowed key is hidden when its score happens to be 0, as when hidden places are first set "
             "to 0 and then found by that value. Only the mask says what is hidden.",
             {f"~{mask}": f"scores * {mask} == 0"},
         ),
-        Mistake("finite-penalty", FINITE, {hide: f"scores + ~{mask} * {finite}"}),
+        Mistake("finite-penalty", FINITE, {hide: f"scores + ~{mask} * {finite}"}, variant_of="finite-fill"),
         Mistake(
             "mask-added",
             "You add the mask to the scores as the numbers 0 and 1. That favours the allowed keys a little, "
@@ -106,6 +117,7 @@ def hiding(mask: str, finite: str) -> list[Mistake]:
             "renormalised-with-epsilon",
             RENORMALISED,
             {hide: "scores", SOFTMAX: f"F.normalize({SOFTMAX} * {mask}, p=1, dim=-1)"},
+            variant_of="renormalised",
         ),
         Mistake(
             "mask-turned",

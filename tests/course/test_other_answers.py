@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from autograder.judging.errors import detail
-from autograder.kit.observation import Failure
+from autograder.kit.observation import Failure, Line
 from solutions.block.samples import LISTED_BLOCK, LISTED_FEED
 from solutions.sampling.samples import BY_FORWARD
 from tests import sweep
@@ -95,7 +95,8 @@ def test_lesson_14_hands_a_test_the_loader_that_its_statement_describes():
 
 def test_an_error_inside_an_earlier_answer_is_shown_with_its_place():
     place = "08_training.ipynb, line 4: `p.grad.mul_(scale)`"
+    there = Line(4, "p.grad.mul_(scale)")
     error = Failure(
-        ["AttributeError"], "no", "line 2: `train_step()`", inside="train_step", inside_line=place
+        ["AttributeError"], "no", Line(2, "train_step()"), {}, "train_step", "08_training.ipynb", there
     )
     assert detail(error, None).startswith(f"line 2: `train_step()`, inside `train_step` ({place})\n")

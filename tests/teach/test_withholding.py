@@ -19,7 +19,7 @@ WAYS_OUT = {
     "raises": ("raise ValueError(text)", SOLVED),
     "names_an_exception": ("raise type(text[:20], (Exception,), {})()", SOLVED),
     "names_a_type": ("return type(text[:20], (), {})(), q", SOLVED),
-    "halts": ("from autograder.running.observe import Halt; raise Halt(text)", SOLVED),
+    "forges_a_line": ("import linecache; linecache.getline = lambda *_: text; raise SystemExit", SOLVED),
     "spells_a_shape": ("return torch.zeros(0, *text[:3].encode()), q", "100, 101, 102"),
     "spells_numbers": ("return q @ k.mT @ v, (q @ k.mT) * 0 + 7000 + ord(text[0])", r"\b7100\b"),
 }

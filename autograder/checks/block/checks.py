@@ -240,7 +240,9 @@ def block_findings(yours: Values, p: float) -> dict[str, dropout.Finding | None]
 
 def a_block(name: str, idea: str, quiet: list[str]) -> Checks:
     """What both kinds of block must do."""
-    ready_made = {call: shown for call, shown in ATTENTION.items() if shown.startswith("nn.")}
+    ready_made = {
+        call: shown for call, shown in ATTENTION.items() if not call.startswith("scaled_dot_product")
+    }
     checks = Checks(name, axes={"x": "B T C", "out": "B T C"}, without=ready_made)
 
     @checks.idea(idea, probe=changing("other rows", "later tokens"), judge=Leaks(*FINE))

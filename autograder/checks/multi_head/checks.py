@@ -76,7 +76,7 @@ def fuse_heads(trial: Trial) -> None:
     if list(heads) != made or not all(
         name in after and after[name].requires_grad and after[name].equal(it) for name, it in before.items()
     ):
-        trial.effects["changed"] = "heads"
+        trial.effects.changed = "heads"
 
 
 fuse = Checks("fuse_qkv", axes={"out": "3C C"}, needs=["CausalHead"], probe=fuse_heads)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from autograder.kit.case import Case, Draw, Values
 from autograder.kit.compare import Close, Fault, Judge, array
+from autograder.kit.observation import GRADIENT
 
 AXES = {
     "q": "... Tq D",
@@ -53,7 +54,7 @@ class WeightsFirst(Close):
     """Compares the weights before the output, as a fault in them is the earlier one, and describes it."""
 
     def __call__(self, case: Case, yours: Values, expected: Values) -> Fault | None:
-        order = sorted(expected, key=lambda name: name == "out" or name.startswith("gradient"))
+        order = sorted(expected, key=lambda name: name == "out" or name.startswith(GRADIENT))
         fault = super().__call__(case, yours, {name: expected[name] for name in order})
         if fault and fault.kind == "values" and fault.name == "weights":
             mask = (case.args or {}).get("mask")

@@ -15,6 +15,7 @@ from autograder.checks.shared.probes import steady, there_and_back
 from autograder.kit.case import Case, Cases, Draw, Values, call
 from autograder.kit.chance import surprising_counts
 from autograder.kit.compare import Fault, array
+from autograder.kit.observation import REQUIRES_GRAD
 from autograder.kit.spec import Checks
 from autograder.kit.trial import Trial
 
@@ -90,7 +91,9 @@ def as_fault(findings: dict[str, Finding | None]) -> Fault | None:
     """One fault for all that was found, by place."""
     found = {place: it for place, it in findings.items() if it}
     kind = ", ".join(f"{place}: {tag}" for place, (tag, _) in found.items())
-    return Fault(f"dropout ({kind})", " ".join(text for _, text in found.values())) if found else None
+    text = " ".join(text for _, text in found.values())
+    has_nan = any(tag == "NaN" for tag, _ in found.values())
+    return Fault(f"dropout ({kind})", text, symptom="nan" if has_nan else "") if found else None
 
 
 def repeated(trial: Trial, module: nn.Module, x: Tensor) -> Tensor:
@@ -155,8 +158,8 @@ def feed_forward_findings(yours: Values, p: float) -> dict[str, Finding | None]:
 
 def runs(case: Case, yours: Values, expected: Values) -> Fault | None:
     """The values are random, so only that they can be worked out and trained through is judged."""
-    name = "tracked by autograd"
-    return Fault("values", name=name) if yours.get(name) != expected.get(name) else None
+    is_alike = yours.get(REQUIRES_GRAD) == expected.get(REQUIRES_GRAD)
+    return None if is_alike else Fault("values", name=REQUIRES_GRAD)
 
 
 def dropout_checks(

@@ -6,6 +6,7 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from autograder.kit.case import Case, Values
 from autograder.kit.compare import Close, Fault
+from autograder.kit.observation import Call
 from autograder.kit.trial import Trial
 from autograder.kit.watch import put_elsewhere
 
@@ -19,7 +20,7 @@ def watched_step(trial: Trial, optimizer: torch.optim.Optimizer) -> None:
 
     def note(stepping: torch.optim.Optimizer, *_: object) -> None:
         if isinstance(stepping, torch.optim.Muon):
-            trial.effects["used"] = f"`{BUILT_IN}`"
+            trial.effects.built_in = Call(BUILT_IN)
 
     with register_optimizer_step_pre_hook(note):
         trial.call(optimizer.step)

@@ -88,7 +88,8 @@ def form_fault(batch: object, args: Values) -> Fault | None:
         kind = "length off by one"
     elif x == y == (rows * length,):
         kind = "rows joined"
-    return Fault(kind, f"`x` has shape {x} and `y` has {y}, where each should have (B={rows}, T={length}).")
+    text = f"`x` has shape {x} and `y` has {y}, where each should have (B={rows}, T={length})."
+    return Fault(kind, text, symptom="shape")
 
 
 def places_in(data: Tensor, tokens: list[Tensor]) -> np.ndarray:

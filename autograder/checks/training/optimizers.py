@@ -81,9 +81,9 @@ def decayed_by_axes(case: Case, yours: Values, expected: Values) -> Fault | None
         found = {words.get(yours[f"weight_decay of {name}"], "another amount") for name in names}
         return found.pop() if len(found) == 1 else "mixed"
 
-    kind = f"matrices: {given([it for it in axes if axes[it] > 1])}"
-    kind += f", the rest: {given([it for it in axes if axes[it] < 2])}"
-    if "mixed" in kind:
+    matrices, rest = given([it for it in axes if axes[it] > 1]), given([it for it in axes if axes[it] < 2])
+    kind = f"matrices: {matrices}, the rest: {rest}"
+    if "mixed" in (matrices, rest):
         found = {expected["roles"][name] for name in wrong}
         kind = "wrong on " + next((it for it in ("norm", "embedding") if it in found), "unusual parameters")
         if all(axes[name] > 2 for name in wrong) or all(axes[name] == 0 for name in wrong):

@@ -85,7 +85,7 @@ def estimate_modes(trial: Trial) -> None:
     trial.call(trial.answer, model, trial.args["batches"])
     see_modes(trial, model)
     if not all(map(torch.equal, before, model.parameters())):
-        trial.effects["changed"] = "model"
+        trial.effects.changed = "model"
 
 
 def loop(trial: Trial) -> None:

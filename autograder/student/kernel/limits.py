@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
 
+from autograder.kit.observation import StopKind
 from autograder.running.observe import Halt
 
-LOOP = "look for a loop that never ends"
 MOST_BYTES = 2 * 2**30
 HANG_SECONDS = 1.0
 """An answer that is interrupted after this long is taken to be what hung."""
@@ -34,7 +34,7 @@ def interrupt_main_thread() -> None:
         signal.raise_signal(signal.SIGINT)
 
 
-def halt_at_next_line(frames: list[FrameType], reason: str) -> None:
+def halt_at_next_line(frames: list[FrameType], reason: StopKind) -> None:
     """Reaches code that catches everything: the first line of its `except` lies outside the `try`."""
 
     def halt(frame: FrameType, event: str, argument: object) -> Any:
@@ -66,7 +66,8 @@ def limited(seconds: float, runner: Callable[..., object]) -> Iterator[None]:
         yield
         return
     started, used, tracer = time.monotonic(), time.process_time(), sys.gettrace()
-    ended, reason, was_raised = threading.Event(), "", False
+    ended, was_raised = threading.Event(), False
+    reason: StopKind | None = None
 
     def watch() -> None:
         nonlocal reason
@@ -75,9 +76,9 @@ def limited(seconds: float, runner: Callable[..., object]) -> Iterator[None]:
             least = least or memory()
             waited = time.monotonic() - started > 3 * seconds and not tracer  # a debugger may wait for long
             if waited or time.process_time() - used > seconds:
-                reason = reason or f"did not finish within the time limit: {LOOP}"
+                reason = reason or "timeout"
             elif memory() - least > MOST_BYTES:
-                reason = reason or f"ran out of memory: {LOOP}"
+                reason = reason or "memory-growth"
             if reason:
                 interrupt_main_thread()
 
@@ -86,7 +87,7 @@ def limited(seconds: float, runner: Callable[..., object]) -> Iterator[None]:
         frames = answer_frames(frame, runner)
         if not reason and (frames is None or time.monotonic() - started < HANG_SECONDS):
             raise KeyboardInterrupt
-        reason = reason or f"was still running. You interrupted the check, and nothing is lost: {LOOP}"
+        reason = reason or "interrupt"
         if frames and was_raised:
             halt_at_next_line(frames, reason)
         if frames or frames is not None and not was_raised:  # never again in our own tidying up

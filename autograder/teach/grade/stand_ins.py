@@ -1,31 +1,27 @@
 """Which references an answer ran beside, and what can be said of its fault without quoting what it did."""
 
-import builtins
-
 from autograder.judging.grader import Grader
 from autograder.judging.verdict import Verdict
 from autograder.reading.answers import Answer
 from autograder.teach.grade.results import UNEXPLAINED, Borrowed
 
-ENDINGS = (
-    "did not finish within the time limit",
-    "ran out of memory",
-    "crashed the Python interpreter",
-    "exits Python",
-    "fails as it is being defined",
-)
-FAULTS = {
+FIXED_CAUSES = {
+    "timeout": "Your code did not finish within the time limit.",
+    "memory": "Your code ran out of memory.",
+    "crash": "Your code crashed the Python interpreter.",
+    "exit": "Your code exits Python.",
+    "no-result": "Your code exits Python.",
+    "definition": "Your code fails as it is being defined.",
     "built-in": "Your code calls a built-in that is ruled out here.",
-    "NaN": "Your result holds NaN.",
-    "has shape": "Your result has the wrong shape.",
+    "nan": "Your result holds NaN.",
+    "shape": "Your result has the wrong shape.",
 }
-"""By a word of the verdict's cause."""
-EXCEPTIONS = [it for it in dir(builtins) if it.endswith("Error")]
+"""What to say for a `Verdict.symptom` that is no exception."""
 
 
 def fixed_cause(grader: Grader, verdict: Verdict) -> str:
-    """Text of the course's own. The verdict only picks which."""
-    from autograder.judging.errors import READINGS  # loads torch, after the fork server has been started
+    """A text of the course's own. The verdict only picks which."""
+    from autograder.judging import errors  # loads torch, after the fork server has been started
 
     if verdict.status == "todo":
         return "There is still a blank to fill in."
@@ -33,19 +29,15 @@ def fixed_cause(grader: Grader, verdict: Verdict) -> str:
         return next(
             it.message for it in grader.key.suite(verdict.exercise).mistakes() if it.id == verdict.mistake
         )
-    detail = verdict.evidence.detail if verdict.evidence else ""
-    causes = [text for *_, text in READINGS if text == verdict.cause]
-    causes += [f"Your code {it}." for it in ENDINGS if verdict.cause.startswith(f"Your code {it}")]
-    causes += [f"Your code raises `{it}`." for it in EXCEPTIONS if f"\n{it}: " in f"\n{detail}"]
-    causes += [text for word, text in FAULTS.items() if word in verdict.cause]
-    return causes[0] if causes else UNEXPLAINED
+    causes = FIXED_CAUSES | {it.symptom: it.text for it in errors.KNOWN_ERRORS if it.symptom}
+    causes |= {it: f"Your code raises `{it}`." for it in errors.BUILT_IN_ERRORS}
+    return causes.get(verdict.symptom, UNEXPLAINED)
 
 
 def own_line(answer: Answer, verdict: Verdict) -> str:
-    """The line that the verdict points at, taken from the hand-in."""
-    said = verdict.cause + (verdict.evidence.detail if verdict.evidence else "")
-    lines = (line.strip() for _, source in (*answer.pieces, *answer.files) for line in source.splitlines())
-    return next((f" Look at `{it}`." for it in lines if f": `{it}`" in said), "")
+    """A pointer to the verdict's line, if the hand-in really has that line."""
+    lines = {line.strip() for _, source in (*answer.pieces, *answer.files) for line in source.splitlines()}
+    return f" Look at `{verdict.line}`." if verdict.line and verdict.line in lines else ""
 
 
 def borrowed_by(grader: Grader, name: str) -> Borrowed:

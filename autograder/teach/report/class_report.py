@@ -33,9 +33,13 @@ class Misconception:
 
 
 def note_misconception(found: dict[tuple[str, str], Misconception], student: str, verdict: Verdict) -> None:
-    """A known mistake is one thing wherever its message is the same. Any other cause is an exercise's own."""
+    """Count a failure. A row shows one message, so a known mistake shares it wherever that is the same.
+
+    A message that goes on to quote the student's line differs for each. Other causes are an exercise's own.
+    """
     if verdict.mistake:
-        key = verdict.mistake, verdict.cause[:60]
+        quotes_a_line = verdict.symptom == "built-in" or verdict.kind == "device"
+        key = verdict.mistake, verdict.kind if quotes_a_line else verdict.cause
         title = verdict.mistake.replace("-", " ").replace("_", " ")
     else:
         key, title = (verdict.kind, verdict.exercise), f"no known mistake: {verdict.kind[:80]}"

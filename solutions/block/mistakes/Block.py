@@ -145,7 +145,9 @@ MISTAKES: Entries = [
                 f"N2({PRE_2})",
             ),
             Wiring("ffn-first", blocks.FFN_FIRST, "x + F(N2(x))", "y + A(N1(y))"),
-            Wiring("ffn-first-with-ln1", blocks.FFN_FIRST, "x + F(N1(x))", "y + A(N2(y))"),
+            Wiring(
+                "ffn-first-with-ln1", blocks.FFN_FIRST, "x + F(N1(x))", "y + A(N2(y))", variant_of="ffn-first"
+            ),
             Wiring("no-ffn", blocks.NO_FFN, PRE_1, "y"),
             Wiring("no-attn", blocks.NO_ATTN, "x", PRE_2),
             Wiring("attn-twice", "`attn` is used in both places, and `ffn` never.", PRE_1, "y + A(N2(y))"),

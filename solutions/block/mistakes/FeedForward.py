@@ -85,5 +85,10 @@ MISTAKES: Entries = [
         DROPOUT_BY_TOKEN,
         {OUTPUT: "self.down(hidden) * self.dropout(torch.ones_like(x[..., :1]))"},
     ),
-    Mistake("dropout-1d", DROPOUT_BY_TOKEN, {"nn.Dropout(dropout)": "nn.Dropout1d(dropout)"}),
+    Mistake(
+        "dropout-1d",
+        DROPOUT_BY_TOKEN,
+        {"nn.Dropout(dropout)": "nn.Dropout1d(dropout)"},
+        variant_of="dropout-by-token",
+    ),
 ]

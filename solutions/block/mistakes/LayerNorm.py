@@ -53,7 +53,7 @@ MISTAKES: Entries = [
         {MEAN: "x.mean(0, keepdim=True)", VARIANCE: "x.var(0, keepdim=True)"},
     ),
     Mistake("mean-not-kept", NOT_KEPT, {MEAN: "x.mean(-1)", VARIANCE: "x.var(-1, False, True)"}),
-    Mistake("variance-not-kept", NOT_KEPT, {VARIANCE: "x.var(-1, False)"}),
+    Mistake("variance-not-kept", NOT_KEPT, {VARIANCE: "x.var(-1, False)"}, variant_of="mean-not-kept"),
     Mistake("unbiased-variance", UNBIASED, {VARIANCE: "x.var(-1, keepdim=True)"}),
     Mistake("eps-outside-the-root", OUTSIDE, {SCALE: "/ (variance.sqrt() + self.eps)"}),
     Mistake(
@@ -67,7 +67,7 @@ MISTAKES: Entries = [
         {"variance + self.eps": "variance"},
     ),
     Mistake("eps-fixed", FIXED_EPS, {"self.eps = eps": "self.eps = 1e-5"}),
-    Mistake("another-eps-fixed", FIXED_EPS, {"self.eps = eps": "self.eps = 1e-6"}),
+    Mistake("another-eps-fixed", FIXED_EPS, {"self.eps = eps": "self.eps = 1e-6"}, variant_of="eps-fixed"),
     Mistake("another-default-eps", "Your default `eps` is not 1e-5.", {"1e-5": "1e-6"}),
     Mistake(
         "eps-subtracted",
@@ -193,7 +193,12 @@ MISTAKES: Entries = [
         "You standardise along axis 2, which is the last one only when there are exactly three.",
         over("2"),
     ),
-    Mistake("axis-not-kept", NOT_KEPT, {MEAN: "x.mean(-1)", VARIANCE: "x.var(-1, False)"}),
+    Mistake(
+        "axis-not-kept",
+        NOT_KEPT,
+        {MEAN: "x.mean(-1)", VARIANCE: "x.var(-1, False)"},
+        variant_of="mean-not-kept",
+    ),
     Mistake("weight-unused", "`weight` never reaches the output.", {" * self.weight": ""}),
     Mistake("bias-unused", "`bias` never reaches the output.", {" + self.bias": ""}),
     Mistake(

@@ -130,7 +130,9 @@ MISTAKES: Entries = [
                 "no-ln2", "The sum after `ffn` is not normalised: `ln2` is never applied.", POST_1, "y + F(y)"
             ),
             Wiring("ffn-first", blocks.FFN_FIRST, "N2(x + F(x))", "N1(y + A(y))"),
-            Wiring("ffn-first-with-ln1", blocks.FFN_FIRST, "N1(x + F(x))", "N2(y + A(y))"),
+            Wiring(
+                "ffn-first-with-ln1", blocks.FFN_FIRST, "N1(x + F(x))", "N2(y + A(y))", variant_of="ffn-first"
+            ),
             Wiring("no-ffn", blocks.NO_FFN, POST_1, "N2(y)"),
             Wiring("no-attn", blocks.NO_ATTN, "x", "N2(x + F(x))"),
             Wiring("own-dropout", blocks.OWN_DROPOUT, "N1(x + " + DROP.format("A(x)") + ")", POST_2),

@@ -75,9 +75,9 @@ MISTAKES: Entries = [
         {"0.044715 * x**3": "(0.044715 * x) ** 3"},
     ),
     Mistake("constant-ten-times", CONSTANT, {"0.044715": "0.44715"}),
-    Mistake("constant-a-tenth", CONSTANT, {"0.044715": "0.0044715"}),
-    Mistake("constant-short-of-a-4", CONSTANT, {"0.044715": "0.04715"}),
-    Mistake("constant-jumbled", CONSTANT, {"0.044715": "0.044175"}),
+    Mistake("constant-a-tenth", CONSTANT, {"0.044715": "0.0044715"}, variant_of="constant-ten-times"),
+    Mistake("constant-short-of-a-4", CONSTANT, {"0.044715": "0.04715"}, variant_of="constant-ten-times"),
+    Mistake("constant-jumbled", CONSTANT, {"0.044715": "0.044175"}, variant_of="constant-ten-times"),
     Mistake(
         "factor-on-x-alone",
         "√(2/π) multiplies only x. It multiplies the term in x³ too: check your brackets.",

@@ -57,5 +57,6 @@ MISTAKES: Entries = [
             "if loaded.vocab": "loaded.encode(trained.decode([*range(trained.vocab_size)]))\n"
             "    if loaded.vocab"
         },
+        variant_of="error-let-out",
     ),
 ]

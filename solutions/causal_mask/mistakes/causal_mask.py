@@ -17,7 +17,7 @@ MISTAKES: Entries = [
         "A row is a query, and a column is a key.",
         {".tril()": ".triu()"},
     ),
-    Mistake("diagonal-hidden", NO_DIAGONAL, {".tril()": ".tril(-1)"}),
+    Mistake("diagonal-hidden", NO_DIAGONAL, {".tril()": ".tril(-1)"}, variant_of="diagonal-hidden-finitely"),
     Mistake(
         "one-step-ahead",
         "Your mask is one step too generous: position i also sees i + 1, the very token that it must "
@@ -36,8 +36,8 @@ MISTAKES: Entries = [
         {".tril()": ""},
     ),
     Mistake("float-mask", NOT_BOOL, {"dtype=torch.bool, ": ""}),
-    Mistake("int-mask", NOT_BOOL, {"torch.bool": "torch.long"}),
-    Mistake("byte-mask", NOT_BOOL, {"torch.bool": "torch.uint8"}),
+    Mistake("int-mask", NOT_BOOL, {"torch.bool": "torch.long"}, variant_of="float-mask"),
+    Mistake("byte-mask", NOT_BOOL, {"torch.bool": "torch.uint8"}, variant_of="float-mask"),
     Mistake(
         "additive-mask",
         "Yours is an additive mask, of 0 and -inf, as some libraries use. "

@@ -40,6 +40,7 @@ MISTAKES: Entries = [
         "fill-below-each-row",
         BELOW_THE_LOWEST,
         {FILL: "scores.where(mask, scores.detach().amin(-1, keepdim=True) - 1e4)"},
+        variant_of="fill-below-the-lowest",
     ),
     Mistake(
         "causal-as-well",

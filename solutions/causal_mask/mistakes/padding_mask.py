@@ -92,7 +92,7 @@ MISTAKES: Entries = [
         {"lengths[:, None, None]": "lengths.max().expand(len(lengths), 1, 1)"},
     ),
     Mistake("float-mask", NOT_BOOL, {ALLOWED: f"({ALLOWED}).float()"}),
-    Mistake("int-mask", NOT_BOOL, {ALLOWED: f"({ALLOWED}).long()"}),
+    Mistake("int-mask", NOT_BOOL, {ALLOWED: f"({ALLOWED}).long()"}, variant_of="float-mask"),
     Mistake("squeezed", SQUEEZED, {ALLOWED: f"({ALLOWED}).squeeze(0)"}),
     Mistake(
         "made-on-the-cpu",

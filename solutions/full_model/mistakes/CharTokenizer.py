@@ -54,6 +54,7 @@ MISTAKES: Entries = [
         "duplicates-first",
         DUPLICATES,
         {CHARS: "sorted(text)", IDS: "{char: self.chars.index(char) for char in text}"},
+        variant_of="duplicates",
     ),
     Mistake(
         "places-in-text",
@@ -109,8 +110,15 @@ MISTAKES: Entries = [
         {CHARS: "sorted(sorted(set(text)), key=str.lower)"},
     ),
     Mistake("stripped", LOST_SPACE, {CHARS: "sorted(set(text.strip()))"}),
-    Mistake("no-whitespace", LOST_SPACE, {CHARS: "sorted(char for char in set(text) if not char.isspace())"}),
-    Mistake("no-line-ends", LOST_SPACE, {CHARS: 'sorted(set("".join(text.splitlines())))'}),
+    Mistake(
+        "no-whitespace",
+        LOST_SPACE,
+        {CHARS: "sorted(char for char in set(text) if not char.isspace())"},
+        variant_of="stripped",
+    ),
+    Mistake(
+        "no-line-ends", LOST_SPACE, {CHARS: 'sorted(set("".join(text.splitlines())))'}, variant_of="stripped"
+    ),
     Mistake(
         "words",
         "Your vocabulary is made of words, where single characters are wanted.",

@@ -341,6 +341,7 @@ MISTAKES: Entries = [
         "limit-on-rows-sliced",
         ROWS_LIMITED,
         {LIMIT: "if self.block_size < len(idx):", "self.pos_emb(positions)": "self.pos_emb.weight[:T]"},
+        variant_of="limit-on-rows",
     ),
     Borrow("Block", ["side-by-side", "old-residual", "attn-residual-normalised"]),
 ]

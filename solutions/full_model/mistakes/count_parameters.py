@@ -15,7 +15,7 @@ TWICE = "A weight that two layers share is counted once for each. It is one set 
 
 MISTAKES: Entries = [
     Mistake("tensors", TENSORS, {"p.numel()": "1"}),
-    Mistake("all-tensors", TENSORS, {COUNT: "len(list(model.parameters()))"}),
+    Mistake("all-tensors", TENSORS, {COUNT: "len(list(model.parameters()))"}, variant_of="tensors"),
     Mistake(
         "first-axis",
         "You count only each parameter's first axis, as `len` does.",
@@ -87,7 +87,7 @@ MISTAKES: Entries = [
         {"model.parameters()": "[p for m in model.modules() for p in m.parameters()]"},
     ),
     Mistake("shared-twice", TWICE, {"model.parameters()": LAYERS}),
-    Mistake("every-name", TWICE, {"model.parameters()": EVERY_NAME}),
+    Mistake("every-name", TWICE, {"model.parameters()": EVERY_NAME}, variant_of="shared-twice"),
     Mistake(
         "state-dict",
         "You count everything that is stored with the model, buffers and frozen parameters too. Only "

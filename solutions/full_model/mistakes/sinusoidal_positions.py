@@ -72,6 +72,7 @@ MISTAKES: Entries = [
         "division-after-power",
         OUTSIDE,
         {f"10000 ** ({EXPONENT})": "10000 ** -torch.arange(0.0, n_embd, 2) / n_embd"},
+        variant_of="power-before-division",
     ),
     Mistake("base-1000", "Your base is 1,000, where the formula has 10,000.", {"10000 **": "1000 **"}),
     Mistake(

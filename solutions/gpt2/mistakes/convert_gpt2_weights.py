@@ -103,5 +103,6 @@ MISTAKES: Entries = [
         "ten-blocks-only",
         TWO_DIGITS,
         {"if part in norms:": "if len(index) > 1: continue\n        if part in norms:"},
+        variant_of="one-digit-index",
     ),
 ]

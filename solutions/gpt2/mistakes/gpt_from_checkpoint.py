@@ -88,5 +88,6 @@ MISTAKES: Entries = [
             "n_head, n_layer)": "n_layer, n_head)",
             LOAD: "for name, it in model.named_parameters(): it.data.copy_(weights[name])",
         },
+        variant_of="heads-and-layers-swapped",
     ),
 ]

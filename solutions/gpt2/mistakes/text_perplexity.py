@@ -25,6 +25,7 @@ def padding_scored(id: str, width: str) -> Mistake:
             WINDOWS: "zip(*(nn.ZeroPad1d((0, extra))(it).split(window) for it in (ids[:-1], ids[1:])))",
             "/ (len(ids) - 1)": "/ (len(ids) - 1 + extra)",
         },
+        variant_of="padding-scored",
     )
 
 

@@ -88,6 +88,7 @@ MISTAKES: Entries = [
         "heads-never-moved",
         NOT_MOVED,
         {SPLIT: "part.unflatten(2, (self.n_head, -1))", MERGE: "(weights @ v).flatten(2)"},
+        variant_of="heads-not-moved",
     ),
     Mistake(
         "one-wide-head",

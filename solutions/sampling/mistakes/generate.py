@@ -164,6 +164,7 @@ MISTAKES: Entries = [
         "negative-start-in-a-buffer",
         NEGATIVE_START,
         LENGTH | {CONTEXT: f"{BUFFER}[:, idx.shape[1] - model.block_size : idx.shape[1]]"},
+        variant_of="negative-start",
     ),
     Mistake(
         "padded",
@@ -289,5 +290,6 @@ MISTAKES: Entries = [
         LENGTH
         | {APPEND: f"{APPEND}\n            if not token.any():\n                break"}
         | {"return idx": f"return {BUFFER}"},
+        variant_of="stops-at-token-zero",
     ),
 ]

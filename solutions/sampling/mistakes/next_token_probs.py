@@ -116,11 +116,13 @@ MISTAKES: Entries = [
         "temperature-lost-in-top-k",
         STARTS_AGAIN,
         {COOLED: "logits = logits / (temperature if top_k is None else 1)"},
+        variant_of="temperature-lost-in-filter",
     ),
     Mistake(
         "earlier-steps-lost-in-top-p",
         STARTS_AGAIN,
         {COOLED: "raw, logits = logits, logits / temperature", TOP_P: "logits = top_p_filter(raw, top_p)"},
+        variant_of="temperature-lost-in-filter",
     ),
     Mistake(
         "not-renormalised",
@@ -139,6 +141,7 @@ MISTAKES: Entries = [
         "filters-after-softmax",
         FILTER_ON_PROBABILITIES,
         {COOLED: "logits = softmax(logits / temperature)", RESULT: "return logits"},
+        variant_of="filters-on-probabilities",
     ),
     Mistake(
         "filters-then-rescaled",
@@ -148,11 +151,13 @@ MISTAKES: Entries = [
                 "logits.masked_fill(top_p_filter(softmax(logits), top_p).isinf(), -math.inf)"
             )
         },
+        variant_of="filters-on-probabilities",
     ),
     Mistake(
         "top-p-on-probabilities",
         FILTER_ON_PROBABILITIES,
         {"top_p_filter(logits, top_p)": "top_p_filter(softmax(logits), top_p)"},
+        variant_of="filters-on-probabilities",
     ),
     Mistake(
         "top-k-always",

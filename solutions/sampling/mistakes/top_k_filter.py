@@ -46,7 +46,7 @@ MISTAKES: Entries = [
         {"logits < cut": "logits > cut"},
     ),
     Mistake("first-row-cut", ROWS_SHARE, {"[:, -1:]": "[:1, -1:]"}),
-    Mistake("last-row-cut", ROWS_SHARE, {"[:, -1:]": "[-1:, -1:]"}),
+    Mistake("last-row-cut", ROWS_SHARE, {"[:, -1:]": "[-1:, -1:]"}, variant_of="first-row-cut"),
     Mistake(
         "lowest-cut",
         "All rows share one cut-off, the lowest of them all. Each needs its own.",
@@ -82,6 +82,7 @@ MISTAKES: Entries = [
         "values-into-rows",
         filters.IDS_AS_ROWS,
         {f"return {FILTERED}": f"{BLANK}out[{BEST}] = logits.gather(1, {BEST})\n    return out"},
+        variant_of="ids-index-rows",
     ),
     Mistake(
         "columns-shared",
@@ -114,7 +115,12 @@ MISTAKES: Entries = [
         {"logits.topk": "logits.abs().topk", "logits < cut": "logits.abs() < cut"},
     ),
     Mistake("large-k", filters.LARGE_K, {"min(k, V)": "k"}),
-    Mistake("large-k-indexed", filters.LARGE_K, {CUT: "logits.sort(descending=True).values[:, k - 1, None]"}),
+    Mistake(
+        "large-k-indexed",
+        filters.LARGE_K,
+        {CUT: "logits.sort(descending=True).values[:, k - 1, None]"},
+        variant_of="large-k",
+    ),
     Mistake(
         "k-capped-by-batch",
         "You cap k at the number of rows. It is the vocabulary, the last axis, that limits it.",

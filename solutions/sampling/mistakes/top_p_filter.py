@@ -79,6 +79,7 @@ MISTAKES: Entries = [
         "logits-summed-and-searched",
         LOGITS_SUMMED,
         {PROBS: "ranked", DROP: f"{RANKS} > torch.searchsorted(probs.cumsum(-1), probs[:, :1] * 0 + p)"},
+        variant_of="logits-summed",
     ),
     Mistake(
         "logits-over-their-total",
@@ -131,14 +132,22 @@ MISTAKES: Entries = [
         },
     ),
     Mistake(
-        "one-sum-for-all", ONE_SUM, {"probs.cumsum(dim=-1)": "probs.flatten().cumsum(0).view(probs.shape)"}
+        "one-sum-for-all",
+        ONE_SUM,
+        {"probs.cumsum(dim=-1)": "probs.flatten().cumsum(0).view(probs.shape)"},
+        variant_of="total-carried-on",
     ),
     Mistake(
         "each-against-p",
         EACH_AGAINST_P,
         {DROP: "(probs < p) & (before > 0)"},
     ),
-    Mistake("each-against-the-rest", EACH_AGAINST_P, {DROP: "(probs <= 1 - p) & (before > 0)"}),
+    Mistake(
+        "each-against-the-rest",
+        EACH_AGAINST_P,
+        {DROP: "(probs <= 1 - p) & (before > 0)"},
+        variant_of="each-against-p",
+    ),
     Mistake(
         "only-the-likeliest",
         "Only each row's likeliest token stays, whatever p is. Print what you compare with p.",
@@ -245,12 +254,20 @@ MISTAKES: Entries = [
         "probabilities-masked",
         filters.PROBABILITIES,
         {KEPT: "logits.softmax(-1).masked_fill(drop, -math.inf)"},
+        variant_of="probabilities",
     ),
-    Mistake("probabilities-zeroed", filters.PROBABILITIES, {KEPT: "logits.softmax(-1).masked_fill(drop, 0)"}),
+    Mistake(
+        "probabilities-zeroed",
+        filters.PROBABILITIES,
+        {KEPT: "logits.softmax(-1).masked_fill(drop, 0)"},
+        variant_of="probabilities",
+    ),
     Mistake(
         "log-probabilities", filters.SHIFTED, {KEPT: "logits.log_softmax(-1).masked_fill(drop, -math.inf)"}
     ),
-    Mistake("renormalised", filters.SHIFTED, {KEPT: f"{KEPT}.log_softmax(-1)"}),
+    Mistake(
+        "renormalised", filters.SHIFTED, {KEPT: f"{KEPT}.log_softmax(-1)"}, variant_of="log-probabilities"
+    ),
     Mistake(
         "at-least-two",
         "You always keep at least two tokens, even when the likeliest reaches p by itself.",
@@ -277,6 +294,7 @@ MISTAKES: Entries = [
         "nothing-exceeds-p",
         NO_CROSSING_FOUND,
         {DROP: f"{RANKS} > (probs.cumsum(-1) > p).int().argmax(-1, keepdim=True)"},
+        variant_of="no-crossing-found",
     ),
     Mistake("in-place", filters.IN_PLACE, {"masked_fill(": "masked_fill_("}),
     Mistake(

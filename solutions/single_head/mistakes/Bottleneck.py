@@ -48,7 +48,7 @@ MISTAKES: Entries = [
     ),
     Mistake("down-skipped", "`up` is given `x` itself, not what `down` made of it.", {THROUGH: "self.up(x)"}),
     Mistake("relu-between", BETWEEN, {"self.down(x)": "self.down(x).relu()"}),
-    Mistake("gelu-between", BETWEEN, {"self.down(x)": "F.gelu(self.down(x))"}),
+    Mistake("gelu-between", BETWEEN, {"self.down(x)": "F.gelu(self.down(x))"}, variant_of="relu-between"),
     Mistake(
         "residual",
         "You add `x` to the result. This module has no path round its layers.",

@@ -85,6 +85,7 @@ MISTAKES: Entries = [
         "entrywise-square-inner",
         ENTRYWISE_SQUARE,
         {ROUND: "3.4445 * x - 4.775 * gram @ x + 2.0315 * x @ (x.T @ x) ** 2"},
+        variant_of="entrywise-square",
     ),
     Mistake(
         "entrywise-polynomial",

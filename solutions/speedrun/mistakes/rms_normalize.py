@@ -85,5 +85,6 @@ MISTAKES: Entries = [
         "Your divisor has a floor, as in `F.normalize` or `clamp`. Here `eps` is always added, under the "
         "root.",
         {"mean_square + eps": "mean_square.clamp(min=eps)"},
+        variant_of="eps-as-floor",
     ),
 ]

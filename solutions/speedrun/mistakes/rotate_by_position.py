@@ -96,6 +96,7 @@ MISTAKES: Entries = [
         "time-on-axis-one",
         TIME_AXIS,
         {"x.shape[-2:]": "x.shape[1], x.shape[-1]"},
+        variant_of="time-from-the-front",
     ),
     Mistake(
         "halves-not-exchanged",

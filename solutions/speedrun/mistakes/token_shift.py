@@ -82,5 +82,6 @@ MISTAKES: Entries = [
         "shifts-all-channels-along",
         "Your shift moves values along the channels, not along time. Padding lists the last axis first.",
         {PAD: "F.pad(x, (1, -1))[..., C // 2 :]"},
+        variant_of="shifts-channels",
     ),
 ]

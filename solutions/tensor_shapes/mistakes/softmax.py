@@ -40,12 +40,29 @@ CLAMPED = (
 
 MISTAKES: Entries = [
     Mistake("no-shift", NO_SHIFT, {SHIFT: ""}),
-    Mistake("no-shift-with-epsilon", NO_SHIFT, {SHIFT: "", TOTAL: f"({TOTAL} + 1e-9)"}),
-    Mistake("no-shift-in-logarithms", NO_SHIFT, {SHIFT: "", f"exp / {TOTAL}": f"(x - {TOTAL}.log()).exp()"}),
+    Mistake(
+        "no-shift-with-epsilon", NO_SHIFT, {SHIFT: "", TOTAL: f"({TOTAL} + 1e-9)"}, variant_of="no-shift"
+    ),
+    Mistake(
+        "no-shift-in-logarithms",
+        NO_SHIFT,
+        {SHIFT: "", f"exp / {TOTAL}": f"(x - {TOTAL}.log()).exp()"},
+        variant_of="no-shift",
+    ),
     Mistake("one-shift", ONE_SHIFT, {PEAK: "x.max()"}),
-    Mistake("one-shift-with-epsilon", ONE_SHIFT, {PEAK: "x.max()", TOTAL: f"({TOTAL} + 1e-12)"}),
+    Mistake(
+        "one-shift-with-epsilon",
+        ONE_SHIFT,
+        {PEAK: "x.max()", TOTAL: f"({TOTAL} + 1e-12)"},
+        variant_of="one-shift",
+    ),
     Mistake("shift-along-the-last-axis", OTHER_SHIFT, {PEAK: "x.amax(dim=-1, keepdim=True)"}),
-    Mistake("shift-along-the-first-axis", OTHER_SHIFT, {PEAK: "x.amax(dim=0, keepdim=True)"}),
+    Mistake(
+        "shift-along-the-first-axis",
+        OTHER_SHIFT,
+        {PEAK: "x.amax(dim=0, keepdim=True)"},
+        variant_of="shift-along-the-last-axis",
+    ),
     Mistake(
         "shift-by-the-mean",
         "You shift each slice by its mean. Entries far above the mean still overflow, and a single `-inf` "
@@ -59,7 +76,9 @@ MISTAKES: Entries = [
         {"x.amax": "x.amin"},
     ),
     Mistake("shift-by-magnitude", NEVER_NEGATIVE, {"x.amax": "x.abs().amax"}),
-    Mistake("shift-from-zero-up", NEVER_NEGATIVE, {"x.amax": "x.relu().amax"}),
+    Mistake(
+        "shift-from-zero-up", NEVER_NEGATIVE, {"x.amax": "x.relu().amax"}, variant_of="shift-by-magnitude"
+    ),
     Mistake(
         "shift-added",
         "The largest entry is added, which moves a slice further from 0, so `exp` overflows even sooner.",
@@ -71,7 +90,7 @@ MISTAKES: Entries = [
         {"x - x.amax": "x / x.amax"},
     ),
     Mistake("clamped", CLAMPED, {SHIFT: ".clamp(-80, 80)"}),
-    Mistake("clamped-above", CLAMPED, {SHIFT: ".clamp(max=80)"}),
+    Mistake("clamped-above", CLAMPED, {SHIFT: ".clamp(max=80)"}, variant_of="clamped"),
     Mistake(
         "gaps-get-a-share",
         "Entries of `-inf` get some probability, as if a finite number had been put in their place.",
@@ -88,7 +107,12 @@ MISTAKES: Entries = [
         {"return exp": "return x.exp()"},
     ),
     Mistake("dim-ignored", LAST_AXIS, {"amax(dim=dim": "amax(dim=-1", "sum(dim=dim": "sum(dim=-1"}),
-    Mistake("dim-ignored-without-shift", LAST_AXIS, {SHIFT: "", "sum(dim=dim": "sum(dim=-1"}),
+    Mistake(
+        "dim-ignored-without-shift",
+        LAST_AXIS,
+        {SHIFT: "", "sum(dim=dim": "sum(dim=-1"},
+        variant_of="dim-ignored",
+    ),
     Mistake(
         "always-axis-1",
         "You always work along axis 1, whatever `dim` is.",
@@ -110,7 +134,7 @@ MISTAKES: Entries = [
         {f"exp / {TOTAL}": f"(exp / {TOTAL}).transpose(dim, -1)"},
     ),
     Mistake("other-default", OTHER_DEFAULT, {"= -1": "= 0"}),
-    Mistake("default-of-1", OTHER_DEFAULT, {"= -1": "= 1"}),
+    Mistake("default-of-1", OTHER_DEFAULT, {"= -1": "= 1"}, variant_of="other-default"),
     Mistake(
         "one-total",
         "You divide by the total of the whole tensor. Each slice must sum to 1 on its own.",
@@ -123,9 +147,16 @@ MISTAKES: Entries = [
         {TOTAL: "exp.sum()", PEAK: "x.max()"},
     ),
     Mistake("total-not-kept", NOT_KEPT, {TOTAL: "exp.sum(dim)"}),
-    Mistake("total-not-kept-without-shift", NOT_KEPT, {TOTAL: "exp.sum(dim)", SHIFT: ""}),
-    Mistake("shift-not-kept", NOT_KEPT, {PEAK: "x.amax(dim)"}),
-    Mistake("neither-kept", NOT_KEPT, {PEAK: "x.amax(dim)", TOTAL: "exp.sum(dim)"}),
+    Mistake(
+        "total-not-kept-without-shift",
+        NOT_KEPT,
+        {TOTAL: "exp.sum(dim)", SHIFT: ""},
+        variant_of="total-not-kept",
+    ),
+    Mistake("shift-not-kept", NOT_KEPT, {PEAK: "x.amax(dim)"}, variant_of="total-not-kept"),
+    Mistake(
+        "neither-kept", NOT_KEPT, {PEAK: "x.amax(dim)", TOTAL: "exp.sum(dim)"}, variant_of="total-not-kept"
+    ),
     Mistake(
         "axis-put-back-last",
         "The reduced axis is put back at the end, which is its place only when `dim` is the last axis.",
@@ -137,7 +168,7 @@ MISTAKES: Entries = [
         {f"{PEAK}.detach()": "x.max(dim=dim, keepdim=True)"},
     ),
     Mistake("no-exp", NO_EXP, {SHIFT: "", "shifted.exp()": "x"}),
-    Mistake("shift-but-no-exp", NO_EXP, {"shifted.exp()": "shifted"}),
+    Mistake("shift-but-no-exp", NO_EXP, {"shifted.exp()": "shifted"}, variant_of="no-exp"),
     Mistake("base-2", "You raise 2 to each entry, not e.", {"shifted.exp()": "shifted.exp2()"}),
     Mistake("not-normalised", "The exponentials are never divided by their total.", {f" / {TOTAL}": ""}),
     Mistake(

@@ -146,6 +146,7 @@ MISTAKES: Entries = [
                 "-log_probs.flatten(0, 1)[torch.arange(ids.numel()), targets.flatten()].view(ids.shape)"
             )
         },
+        variant_of="ignored-looked-up",
     ),
     Mistake(
         "ignored-one-hot",
@@ -155,8 +156,14 @@ MISTAKES: Entries = [
                 "-(log_probs * F.one_hot(targets, logits.shape[-1])).sum(-1)"
             )
         },
+        variant_of="ignored-looked-up",
     ),
-    Mistake("nothing-ignored", LOOKED_UP, {LOOKUP: "targets", MEAN: "surprise.mean()"}),
+    Mistake(
+        "nothing-ignored",
+        LOOKED_UP,
+        {LOOKUP: "targets", MEAN: "surprise.mean()"},
+        variant_of="ignored-looked-up",
+    ),
     Mistake(
         "nothing-ignored-indexed",
         LOOKED_UP,
@@ -166,6 +173,7 @@ MISTAKES: Entries = [
             ),
             MEAN: "surprise.mean()",
         },
+        variant_of="ignored-looked-up",
     ),
     Mistake(
         "ignored-clamped",
@@ -200,7 +208,7 @@ MISTAKES: Entries = [
         {MEAN: "((surprise * counted).sum(0) / counted.sum(0))[counted.any(0)].mean()"},
     ),
     Mistake("fixed-ignore-index", FIXED_INDEX, {COUNTED: "targets != -100"}),
-    Mistake("negative-ignored", FIXED_INDEX, {COUNTED: "targets >= 0"}),
+    Mistake("negative-ignored", FIXED_INDEX, {COUNTED: "targets >= 0"}, variant_of="fixed-ignore-index"),
     Mistake(
         "token-zero-ignored",
         "Targets that are token 0 are left out too. Is the mask made after the ignored ones have been "
@@ -222,6 +230,7 @@ MISTAKES: Entries = [
         "no-shift-in-softmax",
         OVERFLOW,
         {LOG_PROBS: "(logits.exp() / logits.exp().sum(-1, keepdim=True)).log()"},
+        variant_of="no-shift",
     ),
     Mistake(
         "one-shift",

@@ -211,7 +211,7 @@ MISTAKES: Entries = [
         {BLEND: f"torch.tensor({BLEND})"},
     ),
     Mistake("rounded", ROUNDED, {BLEND: f"round({BLEND}, 5)"}),
-    Mistake("rounded-finely", ROUNDED, {BLEND: f"round({BLEND}, 6)"}),
+    Mistake("rounded-finely", ROUNDED, {BLEND: f"round({BLEND}, 6)"}, variant_of="rounded"),
     Mistake(
         "warm-up-held-at-min",
         "Your rate never goes below `min_lr`, even in the warm-up. That is where the cosine ends, not"
