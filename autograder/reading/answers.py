@@ -11,7 +11,7 @@ from autograder.common.layout import RELEASED_PACKAGES
 from autograder.reading.cells import Cell
 from autograder.reading.dependencies import Dependencies, Scope
 from autograder.reading.effects import Influences
-from autograder.reading.index import END, Index, Place, Position
+from autograder.reading.index import END, PRELUDE_NAMES, Index, Place, Position
 from autograder.reading.magics import files_written_by
 from autograder.reading.own_files import Readers, module_names, named_files
 from autograder.reading.statements import ANY_NAME, Statement, Unparsable, statements_in
@@ -19,6 +19,7 @@ from autograder.reading.statements import ANY_NAME, Statement, Unparsable, state
 PRELUDE = "import math\n\nimport torch\nimport torch.nn.functional as F\nfrom torch import Tensor, nn"
 """What is in scope for every answer."""
 NEVER_OWN = sys.stdlib_module_names | {"torch", "numpy", *RELEASED_PACKAGES}
+NOTEBOOK_CALLS = frozenset({"begin", "check", "hint", "progress"})
 DEFINITIONS_GRADED, MOST_DEFINITIONS_READ = 3, 20
 
 
@@ -148,9 +149,35 @@ class Work(Index):
 
     @cached_property
     def influences(self) -> Influences:
-        imported = {name for it in self.statements.values() for name in it.imports} - NEVER_OWN
-        own = imported and imported & {name for path in self.readers() for name in module_names(path)}
-        return Influences(self, own)
+        statements = self.statements.values()
+        imported = {name for it in statements for name in it.imports} - NEVER_OWN
+        files = named_files(" ".join(imported), self.readers()) if imported else {}
+        modules = {name for path in files for name in module_names(path)}
+        names = {
+            name for it in statements if it.imports & modules and not it.is_definition for name in it.binds
+        }
+        if ANY_NAME in names:
+            names |= {name for source in files.values() for it in statements_in(source) for name in it.binds}
+        return Influences(self, names - PRELUDE_NAMES)
+
+    def with_scratch_cells(self, name: str, earlier: Sequence[str], own: Collection[str]) -> Answer | None:
+        """The answer amid all else that the student added, if that could do anything: a last resort.
+
+        It covers links that no reading follows. Only a confined process may run it.
+        """
+        scope = Scope(name, tuple(earlier), frozenset(own))
+        added = {
+            position: it
+            for position, it in self.statements.items()
+            if position[0] not in self.demo_cells
+            and not it.binds & scope.own
+            and not it.uses_now & NOTEBOOK_CALLS
+        }
+        if only_define(list(added.values())):
+            return None
+        found = self.influences.on(scope, END, added)
+        answer = self.answer(scope, found, {used for it in found for used in it.uses})
+        return self.with_files(replace(answer, has_scratch=True))
 
     def with_files(self, answer: Answer) -> Answer:
         """The answer with the student's Python files that it imports.
@@ -163,9 +190,8 @@ class Work(Index):
 
 def only_define(statements: Sequence[Statement]) -> bool:
     """Whether they are imports and definitions, and running them runs none of the student's code."""
-    others = [it for it in statements if not it.is_import]
-    own = {name for it in others for name in it.binds}
-    return all(it.is_definition and it.uses_now.isdisjoint(own) for it in others)
+    own = {name for it in statements if not (it.is_import and it.imports <= NEVER_OWN) for name in it.binds}
+    return all(it.is_import or it.is_definition and it.uses_now.isdisjoint(own) for it in statements)
 
 
 def names_its_exercise(answer: Answer) -> bool:

@@ -6,6 +6,7 @@ import tokenize
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from autograder.common.errors import CourseError
 from autograder.reading.build_stamp import Notebook
@@ -23,6 +24,8 @@ class Cell:
     """False for a Markdown or raw cell, which counts only for what no code cell defines."""
     is_main: bool = True
     """False for a Python file, which is judged as if imported: `if __name__ == "__main__":` does not hold."""
+    is_demo: bool = False
+    """Whether the course supplied it, as one of a lesson's demos."""
 
 
 def parse_notebook(data: bytes, name: str) -> Notebook:
@@ -44,12 +47,17 @@ def parse_notebook(data: bytes, name: str) -> Notebook:
     return notebook
 
 
+def has_demo_tag(cell: dict[str, Any]) -> bool:
+    metadata = cell.get("metadata")
+    return isinstance(metadata, dict) and isinstance(tags := metadata.get("tags"), list) and "demo" in tags
+
+
 def notebook_cells(notebook: Notebook) -> list[Cell]:
     cells = []
     for cell in notebook["cells"]:
         source = cell["source"]
         if cell.get("cell_type") == "code":
-            cells.append(Cell(source))
+            cells.append(Cell(source, is_demo=has_demo_tag(cell)))
         elif len(source) <= MAX_CODE_CHARACTERS and (DEFINITION.search(source) or "import " in source):
             cells.append(Cell("\n".join(FENCED.findall(source)) or source, is_code=False))
     return cells

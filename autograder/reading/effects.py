@@ -84,7 +84,8 @@ def effects_of(statement: Statement) -> Effects:
 class Influences:
     """A notebook's statements, by the names that they could change."""
 
-    def __init__(self, index: Index, own_modules: Collection[str]) -> None:
+    def __init__(self, index: Index, own_names: Collection[str]) -> None:
+        """`own_names` come from the student's own files, which may keep state that any of them changes."""
         self.statements, self.futures = index.statements, [it.position for it in index.futures]
         self.changed_by: dict[str, list[Position]] = defaultdict(list)
         self.used_by: dict[str, list[Position]] = defaultdict(list)
@@ -103,10 +104,12 @@ class Influences:
                 self.built_on[name] |= statement.binds
             for name in effects.when_called.names:
                 self.changed_by_using[name] |= statement.binds
-            if effects.makes_mutable or statement.is_import and not statement.imports.isdisjoint(own_modules):
+            if effects.makes_mutable:
                 for name in statement.binds:
                     self.changed_by_using[name].add(name)
             patchers |= statement.binds if effects.when_called.patches else set()
+        for name in own_names:
+            self.changed_by_using[name].update(own_names)
         self.add_patching(set(self.with_users(patchers, set())))
 
     def add_patching(self, patchers: Collection[str]) -> None:
@@ -127,9 +130,10 @@ class Influences:
                 waiting += self.built_on.get(name, ())
                 yield name
 
-    def on(self, scope: Scope, horizon: Position) -> list[Statement]:
-        """The statements before `horizon` that could affect an exercise's answer, in order."""
-        found, waiting = set(self.futures), [scope.name, ANY_NAME]
+    def on(self, scope: Scope, horizon: Position, given: Collection[Position] = ()) -> list[Statement]:
+        """The `given` statements, and those before `horizon` that could affect them or the answer."""
+        found = {*self.futures, *given}
+        waiting = [scope.name, ANY_NAME, *(name for it in given for name in self.statements[it].uses)]
         needed = set(scope.own.intersection(scope.earlier))
         followed = set(scope.own)  # what uses an exercise is a demo or a training run
         while waiting:

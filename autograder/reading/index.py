@@ -58,6 +58,7 @@ class Index:
         self.bindings: dict[str, list[Place]] = defaultdict(list)
         self.amendments: dict[str, list[Place]] = defaultdict(list)
         self.futures: list[Place] = []
+        self.demo_cells = {number for number, cell in enumerate(cells) if cell.is_demo}
         self.checked_at: dict[str, list[int]] = defaultdict(list)
         for number, cell in enumerate(cells):
             if cell.is_code:

@@ -9,6 +9,8 @@ import warnings
 MAGIC = re.compile(r"^([ \t]*)(?:[%!?]|[\w, ]+=[ \t]*[%!]|[\w.]+\?\??[ \t]*$).*$")
 TIMED = re.compile(r"^([ \t]*(?:[\w, ]+=[ \t]*)?)%time[ \t]+")
 RUN = re.compile(r"^([ \t]*)%run[ \t]+(?:-\w+[ \t]+)*[\"']?(?:\./)?([\w./-]+).*")
+ENV = re.compile(r"([ \t]*)%(?:set_)?env[ \t]+(\w+)[ \t]*[= ](.*)")
+KEPT_OUTPUT = re.compile(r"([ \t]*\w+[ \t]*)=[ \t]*!")
 PROMPT = re.compile(r"^[ \t]*(?:>>>|\.\.\.:?|In \[\d+\]:)(?: |$)", re.MULTILINE)
 TRANSPARENT_CELL_MAGIC = re.compile(r"\A(\s*)%%(?:time|capture|prun)\b.*")
 WRITE_FILE = re.compile(r"\s*%%(?:writefile|file) +(-a +|--append +)?[\"']?(?:\./)?([\w/]+\.py)[\"']? *\n")
@@ -43,7 +45,7 @@ def parse_without_magics(source: str) -> tuple[list[str], ast.Module]:
 def rewrite(lines: list[str], row: int) -> None:
     """Replace the magic in `lines[row]` with Python.
 
-    `%time` and `%run` can give names a value. Any other magic becomes `pass`.
+    `%time`, `%run` and `%env` keep their effect, and `lines = !command` gives no lines. The rest is `pass`.
     """
     line = lines[row]
     if TIMED.match(line):
@@ -52,6 +54,10 @@ def rewrite(lines: list[str], row: int) -> None:
     if run := RUN.match(line):
         path = run[2] if "." in run[2] else f"{run[2]}.py"
         lines[row] = f"{run[1]}exec(open({path!r}).read())"
+    elif setting := ENV.fullmatch(line):
+        lines[row] = f"{setting[1]}import os; os.environ[{setting[2]!r}] = {setting[3].strip()!r}"
+    elif kept := KEPT_OUTPUT.match(line):  # the event tells grading that the answer wanted another process
+        lines[row] = f"{kept[1]}= __import__('sys').audit('os.system', b'') or []"
     else:
         lines[row] = MAGIC.sub(r"\1pass", line)
     while line.endswith("\\") and (row := row + 1) < len(lines):

@@ -111,9 +111,9 @@ class Statement:
             except SyntaxError:  # such as `return` outside a function: reported when the statement is run
                 return compile("", "", "exec")
 
-    @property
+    @cached_property
     def uses(self) -> frozenset[str]:
-        return global_names(self.code)
+        return self.uses_now | self.uses_later
 
     @property
     def uses_now(self) -> frozenset[str]:
@@ -123,9 +123,13 @@ class Statement:
     @cached_property
     def uses_later(self) -> frozenset[str]:
         """The names that its functions look up when they are called."""
-        return frozenset().union(
+        names = frozenset().union(
             *(global_names(it) for it in self.code.co_consts if isinstance(it, CodeType))
         )
+        if names & {"globals", "eval"}:  # it may look a name up by its text
+            texts = (it.value for it in ast.walk(self.node) if isinstance(it, ast.Constant))
+            names |= {word for it in texts if isinstance(it, str) for word in re.findall(r"\w+", it)}
+        return names
 
     @cached_property
     def imports(self) -> frozenset[str]:

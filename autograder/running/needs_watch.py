@@ -8,7 +8,7 @@ import site
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, wraps
@@ -24,8 +24,9 @@ from autograder.reading.needs import Need, NeedKind
 from autograder.running.own_modules import OwnModules
 from autograder.running.program import Locator
 
+LOOKING_FOR_A_FILE = "os.path.exists"
 EVENTS: dict[str, NeedKind] = {
-    **dict.fromkeys(["open", "os.listdir", "os.scandir"], "read"),
+    **dict.fromkeys(["open", LOOKING_FOR_A_FILE, "os.listdir", "os.scandir"], "read"),
     **dict.fromkeys(["os.mkdir", "os.remove", "os.rename"], "write"),
     **dict.fromkeys(["socket.__new__", "socket.getaddrinfo", "socket.gethostbyname"], "network"),
     **dict.fromkeys(["subprocess.Popen", "os.system", "os.fork", "os.exec", "os.posix_spawn"], "process"),
@@ -34,6 +35,7 @@ EVENTS: dict[str, NeedKind] = {
 TEMPORARY = ("tempfile.mkdtemp", "tempfile.mkstemp")
 MANAGE_WITHOUT = ("importlib", "linecache", "tempfile", "matplotlib", "IPython", "ipykernel", "tqdm")
 """The packages whose own attempts do not count, because they work in grading all the same."""
+PASS_CALLS_ON = (__name__, OwnModules.__module__)
 MOST_NEEDS = 10
 watching = threading.local()
 
@@ -47,19 +49,24 @@ def on_event(event: str, args: tuple[Any, ...], depth: int = 1) -> None:
 def install_hook() -> None:
     """An audit hook cannot be removed, so there is one for the life of the process."""
     sys.addaudithook(on_event)
-    start, save = threading.Thread.start, torch.save  # neither raises an event of its own
+    # These raise no event of their own.
+    add_event(threading.Thread, "start", lambda *_: ("threading.Thread.start", ()))
+    add_event(torch, "save", lambda obj=None, f=None, *_, **__: ("open", (f, "wb", os.O_WRONLY)))
+    for owner, name in ((os.path, "exists"), (os.path, "isfile"), (Path, "exists"), (Path, "is_file")):
+        add_event(owner, name, lambda path=None, **_: (LOOKING_FOR_A_FILE, (path,)))
 
-    @wraps(start)
-    def audited_start(self: threading.Thread) -> None:
-        on_event("threading.Thread.start", (), depth=2)
-        start(self)
 
-    @wraps(save)
-    def audited_save(obj: object, f: Any, *args: Any, **kwargs: Any) -> None:
-        on_event("open", (f, "wb", os.O_WRONLY), depth=2)
-        save(obj, f, *args, **kwargs)
+def add_event(owner: object, name: str, event: Callable[..., tuple[str, tuple[Any, ...]]]) -> None:
+    """Make a function report the event that `event` gives for its arguments."""
+    function = getattr(owner, name)
 
-    threading.Thread.start, torch.save = audited_start, audited_save  # type: ignore[method-assign]
+    @wraps(function)
+    def reporting(*args: Any, **kwargs: Any) -> Any:
+        if getattr(watching, "watch", None):
+            on_event(*event(*args, **kwargs), depth=2)
+        return function(*args, **kwargs)
+
+    setattr(owner, name, reporting)
 
 
 @cache
@@ -88,6 +95,8 @@ class Watch:
             if kind not in ("read", "write"):
                 self.needs[Need(kind)] = None
             elif isinstance(args[0], str | bytes | os.PathLike):
+                if event == LOOKING_FOR_A_FILE and not os.path.splitext(args[0])[1]:
+                    return  # a folder that it is about to make
                 self.note_file(kind, os.fsdecode(args[0]))
 
     def note_file(self, kind: NeedKind, name: str) -> None:
@@ -104,9 +113,7 @@ class Watch:
     def is_by_the_answer(self, frame: FrameType | None) -> bool:
         while frame and not self.locator.is_own(frame):
             module = str(frame.f_globals.get("__name__"))
-            is_ours = (
-                module == "__main__" or module.startswith("autograder.") and module != OwnModules.__module__
-            )
+            is_ours = module == "__main__" or module.startswith("autograder.") and module not in PASS_CALLS_ON
             if is_ours or module.partition(".")[0] in MANAGE_WITHOUT:
                 return False
             frame = frame.f_back

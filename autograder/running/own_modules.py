@@ -21,6 +21,9 @@ class OwnModules(MetaPathFinder, InspectLoader):
     def __init__(self, files: Sequence[tuple[str, str]]) -> None:
         self.files = dict(files)
         self.names = {name for path in self.files for name in module_names(path)} - NEVER_OWN
+        self.names -= (
+            set() if "solutions.py" in self.files else {"solutions"}
+        )  # a folder of that name is ours
         self.modules: dict[str, ModuleType] = {}
         self.builtins = vars(builtins) | {"__import__": self.import_for_answer, "open": self.open_for_answer}
 
@@ -50,7 +53,7 @@ class OwnModules(MetaPathFinder, InspectLoader):
 
     def take_out(self) -> dict[str, ModuleType]:
         """Remove from `sys.modules` whatever has one of these files' names and is no installed package."""
-        named = [it for it in list(sys.modules) if it.partition(".")[0] in self.names and sys.modules[it]]
+        named = [it for it in list(sys.modules) if it.partition(".")[0] in self.names]
         installed = {it for it in named if "-packages" in str(getattr(sys.modules[it], "__path__", ""))}
         return {it: sys.modules.pop(it) for it in named if it.partition(".")[0] not in installed}
 

@@ -54,6 +54,17 @@ def constants(value):
         "in a try": [
             f"try:\n    from no_such_package import SCALE\nexcept ImportError:\n    SCALE = {value}"
         ],
+        "from the environment": [
+            "import os",
+            f"%env MY_SCALE={value}",
+            "SCALE = int(os.environ['MY_SCALE'])",
+        ],
+        "after a shell's output": ["said = !true", f"SCALE = {value} + len(said)"],
+        "by a link that nothing names": [
+            "import string",
+            f"vars(__import__('str' + 'ing')).update(my_scale={value})",
+            "SCALE = string.my_scale",
+        ],
         "on a module": [f"math.my_scale = {value}", "SCALE = math.my_scale"],
     }
 
@@ -133,6 +144,22 @@ def helpers(value):
         "read and executed": (
             ["with open('my-tools.py') as file:\n    exec(file.read())"],
             {"my-tools.py": module},
+        ),
+        "configured by a function": (
+            ["from helpers import configure, inner", f"configure({value})"],
+            {"helpers.py": f"SCALE = 7\n{inner}\n" + function("configure", "global SCALE\nSCALE = to", "to")},
+        ),
+        "looked up by its text": (
+            [function("go", BODY), function("inner", "return globals()['go'](x, dim)")],
+            {},
+        ),
+        "registered in a file": (
+            [
+                "from helpers import kinds, register",
+                "@register\n" + function("go", BODY),
+                function("inner", "return kinds[0](x, dim)"),
+            ],
+            {"helpers.py": "kinds = []\nregister = kinds.append"},
         ),
         "run": (["%run helpers.py"], {"helpers.py": module}),
         "written by a cell": ([f"%%writefile written.py\n{module}", "from written import inner"], {}),

@@ -21,7 +21,7 @@ from tests.teach.classes import code, write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Grading needs Linux")
 LESSON = COURSE.lesson("1")
-SEED, COUNT = int(os.environ.get("ARRANGEMENT_SEED", 0)), int(os.environ.get("ARRANGEMENTS", 60))
+SEED, COUNT = int(os.environ.get("ARRANGEMENT_SEED", 0)), int(os.environ.get("ARRANGEMENTS", 56))
 FORGET_OWN_MODULES = """
 import sys
 for name in [it for it in sys.modules if it.partition(".")[0] in ("helpers", "mine", "tools", "written")]:

@@ -36,4 +36,4 @@ def test_start_check_train_and_teach_from_a_wheel(tmp_path):
     run("teach", "collect", "attention", home / "in", cwd=home / "class")
     graded = json.loads(run("teach", "grade", "attention", "--json", cwd=home / "class"))
     assert [it["exercise"] for it in graded if it["status"] == "passed"] == COURSE.lesson("01").names
-    assert list(site.glob("autograder/teach/__pycache__/grading.*"))
+    assert list(site.glob("autograder/teach/grade/__pycache__/grade.*"))

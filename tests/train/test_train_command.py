@@ -97,7 +97,7 @@ def test_a_full_disk_keeps_the_last_save(train, monkeypatch, tmp_path):
 DIES_AT_STEP_7 = """
 import itertools, os
 from autograder.cli import main
-from autograder.train import training
+from gpt_trainer import training
 
 def dying(*args, steps=training.training_steps):
     yield from itertools.islice(steps(*args), 7)

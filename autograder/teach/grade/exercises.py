@@ -1,7 +1,7 @@
 """Judging one student's notebooks."""
 
-from collections.abc import Iterator, Mapping, MutableMapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -48,6 +48,20 @@ class ReusedVerdicts(MutableMapping[str, Verdict]):
         return len(self.used)
 
 
+@dataclass
+class ClassGrader(Grader):
+    """A grader whose answers run confined, and so may be tried amid their scratch cells too."""
+
+    last_resort: Callable[[str], Answer | None] = lambda name: None
+
+    def best(self, name: str) -> tuple[Answer | None, Verdict]:
+        answer, verdict = super().best(name)
+        if verdict.status == "failed" and (whole := self.last_resort(name)):
+            if (other := self.judge(whole)).points > verdict.points:
+                return whole, replace(other, needs=verdict.needs)  # what scratch cells lack does not count
+        return answer, verdict
+
+
 def notebook_work(notebook: Notebook, filename: str) -> Work:
     readers = {
         path: partial(source.encode, errors="replace") for path, source in embedded_files(notebook).items()
@@ -78,9 +92,14 @@ def judge_notebooks(
             return []
         return work(lesson).answers(name, course.before(name), lesson.names, DEFINITIONS_GRADED)
 
+    def last_resort(name: str) -> Answer | None:
+        lesson = course.lesson_of(name)
+        return work(lesson).with_scratch_cells(name, course.before(name), lesson.names)
+
     reused = ReusedVerdicts(earlier)
-    grader = Grader(
-        course, key, cache(answers), lambda job: pool.observe(job, reused), installed_packages(), reused
+    observe = partial(pool.observe, owner=reused)
+    grader = ClassGrader(
+        course, key, cache(answers), observe, installed_packages(), reused, last_resort=last_resort
     )
     verdicts, sources, borrowed, undecided = {}, {}, {}, {}
     for name in (it for it in names if course.lesson_of(it).name not in problems):

@@ -21,6 +21,8 @@ def is_forbidden(need: Need, class_folder: Path) -> bool:
         return False
     if "solutions" in path.parts or path.is_relative_to(class_folder):
         return True
+    if path.parts[1:2] in [("home",), ("Users",), ("content",)]:  # a student's own machine has these too
+        return False
     with suppress(OSError, ValueError):
         folder = path.parent.stat()
         return need.kind == "write" and folder.st_uid == os.getuid() and not folder.st_mode & stat.S_IWOTH
