@@ -55,8 +55,10 @@ def test_every_arrangement_gets_the_kernels_verdict(tmp_path):
             passes = "✓ softmax" in kernel('check("softmax")')
             assert passes == (value == 1), (way, cells)
             status = graded.verdicts["softmax"].status if graded.verdicts else "undecided"
-            # Only a person can tell whether a wrong answer would be right with the package that it tries.
-            failures = ("failed", "undecided") if way[0] == "in a try" else ("failed",)
+            # Only a person can tell whether a wrong answer would be right with what it tried to get.
+            failures = (
+                ("failed", "undecided") if way[0] in ("in a try", "after a shell's output") else ("failed",)
+            )
             if status not in (("passed",) if passes else failures):
                 disagreements.append((way, cells, graded.verdicts, graded.undecided))
     assert not disagreements

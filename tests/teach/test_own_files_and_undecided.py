@@ -30,6 +30,7 @@ HARMLESS = {
     "package": ("import only_on_my_laptop", "the package `only_on_my_laptop`"),
     "data": ("open('table.txt').read()", "the file `table.txt`"),
     "log": ("open('/no/such/folder/log.txt', 'a')", "`/no/such/folder/log.txt` to write to"),
+    "optional": ("import os; assert os.path.exists('notes.txt')", "the file `notes.txt`"),
     "saved": ("torch.save(q, '/no/such/folder/q.pt')", "`/no/such/folder/q.pt` to write to"),
     "thread": ("import threading; threading.Thread(target=int).start()", "a thread"),
     "process": ("import subprocess; subprocess.run(['true'])", "another process"),
@@ -54,17 +55,19 @@ def test_harmless_needs_wait_for_a_person_and_nothing_else_does(room):
     answers = {name: doing(line) for name, (line, _) in HARMLESS.items()}
     answers["unused"] = "import only_on_my_laptop as plots\n" + doing("if not q.dim(): plots.draw(q)")
     answers["scratch"] = doing("open('log.txt', 'a').write('x'); open('log.txt').read()")
+    answers["own"] = CALLS_HELPER.replace("helpers", "solutions")
     answers["wrong"] = NO_SCALE.replace("return", "open('log.txt', 'w'); return")
     collect(
         room,
-        {f"{name}/{FILE}": filled(room, written="", attention_scores=it) for name, it in answers.items()},
+        {f"{name}/{FILE}": filled(room, written="", attention_scores=it) for name, it in answers.items()}
+        | {"own/solutions.py": HELPER},
     )
     found, rows = grades(room), exported(room)
     for name, (_, cause) in HARMLESS.items():
         assert points(found[name]) == FULL | {"attention_scores": None}
         assert (rows[name]["status"], rows[name]["total"]) == ("needs attention", "")
         assert cause in rows[name]["notes"] and cause in found[name]["attention_scores"]["message"]
-    assert [rows[it]["total"] for it in ("unused", "scratch", "wrong")] == ["9", "9", "7"]
+    assert [rows[it]["total"] for it in ("unused", "scratch", "own", "wrong")] == ["9", "9", "9", "7"]
 
     mark_by_hand(room, "thread", 2, cell="check-attention_scores")
     configure(room, accept=["data"])
