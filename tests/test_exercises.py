@@ -23,7 +23,7 @@ def test_each_known_mistake_is_diagnosed_as_itself(name):
 
 
 def test_returning_zeros_or_the_input_earns_nothing(name):
-    assert list(evidence.idleness_earns_nothing(KEYS[0], name)) == []
+    assert list(evidence.trivial_answers_earn_nothing(KEYS[0], name)) == []
 
 
 def test_each_mutant_is_caught_or_equivalent(name):

@@ -16,7 +16,7 @@ def leave_blank(body: str) -> str:
     return "# YOUR CODE HERE\nraise NotImplementedError"
 
 
-def refill(source: str, fill: Fill, keep_private: bool) -> str:
+def replace_bodies(source: str, fill: Fill, keep_private: bool) -> str:
     """A definition with its signatures and docstrings, and `fill` in place of each body."""
     lines = source.split("\n")
 
@@ -64,6 +64,6 @@ def blank_cell(library: Library, name: str, fill: Fill = leave_blank) -> str:
     """The definition with only what its signatures need."""
     sources = [source for _, source in library.reference(name).pieces]
     at = max(i for i, source in enumerate(sources) if getattr(ast.parse(source).body[0], "name", "") == name)
-    sources[at] = refill(sources[at], fill, keep_private=fill is not leave_blank)
+    sources[at] = replace_bodies(sources[at], fill, keep_private=fill is not leave_blank)
     answer = answer_in(library.course, name, "\n".join(sources))
     return joined([source for _, source in answer.pieces])

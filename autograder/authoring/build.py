@@ -73,7 +73,7 @@ def build_notebook(
     answer: Callable[[Library, str], str] = blank_cell,
     self_study: bool = True,
 ) -> Notebook:
-    """`answer` gives the source of each exercise's cell. An instructor's own exercises come last."""
+    """A lesson's notebook, with each exercise's cell from `answer`. An instructor's own come last."""
     import jupytext
 
     library, path = Library(course), LESSONS / "src" / f"{lesson.name}.py"

@@ -29,7 +29,7 @@ Names = Annotated[list[str] | None, typer.Argument(help="Exercises or lessons. D
 
 
 def verdict_on(key: LiveKey, name: str, answer: Answer) -> Verdict:
-    """In this process, for code that is ours. `answer` may be an edit of an earlier exercise."""
+    """Judge trusted code in this process. `answer` may be an edit of an earlier exercise."""
     suite = key.suite(name)
     namespace: dict = {}
     with undisturbed():
@@ -83,8 +83,8 @@ def mistakes_are_named(key: LiveKey, name: str) -> Iterator[str]:
             yield f"{id} is diagnosed as {verdict.mistake or repr(verdict.kind)}:\n{verdict_text(verdict)}"
 
 
-def idleness_earns_nothing(key: LiveKey, name: str) -> Iterator[str]:
-    """Neither the blank, nor returning zeros, nothing or the first input."""
+def trivial_answers_earn_nothing(key: LiveKey, name: str) -> Iterator[str]:
+    """Returning zeros, `None` or the first input must earn no points."""
     first = "(_ := [it for it in locals().values() if not isinstance(it, nn.Module)] or [None])[0]"
     for result in (first, f"torch.zeros_like({first})", "0.0", "None"):
 
@@ -98,7 +98,7 @@ def idleness_earns_nothing(key: LiveKey, name: str) -> Iterator[str]:
 
 
 def chosen_exercises(course: Course, names: Sequence[str]) -> list[str]:
-    """From names of exercises or lessons. None means all."""
+    """The exercises that these names of exercises or lessons stand for. No names means all."""
     chosen = [name for it in names for name in ([it] if it in course.exercises else course.lesson(it).names)]
     return chosen or list(course.exercises)
 
@@ -107,7 +107,7 @@ def faults_in(key: LiveKey, name: str) -> Iterator[str]:
     yield from ids_are_unique(key, name)
     yield from right_answers_pass(key, name)
     yield from mistakes_are_named(key, name)
-    yield from idleness_earns_nothing(key, name)
+    yield from trivial_answers_earn_nothing(key, name)
 
 
 def summary(key: LiveKey, name: str, show: bool) -> str:

@@ -94,7 +94,7 @@ class Library:
         return [self.reference(name) for name in self.course.exercises if name in needed]
 
     def notes(self, name: str) -> Notes:
-        """Of an exercise or a written question."""
+        """The notes of an exercise or a written question."""
         for lesson in self.course.lessons:
             if name in [question.name for question in lesson.questions]:
                 return read_notes(SOLUTIONS / lesson.topic / "notes.md").get(name, Notes())

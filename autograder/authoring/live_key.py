@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from autograder.authoring.library import SOLUTIONS, Library
 from autograder.common.layout import LABKIT, PACKAGE
 from autograder.course import Course
-from autograder.judging.key import PUBLIC_SEED, Known, Notes, Suite
+from autograder.judging.key import PUBLIC_SEED, KnownMistake, Notes, Suite
 from autograder.kit.seeds import released_seeds, seeds_file
 from autograder.reading.answers import Answer
 
@@ -90,12 +90,14 @@ class LiveKey:
                 probes = [check.expect or check.probe for check in checks.all]
                 expected = [observe(checks, probes[i], case, scope, Locator({}, ())) for i, case in cases]
                 mistakes = cache(
-                    lambda: [self.known(checks, cases, it) for it in self.library.mistakes(name)]
+                    lambda: [self.known_mistake(checks, cases, it) for it in self.library.mistakes(name)]
                 )
                 self.suites[name] = Suite(checks, cases, expected, mistakes)
         return self.suites[name]
 
-    def known(self, checks: "Checks", cases: "list[tuple[int, Case]]", mistake: "Mistake") -> Known:
+    def known_mistake(
+        self, checks: "Checks", cases: "list[tuple[int, Case]]", mistake: "Mistake"
+    ) -> KnownMistake:
         from autograder.running.observe import observe, undisturbed
         from autograder.running.program import Locator
 
@@ -107,4 +109,4 @@ class LiveKey:
             with undisturbed():
                 return observe(checks, checks.all[index].probe, case, scope(), Locator({}, ()))
 
-        return Known(mistake.id, mistake.message, mistake.diagnosis, behaviour)
+        return KnownMistake(mistake.id, mistake.message, mistake.diagnosis, behaviour)

@@ -58,7 +58,7 @@ def drill(model: demo.DemoModel) -> Batch:
     return ids[:, :-1], ids[:, 1:]
 
 
-def with_strangers(model: demo.DemoModel, text: str, names: set[str]) -> Batch:
+def with_nonsense_names(model: demo.DemoModel, text: str, names: set[str]) -> Batch:
     """Windows of the tales in which some names are nonsense, so that the model copies a student's name too.
 
     A nonsense name's first mention is left out of the loss, or the model would learn to invent such names.
@@ -111,7 +111,7 @@ def first_stage(model: demo.DemoModel, data: Tensor, steps: int) -> None:
 def second_stage(model: demo.DemoModel, text: str, steps: int) -> None:
     """The tales again, with strangers among the names. A name is a capitalised word that is rare."""
     names = {word for word, count in Counter(re.findall(WORD, text)).items() if count < 100}
-    train(model, lambda _: with_strangers(model, text, names), steps, max_lr=0.007)
+    train(model, lambda _: with_nonsense_names(model, text, names), steps, max_lr=0.007)
 
 
 def repeated_letters(text: str) -> Iterator[tuple[int, int]]:

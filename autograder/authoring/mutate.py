@@ -99,7 +99,7 @@ def edits(node: ast.AST) -> Iterator[None]:
 
 
 def mutants(answer: Answer) -> dict[str, Answer]:
-    """By the line that differs, as it reads afterwards: "drop: LINE" for a dropped statement."""
+    """An answer's mutants, by the changed line as it reads afterwards, or "drop: LINE"."""
     found: dict[str, Answer] = {}
     for at, (line, source) in enumerate(answer.pieces):
         tree = ast.parse(source)

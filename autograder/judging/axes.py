@@ -68,9 +68,9 @@ class Axes:
 
     def argument(self, name: str, value: Any) -> str:
         if not isinstance(value, Tensor):
-            return f"{name}={brief(value)}"
+            return f"{name}={short_repr(value)}"
         if value.numel() <= 8 and value.dim() <= 2:
-            return f"{name}={brief(value.tolist(), 80)}"
+            return f"{name}={short_repr(value.tolist(), 80)}"
         return f"{name} {self.shape(value.shape, name)}"
 
     def call(self) -> str:
@@ -93,18 +93,20 @@ class Axes:
         return ", ".join(filter(None, [text, *(words for words, holds in conditions if holds)]))
 
 
-def brief(value: Any, most: int = 60) -> str:
+def short_repr(value: Any, most: int = 60) -> str:
     """A value as a student would like to read it."""
     if isinstance(value, Tensor):
         text = f"tensor {tuple(value.shape)}"
     elif isinstance(value, float):
         text = f"{value:.4g}"
     elif isinstance(value, list | tuple):
-        text = ", ".join(brief(item, most) for item in value[:most])
+        text = ", ".join(short_repr(item, most) for item in value[:most])
         text = f"[{text}]" if isinstance(value, list) else f"({text})"
     elif isinstance(value, dict):
         text = (
-            "{" + ", ".join(f"{key!r}: {brief(item, most)}" for key, item in list(value.items())[:most]) + "}"
+            "{"
+            + ", ".join(f"{key!r}: {short_repr(item, most)}" for key, item in list(value.items())[:most])
+            + "}"
         )
     else:
         text = repr(value)

@@ -10,20 +10,20 @@ from torch import Tensor
 
 from autograder.judging.errors import usual_meaning
 from autograder.judging.faults import Faults, faults_of
-from autograder.judging.key import Known, Suite
+from autograder.judging.key import KnownMistake, Suite
 from autograder.kit.compare import Close, Fault, array
 from autograder.kit.observation import PARAMETERS, Observation
 from autograder.kit.watch import tensors_in
 
-UNLIKE, SIMILAR, SAME, TELLING = range(4)
+UNLIKE, SIMILAR, SAME, DISTINCTIVE = range(4)
 """How alike two failures are. SIMILAR: exceptions about the same thing. SAME: the same symptom, which more
-than one cause could have. TELLING: the same wrong numbers, which chance would not give."""
+than one cause could have. DISTINCTIVE: the same wrong numbers, which chance would not give."""
 SHAPES = r"(?i)size|shape|dimension|out of (range|bounds)|to unpack"
-MOSTLY = 0.6
+MIN_SHARED_FAILURES = 0.6
 """With the same wrong numbers, an answer must still fail this share of what the mistake fails."""
 
 
-def likeness(
+def similarity(
     suite: Suite, check: int, fault: Fault, seen: Observation, its: Fault, other: Observation
 ) -> int:
     spec = suite.checks.all[check]
@@ -32,7 +32,7 @@ def likeness(
     if fault.kind in ("error", "other error") and seen.error and other.error:
         if seen.error.kinds[:1] != other.error.kinds[:1]:
             return UNLIKE
-        if gist(seen.error.message) == gist(other.error.message):
+        if without_names(seen.error.message) == without_names(other.error.message):
             return SAME
         about_shapes = all(re.search(SHAPES, it.message) for it in (seen.error, other.error))
         return (
@@ -41,7 +41,7 @@ def likeness(
             else UNLIKE
         )
     if fault.kind == "parameters":
-        return SAME if repr_of_table(seen) == repr_of_table(other) else UNLIKE
+        return SAME if parameter_table(seen) == parameter_table(other) else UNLIKE
     if spec.make is None:
         return SAME if fault.name == its.name else UNLIKE
     if spec.random or fault.kind in ("no error", "device"):
@@ -51,14 +51,14 @@ def likeness(
         return UNLIKE
     if not isinstance(spec.judge, Close) and fault.text:
         return SAME
-    return TELLING if is_varied(other.values.get(fault.name)) else SAME
+    return DISTINCTIVE if is_varied(other.values.get(fault.name)) else SAME
 
 
-def gist(message: str) -> str:
+def without_names(message: str) -> str:
     return re.sub(r"'\w+'", "", message)
 
 
-def repr_of_table(seen: Observation) -> object:
+def parameter_table(seen: Observation) -> object:
     table = seen.values.get(PARAMETERS)
     return sorted(map(repr, table.items())) if isinstance(table, dict) else None
 
@@ -79,15 +79,15 @@ def is_varied(value: Any) -> bool:
     return isinstance(value, int) and abs(value) > 50
 
 
-def judged(suite: Suite, known: Known, number: int) -> Faults:
+def mistake_faults(suite: Suite, known: KnownMistake, number: int) -> Faults:
     if number not in known.faults:
         known.faults[number] = faults_of(suite, number, known.observe(number))
     return known.faults[number]
 
 
 @dataclass(frozen=True)
-class Symptoms:
-    """How an answer fared on every case."""
+class MistakeMatcher:
+    """Compares an answer's faults on every case with those of the known mistakes."""
 
     suite: Suite
     seen: Sequence[Observation]
@@ -96,57 +96,60 @@ class Symptoms:
     def is_housekeeping(self, check: int) -> bool:
         return self.suite.checks.all[check].kind == "care"
 
-    def bears_on(self, check: int, other: int) -> bool:
-        """Housekeeping depends on how an answer is spelt, so it only breaks ties, unless it is the fault."""
+    def is_relevant(self, check: int, other: int) -> bool:
+        """Whether check `other` counts in explaining a failure of `check`.
+
+        Housekeeping depends on how an answer is spelt, so it only breaks ties, unless it is the fault.
+        """
         if self.suite.checks.all[check].kind == "rule":
             return other == check
         return self.is_housekeeping(check) or not self.is_housekeeping(other)
 
-    def alike(self, known: Known, number: int, check: int) -> int:
-        its, fault = judged(self.suite, known, number).get(check), self.faults[number].get(check)
+    def similarity_to(self, known: KnownMistake, number: int, check: int) -> int:
+        its, fault = mistake_faults(self.suite, known, number).get(check), self.faults[number].get(check)
         if not (its and fault):
             return UNLIKE
-        return likeness(self.suite, check, fault, self.seen[number], its, known.observe(number))
+        return similarity(self.suite, check, fault, self.seen[number], its, known.observe(number))
 
     def works_somewhere(self) -> bool:
-        """Then the pattern of its exceptions says something, whatever their words."""
+        """Whether the answer passes some case. Only then does the pattern of its exceptions say much."""
         return any(
             not (faults or self.is_housekeeping(check) or case.args is None or expected.error)
             for faults, (check, case), expected in zip(self.faults, self.suite.cases, self.suite.expected)
         )
 
-    def fit(self, known: Known, number: int, check: int, least: int) -> tuple[int, int] | None:
+    def fit(self, known: KnownMistake, number: int, check: int, least: int) -> tuple[int, int] | None:
         """How well a mistake explains all of this, if it explains the failure of `check` on one case."""
         main = self.suite.cases[0][0]
-        if main not in self.faults[0] and main in judged(self.suite, known, 0):
+        if main not in self.faults[0] and main in mistake_faults(self.suite, known, 0):
             return None  # it fails the simplest case, which this answer passes
-        opening = self.alike(known, number, check)
+        opening = self.similarity_to(known, number, check)
         if opening < least:
             return None
         if opening == SIMILAR and not self.works_somewhere():
             return None
         score = unlike = shared = failed = 0
         for n, yours in enumerate(self.faults):
-            its = judged(self.suite, known, n)
+            its = mistake_faults(self.suite, known, n)
             for index in its.keys() | yours.keys():
-                grade = self.alike(known, n, index)
+                grade = self.similarity_to(known, n, index)
                 score += grade or -1
-                if self.bears_on(check, index):
-                    if grade == UNLIKE and opening != TELLING:
+                if self.is_relevant(check, index):
+                    if grade == UNLIKE and opening != DISTINCTIVE:
                         return None
                     unlike += grade == UNLIKE
                     failed += index in its
                     shared += index in its and index in yours
-        return (-unlike, score) if shared >= MOSTLY * failed else None
+        return (-unlike, score) if shared >= MIN_SHARED_FAILURES * failed else None
 
-    def singled_out(self, number: int, check: int, least: int) -> Known | None:
+    def only_match(self, number: int, check: int, least: int) -> KnownMistake | None:
         fits = [(fit, it) for it in self.suite.mistakes() if (fit := self.fit(it, number, check, least))]
         best = [known for fit, known in fits if fit == max(fit for fit, _ in fits)]
         return best[0] if len({known.diagnosis for known in best}) == 1 else None
 
-    def diagnose(self, number: int, check: int) -> Known | None:
+    def diagnose(self, number: int, check: int) -> KnownMistake | None:
         """The one known mistake that explains the first failure, or else the first wrong numbers."""
-        if known := self.singled_out(number, check, SIMILAR):
+        if known := self.only_match(number, check, SIMILAR):
             return known
         if self.faults[number][check].kind in ("error", "shape"):
             for later, (index, case) in enumerate(self.suite.cases):
@@ -154,5 +157,5 @@ class Symptoms:
                 # With an axis of size 1, different mistakes give the same numbers.
                 thin = any(1 in it.shape for it in tensors_in(case.args))
                 if fault and fault.kind == "values" and not (thin or self.is_housekeeping(index)):
-                    return self.singled_out(later, index, TELLING)
+                    return self.only_match(later, index, DISTINCTIVE)
         return None

@@ -27,7 +27,7 @@ class KnownError:
 
     @property
     def symptom(self) -> str:
-        """Its key, if its text is the same whatever the answer raised."""
+        """The key for `Verdict.symptom`, if its text is the same whatever the answer raised."""
         return "" if re.compile(self.pattern).groups else self.id or self.kind
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from autograder.judging import effects, errors
-from autograder.judging.axes import Axes, brief
+from autograder.judging.axes import Axes, short_repr
 from autograder.judging.faults import is_table
 from autograder.judging.key import Suite
 from autograder.judging.labels import label
@@ -88,7 +88,7 @@ def value_finding(
     return finding, entries, picture
 
 
-def kind_of(value: Any) -> str:
+def type_name(value: Any) -> str:
     name = "tensor" if isinstance(value, Tensor) else type(value).__name__
     name = value.kind if isinstance(value, Opaque) else name
     return f"an `{name}`" if name[:1] in "aeiou" else f"a `{name}`"
@@ -106,18 +106,20 @@ def plain_finding(fault: Fault, yours: Any, wanted: Any, axes: Axes) -> tuple[Fi
     if yours is None and fault.kind == "type":
         return ("no return", f"`{name}` is `None`. Is a `return` missing, perhaps on just one path?"), ()
     if fault.name == RESULT_COUNT:
-        count = f"{yours} values" if fault.kind == "values" else f"only {kind_of(yours)}"
+        count = f"{yours} values" if fault.kind == "values" else f"only {type_name(yours)}"
         return ("wrong returns", f"Return `({', '.join(axes.checks.outputs)})`. Yours returns {count}."), ()
     if fault.kind == "type":
-        return ("wrong type", f"`{name}` is {kind_of(yours)}, where {kind_of(wanted)} is wanted."), ()
+        return ("wrong type", f"`{name}` is {type_name(yours)}, where {type_name(wanted)} is wanted."), ()
     finding = "wrong values", f"`{name}` is not what the statement gives for this case."
     if isinstance(yours, float | int) and type(wanted) in (float, int) and abs(yours) < 1e300:
         a, b = np.array([yours], np.float64), np.array([wanted], np.float64)
         finding = next(wrong_values(name, a, b, a == b, axes.of(fault.name, 1), axes, ""))
         if finding[0] == "wrong values":
-            finding = finding[0], f"`{name}` should be {brief(wanted)} here."
+            finding = finding[0], f"`{name}` should be {short_repr(wanted)} here."
     finding = length_finding(name, yours, wanted) or finding
-    while isinstance(yours, list | tuple) and type(yours) is type(wanted) and len(brief(wanted, 999)) > 60:
+    while (
+        isinstance(yours, list | tuple) and type(yours) is type(wanted) and len(short_repr(wanted, 999)) > 60
+    ):
         at = next((i for i, pair in enumerate(zip(yours, wanted)) if close.difference(*pair)), None)
         if at is None:
             return finding, ((f"len({name})", str(len(yours)), str(len(wanted))),)
@@ -126,9 +128,9 @@ def plain_finding(fault: Fault, yours: Any, wanted: Any, axes: Axes) -> tuple[Fi
         if type(yours[0]) is not type(wanted[0]):
             finding = (
                 "wrong type",
-                f"Each item of `{name}` should be {kind_of(wanted[0])}, not {kind_of(yours[0])}.",
+                f"Each item of `{name}` should be {type_name(wanted[0])}, not {type_name(yours[0])}.",
             )
-    return finding, ((name, *distinct(yours, wanted)),)
+    return finding, ((name, *format_pair(yours, wanted)),)
 
 
 def length_finding(name: str, yours: Any, wanted: Any) -> Finding | None:
@@ -144,11 +146,11 @@ def length_finding(name: str, yours: Any, wanted: Any) -> Finding | None:
     return "goes on too long", f"`{name}` starts right, but goes on too long: {lengths}"
 
 
-def distinct(yours: Any, wanted: Any) -> tuple[str, str]:
+def format_pair(yours: Any, wanted: Any) -> tuple[str, str]:
     """Both values, with enough digits to tell them apart."""
-    if isinstance(yours, float) and isinstance(wanted, float) and brief(yours) == brief(wanted):
+    if isinstance(yours, float) and isinstance(wanted, float) and short_repr(yours) == short_repr(wanted):
         return f"{yours:.7g}", f"{wanted:.7g}"
-    return brief(yours), brief(wanted)
+    return short_repr(yours), short_repr(wanted)
 
 
 def tensor_finding(
@@ -189,7 +191,7 @@ def tensor_finding(
         finding = "wrong gradient", text
     wrong = [tuple(map(int, at)) for at in np.argwhere(~right)[:2]]
     entries = tuple(
-        (name + str(list(at)) * bool(at), *distinct(yours[at].item(), wanted[at].item())) for at in wrong
+        (name + str(list(at)) * bool(at), *format_pair(yours[at].item(), wanted[at].item())) for at in wrong
     )
     return finding, entries, picture_of(name, a, b, right, wrong[0], letters, wanted)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from autograder.judging import errors
-from autograder.judging.diagnose import Symptoms
+from autograder.judging.diagnose import MistakeMatcher
 from autograder.judging.explain import explain
 from autograder.judging.faults import faults_of
 from autograder.judging.key import Suite
@@ -72,7 +72,7 @@ def judge(suite: Suite, seen: Sequence[Observation] | Stopped, max_points: float
     check = min(first)
     shown = explained[check]
     cause, mistake, line = shown.text, None, shown.line
-    if known := Symptoms(suite, seen, faults).diagnose(first[check], check):
+    if known := MistakeMatcher(suite, seen, faults).diagnose(first[check], check):
         cause, mistake = known.message, known.id
         if checks[check].kind == "rule" or shown.kind == "device":  # the general text has the student's line
             cause += f" {shown.text}"

@@ -15,7 +15,7 @@ PUBLIC_SEED = 0
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownMistake:
     """A known mistake."""
 
     id: str
@@ -35,7 +35,7 @@ class Suite:
     checks: "Checks"
     cases: "list[tuple[int, Case]]"
     expected: "list[Observation]"
-    mistakes: Callable[[], Sequence[Known]]
+    mistakes: Callable[[], Sequence[KnownMistake]]
 
 
 @dataclass(frozen=True)
@@ -57,4 +57,4 @@ class Key(Protocol):
     def notes(self, name: str) -> Notes: ...
 
     def stamp(self, name: str) -> str:
-        """Changes whenever the same answer could get another verdict."""
+        """A digest that changes whenever the same answer could get another verdict."""

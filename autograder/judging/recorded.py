@@ -11,7 +11,7 @@ from pydantic import Field, TypeAdapter
 from autograder.common.errors import CourseError
 from autograder.common.layout import RECORDS
 from autograder.course import Course, StrictModel
-from autograder.judging.key import Known, Notes, Suite
+from autograder.judging.key import KnownMistake, Notes, Suite
 from autograder.kit.seeds import released_seeds
 from autograder.reading.answers import Answer
 from autograder.reading.needs import installed_packages
@@ -80,8 +80,10 @@ class RecordedKey:
             )
         observation = observation_reader()
 
-        def known(id: str, message: str, diagnosis: str, behaviour: list[bytes]) -> Known:
-            return Known(id, message, diagnosis, cache(lambda n: observation(wire.loads(behaviour[n]))))
+        def known(id: str, message: str, diagnosis: str, behaviour: list[bytes]) -> KnownMistake:
+            return KnownMistake(
+                id, message, diagnosis, cache(lambda n: observation(wire.loads(behaviour[n])))
+            )
 
         cases = [(index, Case(**case)) for index, case in record["cases"]]
         mistakes = [known(*it) for it in record["mistakes"]]

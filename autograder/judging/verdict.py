@@ -12,7 +12,7 @@ WAITING = "waits for an earlier answer"
 
 @dataclass(frozen=True)
 class Result:
-    """One check."""
+    """The outcome of one check."""
 
     claim: str
     passed: bool

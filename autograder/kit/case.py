@@ -52,7 +52,7 @@ def call(**args: Any) -> Case:
 
 
 def construct(**init: Any) -> Case:
-    """Only the constructor."""
+    """A case that calls only the constructor."""
     return Case(init=init)
 
 
@@ -74,7 +74,7 @@ class Draw:
         return low + (high - low) * torch.rand(shape, generator=self.generator, dtype=torch.float32)
 
     def integers(self, low: int, high: int, *shape: int) -> Tensor:
-        """From `low` to `high - 1`."""
+        """Whole numbers from `low` to `high - 1`."""
         return torch.randint(low, high, shape, generator=self.generator)
 
     def integer(self, low: int, high: int) -> int:

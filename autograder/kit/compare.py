@@ -32,7 +32,7 @@ Judge = Callable[[Case, Values, Values], Fault | None]
 
 
 def array(tensor: Tensor) -> np.ndarray:
-    """NumPy is several times quicker than torch on tensors this small."""
+    """The tensor as float64 in NumPy, which is several times quicker than torch at these sizes."""
     return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy().astype(np.float64)
 
 
@@ -41,7 +41,7 @@ def largest(numbers: np.ndarray) -> float:
 
 
 def form_fault(yours: Any, expected: Any) -> str:
-    """ "type", "shape" or "dtype", if that is how the two differ."""
+    """How the two differ in form: "type", "shape", "dtype", or not at all."""
     if isinstance(expected, Tensor) and isinstance(yours, Tensor):
         return "shape" if yours.shape != expected.shape else "dtype" if yours.dtype != expected.dtype else ""
     whole_for_float = type(expected) is float and type(yours) is int
@@ -71,7 +71,7 @@ class Close:
         return None
 
     def agree(self, yours: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        """Entry by entry."""
+        """Whether the two are close, entry by entry."""
         with np.errstate(invalid="ignore", over="ignore"):
             allowed = self.relative * np.abs(expected) + self.absolute * max(self.floor, largest(expected))
             near = (np.abs(yours - expected) <= allowed) & np.isfinite(expected)

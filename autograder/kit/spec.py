@@ -119,7 +119,7 @@ class Checks:
 
     @cached_property
     def all(self) -> list[Check]:
-        """In the order in which faults are told: the idea before the housekeeping."""
+        """Every check, in the order in which faults are reported: the idea before the housekeeping."""
         names = " or ".join(f"`{name}`" for name in dict.fromkeys(self.without.values()))
         rule = [Check("avoids_built_ins", f"works without {names}", "rule")] if self.without else []
         tidy = [Check("has_no_side_effects", "leaves its inputs and the gradient mode as they were", "care")]

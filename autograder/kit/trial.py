@@ -22,7 +22,13 @@ from autograder.kit.observation import (
     Effects,
     plain,
 )
-from autograder.kit.watch import ELSEWHERE, SecondDevice, is_elsewhere, put_elsewhere, tensors_in
+from autograder.kit.watch import (
+    SECOND_DEVICE,
+    SecondDevice,
+    is_on_second_device,
+    put_on_second_device,
+    tensors_in,
+)
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -52,7 +58,7 @@ class Trial:
         """A copy of an input, in the dtype, layout and place that the case asks for."""
         variant = self.case.variant
         if name == "device" and variant == "device":
-            return ELSEWHERE
+            return SECOND_DEVICE
         if type(value) in (list, tuple):
             return type(value)(self.prepare(f"{name}[{i}]", item) for i, item in enumerate(value))
         if isinstance(value, dict):
@@ -69,7 +75,7 @@ class Trial:
             backwards = list(reversed(range(tensor.dim())))
             spaced = torch.stack([tensor.permute(backwards)] * 2, dim=-1)
             return spaced[..., 0].permute(backwards)
-        return put_elsewhere(tensor) if variant == "device" else tensor
+        return put_on_second_device(tensor) if variant == "device" else tensor
 
     def see(self, name: str, value: Any) -> None:
         """Record a value for the judge."""
@@ -96,7 +102,7 @@ class Trial:
             by_name = {name: args[name] for name in names[split:]}
             result = function(*first, *(args[name] for name in names[:split]), **by_name)
         watching = any(isinstance(it, SecondDevice) and not it.lost_track for it in self.watchers)
-        if watching and any(is_elsewhere(it) is False for it in tensors_in(result)):
+        if watching and any(is_on_second_device(it) is False for it in tensors_in(result)):
             self.effects.wrong_device = self.effects.wrong_device or Call()
         return result
 
@@ -111,7 +117,7 @@ class Trial:
         if self.case.variant == "float64":
             module.double()
         if self.case.variant == "device":
-            module._apply(put_elsewhere)
+            module._apply(put_on_second_device)
         module.train(self.case.train)
         return module
 

@@ -20,7 +20,7 @@ def tensors_in(value: Any) -> Iterator[Tensor]:
 
 
 @cache
-def plain_name(name: str) -> str:
+def canonical_name(name: str) -> str:
     """One name for all spellings: `special_softmax`, `_softmax.default` and `softmax_` are `softmax`."""
     return re.sub(r"^_*(special_|native_|safe_)?|_*(\.\w+)?$", "", name)
 
@@ -33,7 +33,7 @@ class Forbid(TorchFunctionMode):
         self.names, self.note = names, note
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if (name := plain_name(getattr(func, "__name__", ""))) in self.names:
+        if (name := canonical_name(getattr(func, "__name__", ""))) in self.names:
             self.note(name)
         return func(*args, **(kwargs or {}))
 
@@ -46,7 +46,7 @@ class FindNan(TorchFunctionMode):
         self.note = note
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        name = plain_name(getattr(func, "__name__", ""))
+        name = canonical_name(getattr(func, "__name__", ""))
         inputs = list(tensors_in((args, kwargs)))
         had_nan, had_inf = (any(test(it).any() for it in inputs) for test in (torch.isnan, torch.isinf))
         result = func(*args, **(kwargs or {}))
@@ -58,18 +58,20 @@ class FindNan(TorchFunctionMode):
         return result
 
 
-ELSEWHERE = torch.device("cpu", 1)
+SECOND_DEVICE = torch.device("cpu", 1)
 # Calls that take tensors from two devices on a GPU too. Their result is where the first argument is.
 MIXING_ALLOWED = {"getitem", "setitem", "copy", "expand_as", "view_as", "reshape_as", "index_put", "set"}
 
 
-def put_elsewhere(tensor: Tensor) -> Tensor:
+def put_on_second_device(tensor: Tensor) -> Tensor:
     tensor.__dict__["elsewhere"] = True
     return tensor
 
 
-def is_elsewhere(tensor: Tensor) -> bool | None:
-    """None where it cannot be told. A plain tensor whose making was not seen is on the CPU, as one from
+def is_on_second_device(tensor: Tensor) -> bool | None:
+    """Whether a tensor is on the pretended device, or None where that cannot be told.
+
+    A plain tensor whose making was not seen is on the CPU, as one from
     NumPy, from `torch.FloatTensor` or in a global constant is."""
     unseen = None if isinstance(tensor, torch.nn.Parameter) or tensor.grad_fn else False
     return tensor.__dict__.get("elsewhere", unseen)
@@ -90,25 +92,29 @@ class SecondDevice(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        name = plain_name(getattr(func, "__name__", ""))
-        if name == "get" and func.__self__ is Tensor.device and is_elsewhere(args[0]):
-            return ELSEWHERE
+        name = canonical_name(getattr(func, "__name__", ""))
+        if name == "get" and func.__self__ is Tensor.device and is_on_second_device(args[0]):
+            return SECOND_DEVICE
         inputs = list(tensors_in((args, kwargs)))
         # TorchScript and `vmap` make tensors out of sight, so those get the benefit of the doubt.
         self.lost_track |= torch._C._are_functorch_transforms_active()
         for tensor in inputs if self.lost_track else ():
             tensor.__dict__.setdefault("elsewhere", None)
-        target = self.asked_for(name, args, kwargs)
+        target = self.requested_device(name, args, kwargs)
         if name in ("to", "cpu", "type_as", "as_tensor") and inputs and target is not None:
-            if is_elsewhere(inputs[0]) != target:
+            if is_on_second_device(inputs[0]) != target:
                 args = [it.clone() if it is inputs[0] else it for it in args]
         elif name in MIXING_ALLOWED or name.endswith("_like") or name.startswith("new_"):
-            target = is_elsewhere(inputs[0]) if target is None and inputs else target
-            if name == "getitem" and target is False and any(is_elsewhere(it) and it.dim() for it in inputs):
+            target = is_on_second_device(inputs[0]) if target is None and inputs else target
+            if (
+                name == "getitem"
+                and target is False
+                and any(is_on_second_device(it) and it.dim() for it in inputs)
+            ):
                 self.note(name)
         elif target is None:
             # A CPU tensor with no axes mixes with any device, as a number does.
-            places = {is_elsewhere(it) for it in inputs if it.dim() or is_elsewhere(it)}
+            places = {is_on_second_device(it) for it in inputs if it.dim() or is_on_second_device(it)}
             if {True, False} <= places or name == "numpy" and True in places and not kwargs.get("force"):
                 self.note(name)
             target = True if True in places else None if None in places else False
@@ -119,15 +125,15 @@ class SecondDevice(TorchFunctionMode):
         return result
 
     @staticmethod
-    def asked_for(name: str, args: Any, kwargs: Any) -> bool | None:
+    def requested_device(name: str, args: Any, kwargs: Any) -> bool | None:
         """Whether the call asks for the pretended device, for the CPU, or (None) for neither."""
         if name == "cpu":
             return False
         moves = name in ("to", "type_as")
         for it in [kwargs.get("device"), *((*args[1:], kwargs.get("other")) if moves else ())]:
             if isinstance(it, Tensor):
-                return is_elsewhere(it) is not False
+                return is_on_second_device(it) is not False
             if isinstance(it, str | torch.device):
                 # `x.device.type` is a new string each time, and a "cpu" typed by the student is interned.
-                return torch.device(it) == ELSEWHERE or it == "cpu" and it is not sys.intern("cpu")
+                return torch.device(it) == SECOND_DEVICE or it == "cpu" and it is not sys.intern("cpu")
         return None

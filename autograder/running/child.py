@@ -15,7 +15,7 @@ from autograder.reading.answers import Answer
 from autograder.running import wire
 from autograder.running.job import SENT
 from autograder.running.needs_watch import watch_for_needs
-from autograder.running.observe import Halt, Printed, observe_student, stopped
+from autograder.running.observe import Halt, OutputCapture, observe_student, stopped
 from autograder.running.program import ERRORS, OWN_MODULES, Locator, define, define_all
 
 
@@ -33,7 +33,7 @@ def define_and_observe(
 ) -> list[Observation] | Stopped:
     namespace = locator.namespace
     try:
-        with redirect_stdout(Printed()), redirect_stderr(Printed()):
+        with redirect_stdout(OutputCapture()), redirect_stderr(OutputCapture()):
             scope = define_all(earlier)
             scope[answer.name] = define(answer, scope, namespace)
     except (Halt, SystemExit) as error:

@@ -39,7 +39,7 @@ class Halt(BaseException):
         self.kind = kind
 
 
-class Printed(io.TextIOBase):
+class OutputCapture(io.TextIOBase):
     """Keeps the start of what an answer prints on a case, and stops a flood."""
 
     encoding = "utf-8"
@@ -57,7 +57,7 @@ class Printed(io.TextIOBase):
 
 @contextmanager
 def undisturbed() -> Iterator[None]:
-    """Fixed global settings inside, and the caller's own again afterwards."""
+    """Fix torch's global settings for the block. Afterwards restore them, and every generator's state."""
     with GLOBAL_STATE, warnings.catch_warnings(action="ignore"), torch.inference_mode(False):
         states = torch.get_rng_state(), random.getstate(), np.random.get_state()
         threads, dtype = torch.get_num_threads(), torch.get_default_dtype()
@@ -130,7 +130,7 @@ def observe_student(
 ) -> list[Observation] | Stopped:
     """Observe every case, with what the answer prints and the line at which any NaN starts."""
     observations = []
-    printed = Printed()
+    printed = OutputCapture()
     try:
         with undisturbed(), redirect_stdout(printed), redirect_stderr(printed):
             for index, case in cases:

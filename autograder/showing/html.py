@@ -108,7 +108,7 @@ def status_icon(status: str) -> str:
 
 
 def verdict_html(verdict: Verdict, scored: bool = True) -> str:
-    """Without `scored`, it has no points: a person has given others."""
+    """A verdict's panel. Without `scored` it shows no points, because a person has given others."""
     html = (
         f"<div>{status_icon(verdict.status)} <b>{verdict.exercise}</b>&emsp;<span "
         f'style="opacity:.7">{tally(verdict) if scored else "what the checks found"}</span></div>'

@@ -10,8 +10,8 @@ from autograder.reading.needs import Need
 
 ICONS = {"passed": "✓", "failed": "✗", "todo": "○"}
 NEEDS = {
-    "package": ("a package that it lacks", "the package `{}`"),
-    "read": ("a file to read", "the file `{}`"),
+    "package": ("a module that it lacks", "the module `{}`"),
+    "read": ("a file or folder", "the file `{}`"),
     "write": ("a file to write outside its folder", "`{}` to write to"),
     "network": ("the network",),
     "process": ("another process",),
@@ -24,7 +24,7 @@ CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """What a student's code printed or raised must not steer a terminal or break an encoder."""
+    """The text without control characters, which could steer a terminal or break an encoder."""
     return CONTROL.sub("?", text)
 
 
@@ -37,7 +37,7 @@ def tally(verdict: Verdict) -> str:
 
 
 def needs_text(needs: Iterable[Need]) -> str:
-    """As "the package `einops`, the network"."""
+    """A list of needs, as "the module `einops`, the network"."""
     phrases = (NEEDS[it.kind][-1 if it.name else 0].format(it.name) for it in needs)
     return ", ".join(dict.fromkeys(phrases))
 
@@ -52,12 +52,14 @@ def remarks(verdict: Verdict) -> list[str]:
         lines.append(
             f"Grading cannot give this answer {needs_text(verdict.needs)}. If it fails there, your hand-in "
             "needs attention, and waits for your instructor. Write it without, to be sure of its points."
+            + " A write outside its folder can score 0."
+            * any(it.kind == "write" for it in verdict.needs)
         )
     return [*lines, *verdict.notes]
 
 
 def wrapped(text: str, width: int) -> str:
-    """Code in backticks stays on one line, so that a command can be pasted."""
+    """The text wrapped, with code in backticks kept on one line so that a command can be pasted."""
     held = re.sub(r"`[^`\n]+`", lambda code: code[0].replace(" ", "\0"), text)
     lines = (
         textwrap.fill(it, width, break_on_hyphens=False, break_long_words=False) for it in held.split("\n")

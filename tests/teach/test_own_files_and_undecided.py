@@ -27,7 +27,7 @@ FORMULA = "q @ k.mT / q.shape[-1] ** 0.5"
 HELPER = f"def scores(q, k):\n    return {FORMULA}\n"
 CALLS_HELPER = "from helpers import scores\ndef attention_scores(q, k):\n    return scores(q, k)"
 HARMLESS = {
-    "package": ("import only_on_my_laptop", "the package `only_on_my_laptop`"),
+    "package": ("import only_on_my_laptop", "the module `only_on_my_laptop`"),
     "data": ("open('table.txt').read()", "the file `table.txt`"),
     "log": ("open('/no/such/folder/log.txt', 'a')", "`/no/such/folder/log.txt` to write to"),
     "optional": ("import os; assert os.path.exists('notes.txt')", "the file `notes.txt`"),
@@ -94,7 +94,7 @@ def test_a_package_that_is_installed_afterwards_is_found_by_the_next_grade(room,
     assert grades(room)["ann"]["attention_scores"]["status"] == "failed"
 
 
-@pytest.mark.parametrize(("module", "name"), [(exercises, "borrowed_by"), (grade, "written_answers")])
+@pytest.mark.parametrize(("module", "name"), [(exercises, "stand_ins_of"), (grade, "written_answers")])
 def test_a_failure_of_the_grader_is_tried_again(room, monkeypatch, module, name):
     def fail(*args):
         raise SystemError

@@ -7,7 +7,13 @@ from torch import Tensor, nn
 
 from autograder.checks.block.gelu_terms import wrong_terms
 from autograder.checks.shared import dropout
-from autograder.checks.shared.probes import Explained, Leaks, Pointing, changing, module_upkeep
+from autograder.checks.shared.probes import (
+    CloseWithExplainer,
+    CloseWithMessage,
+    LeakJudge,
+    leak_probe,
+    module_housekeeping,
+)
 from autograder.kit.case import Case, Cases, Draw, Values, call, construct
 from autograder.kit.compare import Close, Fault, close
 from autograder.kit.spec import ATTENTION, Checks
@@ -40,8 +46,8 @@ def default_eps(case: Case, yours: Values, expected: Values) -> Fault | None:
 
 @norm.idea(
     "standardises each vector, then scales and shifts it",
-    probe=changing("other rows", "other tokens"),
-    judge=Leaks(),
+    probe=leak_probe("other rows", "other tokens"),
+    judge=LeakJudge(),
 )
 def standardises_then_scales(draw: Draw) -> Cases:
     yield call(x=3 * draw.normal(2, 3, 5) + 2).on(n_embd=5)
@@ -96,7 +102,7 @@ def has_finite_gradients(draw: Draw) -> Cases:
     yield call(x=torch.zeros(2, 3, 8)).on(n_embd=8).with_gradients()
 
 
-@module_upkeep(norm)
+@module_housekeeping(norm)
 def norm_housekeeping(draw: Draw) -> Cases:
     yield call(x=3 * draw.normal(2, 5, 7)).on(n_embd=7)
 
@@ -106,7 +112,7 @@ FIVE_DIGITS = (0, 3e-6, 4)
 gelu = Checks("gelu", without={"gelu": "F.gelu"}, judge=Close(*FIVE_DIGITS))
 
 
-@gelu.idea("is GPT-2's tanh form", judge=Explained(*FIVE_DIGITS, by=wrong_terms))
+@gelu.idea("is GPT-2's tanh form", judge=CloseWithExplainer(*FIVE_DIGITS, by=wrong_terms))
 def is_tanh_form(draw: Draw) -> Cases:
     yield call(x=torch.tensor([-3, -2, -1, -0.5, 0, 0.5, 1.5, 2.5]))
     yield call(x=draw.uniform(-4, 4, 50))
@@ -121,7 +127,7 @@ def takes_any_shape(draw: Draw) -> Cases:
 FAR_OUT = "Far from 0, GELU is the entry itself, or 0 if that is negative. Yours is not: look for a clamp."
 
 
-@gelu.edge("is right for huge entries", judge=Pointing(text=FAR_OUT))
+@gelu.edge("is right for huge entries", judge=CloseWithMessage(text=FAR_OUT))
 def handles_huge_entries(draw: Draw) -> Cases:
     yield call(x=torch.tensor([6, 12, 50, 1e4]))
     yield call(x=torch.tensor([-6, -12, -50, -1e4]))
@@ -144,8 +150,8 @@ feed = Checks("FeedForward", axes={"x": "... C", "out": "... C"})
 
 @feed.idea(
     "applies `up`, the tanh form of GELU, and `down`",
-    probe=changing("other rows", "other tokens"),
-    judge=Leaks(*FINE),
+    probe=leak_probe("other rows", "other tokens"),
+    judge=LeakJudge(*FINE),
 )
 def applies_up_gelu_down(draw: Draw) -> Cases:
     yield call(x=2 * draw.normal(2, 3, 7)).on(n_embd=7)
@@ -162,7 +168,7 @@ def handles_huge_inputs(draw: Draw) -> Cases:
     yield call(x=draw.uniform(-1e4, 1e4, 2, 3, 7)).on(n_embd=7)
 
 
-module_upkeep(feed, has_dropout=True)(lambda draw: [call(x=draw.normal(2, 5, 7)).on(n_embd=7)])
+module_housekeeping(feed, has_dropout=True)(lambda draw: [call(x=draw.normal(2, 5, 7)).on(n_embd=7)])
 dropout.dropout_checks(
     feed,
     "applies dropout once, after `down`",
@@ -239,13 +245,13 @@ def block_findings(yours: Values, p: float) -> dict[str, dropout.Finding | None]
 
 
 def a_block(name: str, idea: str, quiet: list[str]) -> Checks:
-    """What both kinds of block must do."""
+    """The checks that both kinds of block share."""
     ready_made = {
         call: shown for call, shown in ATTENTION.items() if not call.startswith("scaled_dot_product")
     }
     checks = Checks(name, axes={"x": "B T C", "out": "B T C"}, without=ready_made)
 
-    @checks.idea(idea, probe=changing("other rows", "later tokens"), judge=Leaks(*FINE))
+    @checks.idea(idea, probe=leak_probe("other rows", "later tokens"), judge=LeakJudge(*FINE))
     def joins_sublayers_and_norms(draw: Draw) -> Cases:
         yield call(x=2 * draw.normal(2, 4, 15)).on(n_embd=15, n_head=3, block_size=4)
 
@@ -258,7 +264,7 @@ def a_block(name: str, idea: str, quiet: list[str]) -> Checks:
     def keeps_default_eps(draw: Draw) -> Cases:
         yield call(x=2e-3 * draw.normal(2, 3, 8)).on(n_embd=8, n_head=2, block_size=3).given(quiet=quiet)
 
-    module_upkeep(checks, has_dropout=True)(
+    module_housekeeping(checks, has_dropout=True)(
         lambda draw: [call(x=draw.normal(3, 5, 8)).on(n_embd=8, n_head=2, block_size=7)]
     )
     claim = "hands `dropout` to `attn` and `ffn`, and adds none"

@@ -17,7 +17,7 @@ class Terms(NamedTuple):
 
 
 def terms_of(x: np.ndarray, out: np.ndarray) -> Terms | None:
-    """None unless `out` is x times a gate of that form."""
+    """The terms inside the tanh, or None unless `out` is x times a gate of that form."""
     gate = 2 * out / x - 1
     telling = np.abs(gate) < 0.999  # a tanh that is nearly 1 says little about what it was given
     x, inner = x[telling], np.arctanh(gate[telling])

@@ -35,7 +35,7 @@ class Luck:
     advice: str
 
 
-def examine(part: str, trial: Trial) -> None:
+def run_lineup(part: str, trial: Trial) -> None:
     verdicts = []
     for habit, seed in trial.case.extra["lineup"]:
         verdict = trial.call(trial.answer, *subject(part, habit, seed, trial.scope.get("top_p_filter")))
@@ -80,12 +80,12 @@ def lineup(habits: Sequence[str], blatant: str, extras: int, draw: Draw) -> Case
     yield call().given(lineup=[(chosen[at], draw.integer(0, 2**31)) for at in order])
 
 
-def encores(habit: str, draw: Draw) -> Cases:
+def repeated_subject(habit: str, draw: Draw) -> Cases:
     """One broken subject, again and again."""
     yield call().given(lineup=[(habit, draw.integer(0, 2**31))] * TRIES)
 
 
-def steady(noun: str, advice: str, case: Case, yours: Values, expected: Values) -> Fault | None:
+def judge_consistency(noun: str, advice: str, case: Case, yours: Values, expected: Values) -> Fault | None:
     """A test that always misses this subject is left to the line-ups, which say what it misses."""
     if SLIPS <= sum(it is True for it in yours["verdicts"]) < TRIES:
         return Fault(
@@ -110,7 +110,7 @@ def clinic(
     """
     checks = Checks(
         name,
-        probe=partial(examine, part),
+        probe=partial(run_lineup, part),
         judge=partial(judge_lineup, noun, {PLAIN: USUAL} | sound, broken),
         needs=["top_p_filter"] * (part == "top_p"),
         warm=first_optimizer if part == "fit" else None,
@@ -121,6 +121,8 @@ def clinic(
         add(claim, id=id)(partial(lineup, habits, next(iter(broken)), 1 if number else 10))
         if luck and not number:  # told before the misses that luck would explain
             checks.edge(
-                "does not depend on luck", id="needs_no_luck", judge=partial(steady, noun, luck.advice)
-            )(partial(encores, luck.habit))
+                "does not depend on luck",
+                id="needs_no_luck",
+                judge=partial(judge_consistency, noun, luck.advice),
+            )(partial(repeated_subject, luck.habit))
     return checks

@@ -3,14 +3,20 @@
 import torch
 from torch import Tensor
 
-from autograder.checks.shared.attention import AXES, WeightsFirst, exact_zeros, far_apart, lookup
+from autograder.checks.shared.attention import (
+    AXES,
+    WeightsFirst,
+    exact_zeros,
+    qkv_with_huge_scores,
+    random_qkv,
+)
 from autograder.checks.shared.probes import (
-    CausalLeaks,
-    changing,
+    CausalLeakJudge,
+    call_with_negated_keys,
+    call_with_zero_queries,
     huge_tokens,
-    indifferent,
-    module_upkeep,
-    opposed,
+    leak_probe,
+    module_housekeeping,
 )
 from autograder.kit.case import Case, Cases, Draw, Values, call
 from autograder.kit.compare import Fault, close
@@ -102,52 +108,54 @@ def scattered(*shape: int) -> Tensor:
 
 @masked.idea("shares each query's weight among its allowed keys")
 def shares_weight_among_allowed_keys(draw: Draw) -> Cases:
-    yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
-    yield call(**lookup(draw, 3, Tq=3, Tk=3, D=3, Dv=3), mask=scattered(3, 3, 3))
+    yield call(**random_qkv(draw, 2), mask=scattered(2, 3, 4))
+    yield call(**random_qkv(draw, 3, Tq=3, Tk=3, D=3, Dv=3), mask=scattered(3, 3, 3))
 
 
 @masked.edge("takes any mask that broadcasts to the scores")
 def takes_broadcast_masks(draw: Draw) -> Cases:
     for shape in [(3, 4), (2, 1, 4), (4,)]:
-        yield call(**lookup(draw, 2), mask=scattered(*shape))
-    yield call(**lookup(draw, 2, Tq=4), mask=scattered(4, 4))
-    yield call(**lookup(draw, 2), mask=torch.ones(3, 4, dtype=torch.bool))
+        yield call(**random_qkv(draw, 2), mask=scattered(*shape))
+    yield call(**random_qkv(draw, 2, Tq=4), mask=scattered(4, 4))
+    yield call(**random_qkv(draw, 2), mask=torch.ones(3, 4, dtype=torch.bool))
 
 
 @masked.edge("takes any number of leading axes, none included")
 def takes_leading_axes(draw: Draw) -> Cases:
-    yield call(**lookup(draw), mask=scattered(3, 4))
+    yield call(**random_qkv(draw), mask=scattered(3, 4))
     for shape in [(3, 4), (2, 1, 1, 4), (7, 3, 4)]:
-        yield call(**lookup(draw, 2, 7), mask=scattered(*shape))
+        yield call(**random_qkv(draw, 2, 7), mask=scattered(*shape))
 
 
 @masked.edge("keeps axes of size 1")
 def masked_keeps_size_1_axes(draw: Draw) -> Cases:
-    yield call(**lookup(draw, 1, Tq=1), mask=scattered(1, 1, 4))
-    yield call(**lookup(draw, 2, Tk=1, D=1, Dv=1), mask=torch.ones(2, 3, 1, dtype=torch.bool)).under_no_grad()
+    yield call(**random_qkv(draw, 1, Tq=1), mask=scattered(1, 1, 4))
+    yield call(
+        **random_qkv(draw, 2, Tk=1, D=1, Dv=1), mask=torch.ones(2, 3, 1, dtype=torch.bool)
+    ).under_no_grad()
 
 
 @masked.edge("is right for any finite scores, however far from 0")
 def handles_extreme_scores(draw: Draw) -> Cases:
-    yield call(**far_apart(draw, 1.2e38), mask=scattered(2, 3, 4))
-    yield call(**far_apart(draw, 1e4), mask=scattered(2, 3, 4))
+    yield call(**qkv_with_huge_scores(draw, 1.2e38), mask=scattered(2, 3, 4))
+    yield call(**qkv_with_huge_scores(draw, 1e4), mask=scattered(2, 3, 4))
 
 
 @masked.edge("treats a score of 0 like any other")
 def masked_handles_zero_scores(draw: Draw) -> Cases:
-    args = lookup(draw, 2)
+    args = random_qkv(draw, 2)
     args["k"][:, 0] = 0
     yield call(**args, mask=scattered(2, 3, 4))
 
 
 @masked.edge("gives hidden keys a weight of exactly 0", judge=exact_zeros("weights"))
 def gives_hidden_keys_no_weight(draw: Draw) -> Cases:
-    yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
+    yield call(**random_qkv(draw, 2), mask=scattered(2, 3, 4))
 
 
 @masked.housekeeping()
 def masked_housekeeping(draw: Draw) -> Cases:
-    yield call(**lookup(draw, 2), mask=scattered(2, 3, 4))
+    yield call(**random_qkv(draw, 2), mask=scattered(2, 3, 4))
 
 
 head = Checks("CausalHead", axes={"x": "B T C", "out": "B T D"}, without=ATTENTION)
@@ -155,8 +163,8 @@ head = Checks("CausalHead", axes={"x": "B T C", "out": "B T D"}, without=ATTENTI
 
 @head.idea(
     "lets each position attend to itself and to earlier ones",
-    probe=changing("other rows", "later tokens"),
-    judge=CausalLeaks(),
+    probe=leak_probe("other rows", "later tokens"),
+    judge=CausalLeakJudge(),
 )
 def attends_to_the_past(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 4, 12)).on(n_embd=12, head_size=5, block_size=4)
@@ -174,16 +182,16 @@ def takes_any_length(draw: Draw) -> Cases:
         yield call(x=draw.normal(2, T, 6)).on(n_embd=6, head_size=4, block_size=block_size)
 
 
-@head.edge("is right for huge inputs", probe=opposed)
+@head.edge("is right for huge inputs", probe=call_with_negated_keys)
 def handles_huge_inputs(draw: Draw) -> Cases:
     yield call(x=huge_tokens(draw, 12)).on(n_embd=12, head_size=5, block_size=4)
 
 
-@head.edge("treats a score of 0 like any other", probe=indifferent)
+@head.edge("treats a score of 0 like any other", probe=call_with_zero_queries)
 def head_handles_zero_scores(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 4, 6)).on(n_embd=6, head_size=5, block_size=4)
 
 
-@module_upkeep(head)
+@module_housekeeping(head)
 def head_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, head_size=4, block_size=7)

@@ -14,8 +14,8 @@ from autograder.kit.observation import plain
 from autograder.kit.trial import Trial
 
 
-def restless_gpt(trial: Trial) -> Any:
-    """A random GPT would repeat its last token, thanks to the tied weights. This one does not."""
+def non_repeating_gpt(trial: Trial) -> Any:
+    """A GPT that does not repeat its last token, as a random one with tied weights would."""
     model = small_gpt(trial)
     with torch.no_grad():
         model.ln_f.weight[::2] *= -1
@@ -25,7 +25,7 @@ def restless_gpt(trial: Trial) -> Any:
     return model
 
 
-def watch_writing(trial: Trial, model: Any) -> None:
+def watch_generation(trial: Trial, model: Any) -> None:
     read, tracked = dict.fromkeys((model.token_emb, model.get_submodule("blocks.0.ffn")), 0), []
 
     def count(layer: nn.Module, _: Any, out: Tensor) -> None:
@@ -42,26 +42,26 @@ def watch_writing(trial: Trial, model: Any) -> None:
 
 
 def see_tokens(trial: Trial) -> None:
-    watch_writing(trial, restless_gpt(trial))
+    watch_generation(trial, non_repeating_gpt(trial))
 
 
 def see_tokens_twice(trial: Trial) -> None:
-    model = restless_gpt(trial)
-    watch_writing(trial, model)
+    model = non_repeating_gpt(trial)
+    watch_generation(trial, model)
     again = plain(trial.call(trial.answer, model, **trial.args))
     trial.see("varies", bool(exact.difference(again, trial.values["out"])))
 
 
 def see_tokens_and_margins(trial: Trial) -> None:
-    """With how far ahead the best token was at each step."""
-    model, margins = restless_gpt(trial), [torch.ones_like(trial.args["idx"], dtype=torch.float32)]
+    """Record the tokens, and how far ahead the best one was at each step."""
+    model, margins = non_repeating_gpt(trial), [torch.ones_like(trial.args["idx"], dtype=torch.float32)]
     model.lm_head.register_forward_hook(lambda _, __, logits: margins.append(-logits.topk(2).values.diff()))
-    watch_writing(trial, model)
+    watch_generation(trial, model)
     trial.see("margins", torch.cat(margins, dim=1))
 
 
 def same_greedy_tokens(case: Case, yours: Values, expected: Values) -> Fault | None:
-    """After a choice that rounding could have swung, the rest of that row is free."""
+    """Compare the tokens of each row, up to the first choice that rounding could have swung."""
     settled = (expected["margins"] > 1e-4).cumprod(dim=1).bool()
     return Fault("values", name="out") if (yours["out"] != expected["out"])[settled].any() else None
 
@@ -91,7 +91,7 @@ def see_samples(trial: Trial) -> None:
     generation.sample(trial)
 
 
-def see_chances(trial: Trial) -> None:
+def see_probabilities(trial: Trial) -> None:
     settings = {name: trial.args[name] for name in ("temperature", "top_k", "top_p") if name in trial.args}
     probs = trial.scope["next_token_probs"](trial.case.extra["table"].double(), **settings)
     trial.see("share of each token", probs[0])

@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from autograder.checks.shared.small_gpt import small_gpt
-from autograder.checks.shared.value_messages import demands
+from autograder.checks.shared.value_messages import flag_judge
 from autograder.kit.compare import Judge
 from autograder.kit.trial import Probe, Trial
 
@@ -39,7 +39,7 @@ def see_calls(make: Callable[[Trial], nn.Module], layers: tuple[str, ...]) -> Pr
 
 
 def calls(layers: str) -> Judge:
-    return demands(
+    return flag_judge(
         bypassed=f"Your code does not call {layers}. Computing with a layer's weights would bypass "
         "the faster layer that the lesson puts in its place."
     )

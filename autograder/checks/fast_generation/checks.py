@@ -8,7 +8,7 @@ from torch import Tensor
 from autograder.checks.fast_generation.cached_generation import (
     same_greedy_tokens,
     same_tokens_for_less_work,
-    see_chances,
+    see_probabilities,
     see_samples,
     see_tokens,
     see_tokens_and_margins,
@@ -24,7 +24,7 @@ from autograder.checks.fast_generation.caches import (
 from autograder.checks.shared.generation import drawn_fairly
 from autograder.checks.shared.keywords import takes_temperature_by_name
 from autograder.checks.shared.small_gpt import BLOCK_SIZE, LEFT_TRAINING, VOCAB_SIZE, small_gpt
-from autograder.checks.shared.value_messages import demands
+from autograder.checks.shared.value_messages import flag_judge
 from autograder.kit.case import Case, Cases, Draw, Values, call
 from autograder.kit.compare import Close, Fault, exact
 from autograder.kit.spec import ATTENTION, Checks
@@ -55,7 +55,7 @@ def keys_and_values(draw: Draw, B: int, H: int, P: int) -> tuple[Tensor, Tensor]
     return draw.normal(B, H, P, HEAD_SIZE), draw.normal(B, H, P, HEAD_SIZE)
 
 
-def attending(draw: Draw, B: int, T: int, P: int, H: int = 3) -> Case:
+def attention_case(draw: Draw, B: int, T: int, P: int, H: int = 3) -> Case:
     x = draw.normal(B, T, H * HEAD_SIZE)
     return call(x=x, n_head=H, past=keys_and_values(draw, B, H, P)) if P else call(x=x, n_head=H)
 
@@ -71,24 +71,24 @@ attention = Checks(
 
 @attention.idea("lets one new position attend to the past and to itself")
 def attends_to_the_past(draw: Draw) -> Cases:
-    yield attending(draw, B=2, T=1, P=4)
+    yield attention_case(draw, B=2, T=1, P=4)
 
 
 @attention.idea("is causal among several new positions")
 def is_causal_among_new_positions(draw: Draw) -> Cases:
-    yield attending(draw, B=2, T=4, P=5)
-    yield attending(draw, B=3, T=5, P=2, H=4)
+    yield attention_case(draw, B=2, T=4, P=5)
+    yield attention_case(draw, B=3, T=5, P=2, H=4)
 
 
 @attention.edge("starts a cache when there is no past")
 def attention_starts_a_cache(draw: Draw) -> Cases:
-    yield attending(draw, B=2, T=4, P=0)
+    yield attention_case(draw, B=2, T=4, P=0)
 
 
 @attention.edge("keeps axes of size 1")
 def attention_keeps_size_1_axes(draw: Draw) -> Cases:
-    yield attending(draw, B=1, T=1, P=1, H=1)
-    yield attending(draw, B=1, T=1, P=0, H=2)
+    yield attention_case(draw, B=1, T=1, P=1, H=1)
+    yield attention_case(draw, B=1, T=1, P=0, H=2)
 
 
 @attention.care(
@@ -98,10 +98,10 @@ def attention_keeps_size_1_axes(draw: Draw) -> Cases:
 )
 @attention.housekeeping("strided", "float64", "device")
 def attention_calls_the_layers(draw: Draw) -> Cases:
-    yield attending(draw, B=2, T=4, P=5)
+    yield attention_case(draw, B=2, T=4, P=5)
 
 
-def stepping(draw: Draw, T: int, P: int, B: int = 2, H: int = 3, L: int = 2) -> Case:
+def step_case(draw: Draw, T: int, P: int, B: int = 2, H: int = 3, L: int = 2) -> Case:
     cache = {"cache": [keys_and_values(draw, B, H, P) for _ in range(L)]} if P else {}
     return call(idx=draw.integers(0, VOCAB_SIZE, B, T), n_head=H, **cache).given(C=H * HEAD_SIZE, L=L)
 
@@ -117,29 +117,29 @@ forward = Checks("cached_forward", **STEP)
 
 @forward.idea("reads a prompt, for its last logits and each block's keys and values")
 def reads_a_prompt(draw: Draw) -> Cases:
-    yield stepping(draw, T=4, P=0)
+    yield step_case(draw, T=4, P=0)
 
 
 @forward.idea("goes on from a cache, at the next position")
 def continues_from_a_cache(draw: Draw) -> Cases:
-    yield stepping(draw, T=1, P=4)
-    yield stepping(draw, T=1, P=5, B=4, H=2, L=3)
+    yield step_case(draw, T=1, P=4)
+    yield step_case(draw, T=1, P=5, B=4, H=2, L=3)
 
 
 @forward.edge("reads several new tokens at once, up to a full block")
 def reads_several_new_tokens(draw: Draw) -> Cases:
-    yield stepping(draw, T=3, P=5, H=4)
+    yield step_case(draw, T=3, P=5, H=4)
 
 
 @forward.edge("keeps axes of size 1")
 def forward_keeps_size_1_axes(draw: Draw) -> Cases:
-    yield stepping(draw, T=1, P=1, B=1, H=1, L=1)
+    yield step_case(draw, T=1, P=1, B=1, H=1, L=1)
 
 
 @forward.care("calls the layers", probe=see_calls(small_gpt, ("lm_head",)), judge=calls("`model.lm_head`"))
 @forward.housekeeping("strided", "float64", "device")
 def forward_calls_the_layers(draw: Draw) -> Cases:
-    yield stepping(draw, T=2, P=4, B=5, L=1)
+    yield step_case(draw, T=2, P=4, B=5, L=1)
 
 
 following = Checks("logits_for_next", **STEP)
@@ -147,38 +147,38 @@ following = Checks("logits_for_next", **STEP)
 
 @following.idea("reads only the tokens that the cache lacks")
 def reads_only_new_tokens(draw: Draw) -> Cases:
-    yield stepping(draw, T=5, P=4)
+    yield step_case(draw, T=5, P=4)
 
 
 @following.edge("starts afresh on the last block_size tokens once the text outgrows the block")
 def restarts_past_the_block(draw: Draw) -> Cases:
-    yield stepping(draw, T=BLOCK_SIZE + 1, P=BLOCK_SIZE)
-    yield stepping(draw, T=BLOCK_SIZE + 5, P=BLOCK_SIZE)
+    yield step_case(draw, T=BLOCK_SIZE + 1, P=BLOCK_SIZE)
+    yield step_case(draw, T=BLOCK_SIZE + 5, P=BLOCK_SIZE)
 
 
 @following.edge("starts a cache, for a short text or a long one")
 def following_starts_a_cache(draw: Draw) -> Cases:
-    yield stepping(draw, T=4, P=0)
-    yield stepping(draw, T=BLOCK_SIZE + 2, P=0)
+    yield step_case(draw, T=4, P=0)
+    yield step_case(draw, T=BLOCK_SIZE + 2, P=0)
 
 
 @following.edge("still uses the cache when the text just fills the block")
 def uses_cache_on_a_full_block(draw: Draw) -> Cases:
-    yield stepping(draw, T=BLOCK_SIZE, P=BLOCK_SIZE - 1)
+    yield step_case(draw, T=BLOCK_SIZE, P=BLOCK_SIZE - 1)
 
 
 @following.edge("takes a cache that is several tokens behind")
 def catches_up_several_tokens(draw: Draw) -> Cases:
-    yield stepping(draw, T=7, P=4)
-    yield stepping(draw, T=BLOCK_SIZE + 2, P=5)
+    yield step_case(draw, T=7, P=4)
+    yield step_case(draw, T=BLOCK_SIZE + 2, P=5)
 
 
 @following.housekeeping("strided", "float64", "device")
 def following_housekeeping(draw: Draw) -> Cases:
-    yield stepping(draw, T=5, P=4, B=1, L=1)
+    yield step_case(draw, T=5, P=4, B=1, L=1)
 
 
-def writing(draw: Draw, T: int, n: int, B: int = 3) -> Case:
+def generation_case(draw: Draw, T: int, n: int, B: int = 3) -> Case:
     idx = draw.integers(0, VOCAB_SIZE, B, T)
     return call(idx=idx, n_head=2, max_new_tokens=n, temperature=0.0).given(C=2 * HEAD_SIZE, L=1)
 
@@ -196,8 +196,13 @@ generate = Checks(
     probe=see_tokens,
 )
 GREEDY: dict[str, Any] = {"expect": see_tokens_and_margins, "judge": same_greedy_tokens}
-SAMPLED: dict[str, Any] = {"probe": see_samples, "expect": see_chances, "judge": drawn_fairly, "random": True}
-UNTRACKED = demands(
+SAMPLED: dict[str, Any] = {
+    "probe": see_samples,
+    "expect": see_probabilities,
+    "judge": drawn_fairly,
+    "random": True,
+}
+UNTRACKED = flag_judge(
     tracked="The model runs with gradient tracking on, so the cache keeps every step's activations alive.",
     training=LEFT_TRAINING,
 )
@@ -210,25 +215,25 @@ UNTRACKED = demands(
     judge=same_tokens_for_less_work,
 )
 def writes_greedy_tokens(draw: Draw) -> Cases:
-    yield writing(draw, T=2, n=5, B=4)
-    yield writing(draw, T=4, n=4)
+    yield generation_case(draw, T=2, n=5, B=4)
+    yield generation_case(draw, T=4, n=4)
 
 
 @generate.care("runs the model without gradients, in eval mode", judge=UNTRACKED)
 def runs_in_eval_without_gradients(draw: Draw) -> Cases:
-    yield writing(draw, T=4, n=4)
+    yield generation_case(draw, T=4, n=4)
 
 
 @generate.edge("goes on past block_size, and keeps the whole text", **GREEDY)
 def continues_past_block_size(draw: Draw) -> Cases:
-    yield writing(draw, T=6, n=6, B=5)
-    yield writing(draw, T=BLOCK_SIZE + 2, n=2)
+    yield generation_case(draw, T=6, n=6, B=5)
+    yield generation_case(draw, T=BLOCK_SIZE + 2, n=2)
 
 
 @generate.edge("takes one row, one token and no new tokens", **GREEDY)
 def takes_smallest_sizes(draw: Draw) -> Cases:
-    yield writing(draw, T=1, n=2, B=1)
-    yield writing(draw, T=2, n=0)
+    yield generation_case(draw, T=1, n=2, B=1)
+    yield generation_case(draw, T=2, n=0)
 
 
 @generate.edge("samples each token at the given temperature", **SAMPLED)
@@ -248,7 +253,7 @@ takes_temperature_by_name(generate)
 
 @generate.housekeeping("strided", "float64", "device", **GREEDY)
 def generate_housekeeping(draw: Draw) -> Cases:
-    yield writing(draw, T=2, n=2)
+    yield generation_case(draw, T=2, n=2)
 
 
 PRECISELY = Close(1e-4, 0, 0)

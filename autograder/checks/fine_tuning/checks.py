@@ -6,17 +6,17 @@ from functools import partial
 import torch
 
 from autograder.checks.fine_tuning import lora
-from autograder.checks.shared.probes import Pointing
+from autograder.checks.shared.probes import CloseWithMessage
 from autograder.checks.shared.small_gpt import (
     BLOCK_SIZE,
-    HARMS,
+    SIDE_EFFECTS,
     VOCAB_SIZE,
-    lent_gpt,
-    see_harm,
+    see_side_effects,
     small_gpt,
     unharmed,
+    watched_gpt,
 )
-from autograder.checks.shared.value_messages import demands
+from autograder.checks.shared.value_messages import flag_judge
 from autograder.kit.case import Case, Cases, Draw, call, construct
 from autograder.kit.compare import exact
 from autograder.kit.spec import Checks
@@ -60,7 +60,7 @@ def see_states(trial: Trial) -> None:
     trial.see_result(trial.call(trial.answer, gpt, **trial.args), gpt)
 
 
-def reading(draw: Draw, B: int, T: int, C: int = 6, L: int = 1) -> Case:
+def states_case(draw: Draw, B: int, T: int, C: int = 6, L: int = 1) -> Case:
     return call(idx=draw.integers(0, VOCAB_SIZE, B, T)).given(C=C, L=L)
 
 
@@ -69,25 +69,25 @@ states = Checks("final_states", axes={"idx": "B T", "out": "B T C"}, needs=["GPT
 
 @states.idea("gives what `lm_head` would read")
 def gives_input_of_lm_head(draw: Draw) -> Cases:
-    yield reading(draw, 3, BLOCK_SIZE, L=2)
-    yield reading(draw, 2, BLOCK_SIZE, C=4, L=3)
+    yield states_case(draw, 3, BLOCK_SIZE, L=2)
+    yield states_case(draw, 2, BLOCK_SIZE, C=4, L=3)
 
 
 @states.edge("takes fewer than block_size tokens, down to one")
 def takes_short_texts(draw: Draw) -> Cases:
-    yield reading(draw, 2, 3)
-    yield reading(draw, 1, 1)
+    yield states_case(draw, 2, 3)
+    yield states_case(draw, 1, 1)
 
 
-@states.edge("leaves the GPT as it was", probe=see_harm, judge=unharmed)
+@states.edge("leaves the GPT as it was", probe=see_side_effects, judge=unharmed)
 def leaves_gpt_unchanged(draw: Draw) -> Cases:
-    yield reading(draw, 2, BLOCK_SIZE).in_training_mode()
-    yield reading(draw, 2, BLOCK_SIZE)
+    yield states_case(draw, 2, BLOCK_SIZE).in_training_mode()
+    yield states_case(draw, 2, BLOCK_SIZE)
 
 
 @states.housekeeping()
 def states_housekeeping(draw: Draw) -> Cases:
-    yield reading(draw, 2, BLOCK_SIZE)
+    yield states_case(draw, 2, BLOCK_SIZE)
 
 
 def see_classes(trial: Trial) -> None:
@@ -96,18 +96,18 @@ def see_classes(trial: Trial) -> None:
     trial.see_result(trial.call(made, **trial.args), made)
 
 
-def see_adoption(trial: Trial) -> None:
-    with lent_gpt(trial) as gpt:
+def see_kept_gpt(trial: Trial) -> None:
+    with watched_gpt(trial) as gpt:
         trial.answer = partial(trial.answer, gpt)
         made = trial.construct()
         trial.call(made, **trial.args)
     trial.see("copied", made.gpt is not gpt)
 
 
-ADOPTED = demands(
+ADOPTED = flag_judge(
     copied="`self.gpt` is a copy, or a new GPT. Keep the very one that you are given, "
     "so that training the classifier trains it.",
-    **HARMS,
+    **SIDE_EFFECTS,
 )
 classifier = Checks(
     "TextClassifier", axes={"idx": "B T", "lengths": "B", "out": "B K"}, needs=["GPT"], probe=see_classes
@@ -115,7 +115,7 @@ classifier = Checks(
 
 
 def padded(draw: Draw, lengths: list[int], T: int, C: int = 6, L: int = 1) -> Case:
-    """The padding is random ids, so nothing but `lengths` tells where a text ends."""
+    """A batch padded with random ids, so that nothing but `lengths` tells where a text ends."""
     return call(idx=draw.integers(0, VOCAB_SIZE, len(lengths), T), lengths=torch.tensor(lengths)).given(
         C=C, L=L
     )
@@ -133,7 +133,7 @@ def takes_unpadded_and_short_texts(draw: Draw) -> Cases:
     yield padded(draw, [3], 4).on(n_class=2)
 
 
-@classifier.edge("keeps the very GPT that it is given, as it was", probe=see_adoption, judge=ADOPTED)
+@classifier.edge("keeps the very GPT that it is given, as it was", probe=see_kept_gpt, judge=ADOPTED)
 def keeps_the_given_gpt(draw: Draw) -> Cases:
     yield padded(draw, [4, 2], 5).on(n_class=3).in_training_mode()
 
@@ -191,7 +191,7 @@ def follows_its_parameters(draw: Draw) -> Cases:
 
 @adapter.edge(
     "does the same in training mode",
-    judge=Pointing(text="In training mode your output is different. This layer has no dropout."),
+    judge=CloseWithMessage(text="In training mode your output is different. This layer has no dropout."),
 )
 def is_same_in_training(draw: Draw) -> Cases:
     yield call(x=draw.normal(3, 5)).on(rank=2, alpha=7.0).in_training_mode()
@@ -202,7 +202,9 @@ def takes_rank_1_and_no_bias(draw: Draw) -> Cases:
     yield call(x=draw.normal(5)).on(rank=1, alpha=3.0).given(base={"bias": False})
 
 
-@adapter.care("makes its parameters in the dtype and on the device of `base`", probe=lora.see_whereabouts)
+@adapter.care(
+    "makes its parameters in the dtype and on the device of `base`", probe=lora.see_dtype_and_device
+)
 def follows_dtype_and_device_of_base(draw: Draw) -> Cases:
     yield replace(construct(rank=2, alpha=7.0), variant="float64")
     yield construct(rank=2, alpha=7.0).given(base={"device": "meta"})
@@ -289,7 +291,7 @@ def replies_housekeeping(draw: Draw) -> Cases:
 history = Checks("fit_history", judge=exact)
 
 
-def talk(draw: Draw, opening: int, exchanges: list[int], question: int, limit: int) -> Case:
+def conversation_case(draw: Draw, opening: int, exchanges: list[int], question: int, limit: int) -> Case:
     """Parts of these lengths, in which no id occurs twice."""
     ids = (10 + draw.permutation(opening + sum(exchanges) + question)).split([opening, *exchanges, question])
     first, *middle, last = (part.tolist() for part in ids)
@@ -298,31 +300,31 @@ def talk(draw: Draw, opening: int, exchanges: list[int], question: int, limit: i
 
 @history.idea("drops the oldest exchanges, whole, until the rest fit")
 def drops_oldest_exchanges(draw: Draw) -> Cases:
-    yield talk(draw, 2, [3, 3, 2], 1, limit=9)
-    yield talk(draw, 3, [2, 4, 3, 2], 4, limit=13)
+    yield conversation_case(draw, 2, [3, 3, 2], 1, limit=9)
+    yield conversation_case(draw, 3, [2, 4, 3, 2], 4, limit=13)
 
 
 @history.edge("keeps everything when there is room, or no history")
 def keeps_all_that_fits(draw: Draw) -> Cases:
-    yield talk(draw, 2, [3, 2], 1, limit=12)
-    yield talk(draw, 2, [], 1, limit=5)
-    yield talk(draw, 0, [2], 1, limit=5)
+    yield conversation_case(draw, 2, [3, 2], 1, limit=12)
+    yield conversation_case(draw, 2, [], 1, limit=5)
+    yield conversation_case(draw, 0, [2], 1, limit=5)
 
 
 @history.edge("may use every place, and not one more")
 def uses_every_place(draw: Draw) -> Cases:
-    yield talk(draw, 2, [2, 3], 1, limit=8)
-    yield talk(draw, 2, [2, 3], 1, limit=7)
-    yield talk(draw, 2, [1], 3, limit=5)
+    yield conversation_case(draw, 2, [2, 3], 1, limit=8)
+    yield conversation_case(draw, 2, [2, 3], 1, limit=7)
+    yield conversation_case(draw, 2, [1], 3, limit=5)
 
 
 @history.edge("leaves no gap in the conversation")
 def leaves_no_gap(draw: Draw) -> Cases:
-    yield talk(draw, 1, [2, 6, 3], 1, limit=8)
-    yield talk(draw, 1, [2, 6], 1, limit=5)
+    yield conversation_case(draw, 1, [2, 6, 3], 1, limit=8)
+    yield conversation_case(draw, 1, [2, 6], 1, limit=5)
 
 
 @history.edge("raises ValueError when the opening and the question alone do not fit", raises=True)
 def refuses_what_cannot_fit(draw: Draw) -> Cases:
-    yield talk(draw, 3, [2], 2, limit=4)
-    yield talk(draw, 3, [], 2, limit=4)
+    yield conversation_case(draw, 3, [2], 2, limit=4)
+    yield conversation_case(draw, 3, [], 2, limit=4)

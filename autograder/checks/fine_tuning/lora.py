@@ -8,17 +8,17 @@ import torch
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
-from autograder.checks.shared.small_gpt import condition
-from autograder.checks.shared.value_messages import Worded
+from autograder.checks.shared.small_gpt import model_state
+from autograder.checks.shared.value_messages import CloseWithMessages
 from autograder.kit.case import Case, Values
 from autograder.kit.chance import surprising_counts, surprising_mean, surprising_spread
 from autograder.kit.compare import Fault
 from autograder.kit.observation import PARAMETERS
 from autograder.kit.trial import Trial, parameters_by_name
-from autograder.kit.watch import plain_name, tensors_in
+from autograder.kit.watch import canonical_name, tensors_in
 
 MERGES = "is the update added into `base` in place? Then it is added again each time."
-WORDED = Worded(
+WORDED = CloseWithMessages(
     texts={
         "self.base is base": "`self.base` is a copy, or a new layer. Keep the very one that you are given.",
         "trainable": "The parameters that can learn should be each `lora_a` and `lora_b`, and no others.",
@@ -87,17 +87,17 @@ def see_trainable(trial: Trial) -> None:
 
 
 def see_use(trial: Trial) -> None:
-    """The layer has run once before it gets the case's weights."""
+    """Call a layer that has run once before it gets the case's weights."""
     layer = adapter(trial)
     trial.call(layer, **trial.args)
-    before = condition(trial.place(layer))["weights"]
+    before = model_state(trial.place(layer))["weights"]
     trial.see("out", trial.call(layer, **trial.args))
-    trial.see("unchanged by forward", condition(layer)["weights"] == before)
+    trial.see("unchanged by forward", model_state(layer)["weights"] == before)
     trial.call(getattr, layer, "weight")
-    trial.see("unchanged by weight", condition(layer)["weights"] == before)
+    trial.see("unchanged by weight", model_state(layer)["weights"] == before)
 
 
-class Valueless(TorchFunctionMode):
+class SkipMetaInit(TorchFunctionMode):
     """Skips drawing and scaling the values of meta tensors, which have none.
 
     PyTorch would first import its compiler, which takes longer than all the rest of the lesson's checks.
@@ -105,7 +105,7 @@ class Valueless(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        name, inputs = plain_name(getattr(func, "__name__", "")), list(tensors_in((args, kwargs)))
+        name, inputs = canonical_name(getattr(func, "__name__", "")), list(tensors_in((args, kwargs)))
         if name == "randn" and str(kwargs.get("device")) == "meta" and "generator" not in kwargs:
             return torch.empty(*args, **kwargs)
         if name in ("normal", "mul", "div", "truediv") and len(inputs) == 1 and inputs[0].is_meta:
@@ -113,8 +113,8 @@ class Valueless(TorchFunctionMode):
         return func(*args, **kwargs)
 
 
-def see_whereabouts(trial: Trial) -> None:
-    with Valueless():
+def see_dtype_and_device(trial: Trial) -> None:
+    with SkipMetaInit():
         layer = adapter(trial)
     for name in ("lora_a", "lora_b"):
         trial.see(f"{name}.dtype", str(getattr(layer, name).dtype))

@@ -4,7 +4,12 @@ from torch import Tensor
 
 from autograder.checks.full_model import weights
 from autograder.checks.full_model.gpt import dropout_where_stated, find_dropout, has_parts, read_parts
-from autograder.checks.full_model.tokenizer import in_sorted_order, kept_apart, own_tables, use_tokenizer
+from autograder.checks.full_model.tokenizer import (
+    in_sorted_order,
+    judge_independence,
+    own_tables,
+    use_tokenizer,
+)
 from autograder.checks.shared import parameter_models
 from autograder.checks.shared.parameter_models import a_model
 from autograder.kit.case import Cases, Draw, call, construct
@@ -20,7 +25,7 @@ def jumbled(draw: Draw, text: str) -> str:
 
 
 def a_word(draw: Draw) -> str:
-    """Not in order, not by frequency, and with gaps in the alphabet."""
+    """A word whose letters are in no order, of alphabet or of frequency, and leave gaps in the alphabet."""
     return "tttpe" + jumbled(draw, "ekkbw") + "xyz"[draw.integer(0, 3)]
 
 
@@ -64,7 +69,7 @@ def takes_one_character_or_none(draw: Draw) -> Cases:
     yield call(text="", ids=[]).on(text=a_word(draw))
 
 
-@tokenizer.edge("is not affected by earlier calls or by another tokenizer", judge=kept_apart)
+@tokenizer.edge("is not affected by earlier calls or by another tokenizer", judge=judge_independence)
 def keeps_no_shared_state(draw: Draw) -> Cases:
     yield call(text="kept", ids=[4, 1, 0]).on(text=a_word(draw)).given(times=2)
     yield call(text="kept", ids=[4, 1, 0]).on(text=a_word(draw)).given(rival="acdekpt")

@@ -33,7 +33,7 @@ def use_tokenizer(trial: Trial) -> None:
 
 
 def own_tables(case: Case, yours: Values, expected: Values) -> Fault | None:
-    """A shared table can spoil any case, with what the cases before it left there."""
+    """Report a table that tokenizers share: what earlier cases left there can spoil any case."""
     fault = exact(case, yours, expected)
     if fault and SHARED in yours:
         text = (
@@ -60,7 +60,7 @@ def in_sorted_order(case: Case, yours: Values, expected: Values) -> Fault | None
     return exact(case, yours, expected)
 
 
-def kept_apart(case: Case, yours: Values, expected: Values) -> Fault | None:
+def judge_independence(case: Case, yours: Values, expected: Values) -> Fault | None:
     fault = exact(case, yours, expected)
     if fault and "rival" in case.extra:
         text = (

@@ -18,7 +18,7 @@ BANDS = (-math.inf, -3, -2, -1, 0, 1, 2, 3, math.inf)
 
 
 def initialise(trial: Trial) -> None:
-    """Every number starts between 0.5 and 0.9, as if trained, so that any change shows."""
+    """Run the answer on weights between 0.5 and 0.9, as if trained, so that any change shows."""
     model = model_for(trial).to(getattr(torch, trial.case.extra.get("dtype", "float32")))
     before = {name: it.uniform_(0.5, 0.9) for name, it in model.state_dict().items()}
     before = {name: it.clone() for name, it in before.items()}

@@ -12,8 +12,14 @@ from autograder.checks.gpt2.checkpoints import (
     see_parameters,
     see_state,
 )
-from autograder.checks.shared.small_gpt import LEFT_TRAINING, VOCAB_SIZE, see_harm, small_gpt, unharmed
-from autograder.checks.shared.value_messages import Worded, demands
+from autograder.checks.shared.small_gpt import (
+    LEFT_TRAINING,
+    VOCAB_SIZE,
+    see_side_effects,
+    small_gpt,
+    unharmed,
+)
+from autograder.checks.shared.value_messages import CloseWithMessages, flag_judge
 from autograder.kit.case import Case, Cases, Draw, call
 from autograder.kit.spec import ATTENTION, Checks
 from autograder.kit.trial import Trial
@@ -43,11 +49,11 @@ def convert_housekeeping(draw: Draw) -> Cases:
     yield call(checkpoint=checkpoint(draw, 1))
 
 
-def loading(draw: Draw, tensors: dict[str, Tensor], n_head: int) -> Case:
+def loading_case(draw: Draw, tensors: dict[str, Tensor], n_head: int) -> Case:
     return call(checkpoint=tensors, n_head=n_head).given(idx=draw.integers(0, 7, 2, 3))
 
 
-SAME_MODEL = Worded(
+SAME_MODEL = CloseWithMessages(
     texts={
         "block_size": "The model's `block_size` is not the number of rows in `wpe.weight`.",
         "number of blocks": "The model has another number of blocks than the checkpoint. Their numbers "
@@ -57,22 +63,22 @@ SAME_MODEL = Worded(
 load = Checks(
     "gpt_from_checkpoint", axes={"logits": "B T V"}, needs=["GPT"], probe=see_logits, judge=SAME_MODEL
 )
-IN_EVAL_MODE = demands(training="The model that you return is in training mode.")
-A_COPY = demands(
+IN_EVAL_MODE = flag_judge(training="The model that you return is in training mode.")
+A_COPY = flag_judge(
     shares="The model's parameters share memory with the checkpoint, so training would change it."
 )
 
 
 @load.idea("builds a GPT of the checkpoint's sizes that computes with its weights")
 def builds_gpt_with_the_weights(draw: Draw) -> Cases:
-    yield loading(draw, checkpoint(draw, 1, C=6), n_head=2)
-    yield loading(draw, checkpoint(draw, 2, V=9, block=4, C=12), n_head=3)
+    yield loading_case(draw, checkpoint(draw, 1, C=6), n_head=2)
+    yield loading_case(draw, checkpoint(draw, 2, V=9, block=4, C=12), n_head=3)
 
 
 @load.edge("counts the blocks rightly, with or without masks, in any order")
 def counts_the_blocks(draw: Draw) -> Cases:
-    yield loading(draw, backwards(checkpoint(draw, 2, masks=False)), n_head=1)
-    yield loading(draw, checkpoint(draw, 11), n_head=2)
+    yield loading_case(draw, backwards(checkpoint(draw, 2, masks=False)), n_head=1)
+    yield loading_case(draw, checkpoint(draw, 11), n_head=2)
 
 
 @load.edge("keeps the parameters trainable, and lm_head tied", probe=see_parameters)
@@ -80,7 +86,7 @@ def counts_the_blocks(draw: Draw) -> Cases:
 @load.care("returns the model in eval mode", id="returns_eval_mode", probe=see_state, judge=IN_EVAL_MODE)
 @load.housekeeping("strided")
 def keeps_parameters_trainable(draw: Draw) -> Cases:
-    yield loading(draw, checkpoint(draw, 1), n_head=2)
+    yield loading_case(draw, checkpoint(draw, 1), n_head=2)
 
 
 class Reader(nn.Module):
@@ -111,12 +117,12 @@ def see_tracking(trial: Trial) -> None:
     trial.see("training", model.training)
 
 
-def scoring(draw: Draw, n: int, window: int) -> Case:
+def perplexity_case(draw: Draw, n: int, window: int) -> Case:
     return call(ids=draw.integers(0, 11, n), window=window)
 
 
 perplexity = Checks("text_perplexity", axes={"ids": "N"}, outputs=("perplexity",), probe=see_perplexity)
-UNTRACKED = demands(
+UNTRACKED = flag_judge(
     tracked="The model runs with gradient tracking on, which keeps every activation in memory for nothing.",
     training=LEFT_TRAINING,
 )
@@ -124,46 +130,46 @@ UNTRACKED = demands(
 
 @perplexity.idea("is e to the mean surprise at each next token")
 def exponentiates_mean_surprise(draw: Draw) -> Cases:
-    yield scoring(draw, 4, window=5)
-    yield scoring(draw, 7, window=9)
+    yield perplexity_case(draw, 4, window=5)
+    yield perplexity_case(draw, 7, window=9)
 
 
 @perplexity.idea("reads a long text in separate windows, with every target once")
 def reads_separate_windows(draw: Draw) -> Cases:
-    yield scoring(draw, 7, window=3)
-    yield scoring(draw, 13, window=4)
+    yield perplexity_case(draw, 7, window=3)
+    yield perplexity_case(draw, 13, window=4)
 
 
 @perplexity.edge("gives each target of a short last window the same weight as the rest")
 def weighs_targets_equally(draw: Draw) -> Cases:
-    yield scoring(draw, 8, window=3)
-    yield scoring(draw, 12, window=4)
+    yield perplexity_case(draw, 8, window=3)
+    yield perplexity_case(draw, 12, window=4)
 
 
 @perplexity.edge("fills every window but the last")
 def fills_the_windows(draw: Draw) -> Cases:
-    yield scoring(draw, 7, window=5)
-    yield scoring(draw, 16, window=6)
+    yield perplexity_case(draw, 7, window=5)
+    yield perplexity_case(draw, 16, window=6)
 
 
 @perplexity.edge("takes two tokens, a window of one, and hundreds of tokens")
 def takes_extreme_lengths(draw: Draw) -> Cases:
-    yield scoring(draw, 2, window=3)
-    yield scoring(draw, 4, window=1)
-    yield scoring(draw, 401, window=40)
+    yield perplexity_case(draw, 2, window=3)
+    yield perplexity_case(draw, 4, window=1)
+    yield perplexity_case(draw, 401, window=40)
 
 
 @perplexity.care("runs the model without gradients, in eval mode", probe=see_tracking, judge=UNTRACKED)
 @perplexity.housekeeping("strided", "float64", "device")
 def runs_in_eval_without_gradients(draw: Draw) -> Cases:
-    yield scoring(draw, 7, window=3)
+    yield perplexity_case(draw, 7, window=3)
 
 
 def see_patterns(trial: Trial) -> None:
     trial.see("patterns", trial.call(trial.answer, small_gpt(trial), **trial.args))
 
 
-def reading(draw: Draw, B: int, T: int, n_head: int, L: int) -> Case:
+def patterns_case(draw: Draw, B: int, T: int, n_head: int, L: int) -> Case:
     return call(idx=draw.integers(0, VOCAB_SIZE, B, T), n_head=n_head).given(C=6 * n_head, L=L)
 
 
@@ -179,24 +185,24 @@ patterns = Checks(
 
 @patterns.idea("gives the weights of each head of the first block")
 def gives_first_block_weights(draw: Draw) -> Cases:
-    yield reading(draw, B=2, T=4, n_head=3, L=1)
+    yield patterns_case(draw, B=2, T=4, n_head=3, L=1)
 
 
 @patterns.idea("gives each later block the input that the model gives it")
 def feeds_later_blocks(draw: Draw) -> Cases:
-    yield reading(draw, B=2, T=5, n_head=4, L=3)
+    yield patterns_case(draw, B=2, T=5, n_head=4, L=3)
 
 
 @patterns.edge("keeps axes of size 1, and takes a full block")
 def patterns_keeps_size_1_axes(draw: Draw) -> Cases:
-    yield reading(draw, B=1, T=8, n_head=1, L=2)
-    yield reading(draw, B=3, T=1, n_head=2, L=1)
+    yield patterns_case(draw, B=1, T=8, n_head=1, L=2)
+    yield patterns_case(draw, B=3, T=1, n_head=2, L=1)
 
 
-@patterns.care("leaves the model as it was", probe=see_harm, judge=unharmed)
+@patterns.care("leaves the model as it was", probe=see_side_effects, judge=unharmed)
 @patterns.housekeeping("strided", "float64", "device")
 def leaves_model_unchanged(draw: Draw) -> Cases:
-    yield reading(draw, B=2, T=4, n_head=3, L=1)
+    yield patterns_case(draw, B=2, T=4, n_head=3, L=1)
 
 
 induction = Checks("induction_scores", axes={"patterns": "L B H T T", "out": "L H"})

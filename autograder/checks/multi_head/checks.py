@@ -6,13 +6,13 @@ from torch import nn
 
 from autograder.checks.shared import dropout
 from autograder.checks.shared.probes import (
-    CausalLeaks,
-    Pointing,
-    changing,
+    CausalLeakJudge,
+    CloseWithMessage,
+    call_with_negated_keys,
+    call_with_zero_queries,
     huge_tokens,
-    indifferent,
-    module_upkeep,
-    opposed,
+    leak_probe,
+    module_housekeeping,
 )
 from autograder.checks.shared.rearranging import moved
 from autograder.kit.case import Case, Cases, Draw, call, construct
@@ -25,10 +25,10 @@ def sized(draw: Draw, B: int, T: int, H: int, D: int, block_size: int) -> Case:
 
 
 def several_heads(name: str, idea: str, has_dropout: bool = False) -> Checks:
-    """What both ways of writing multi-head attention must do."""
+    """The checks that both ways of writing multi-head attention share."""
     checks = Checks(name, axes={"x": "B T C", "out": "B T C"}, without=ATTENTION)
 
-    @checks.idea(idea, probe=changing("other rows", "later tokens"), judge=CausalLeaks())
+    @checks.idea(idea, probe=leak_probe("other rows", "later tokens"), judge=CausalLeakJudge())
     def joins_and_projects_heads(draw: Draw) -> Cases:
         yield sized(draw, B=2, T=4, H=3, D=5, block_size=4)
 
@@ -42,12 +42,12 @@ def several_heads(name: str, idea: str, has_dropout: bool = False) -> Checks:
         for T, block_size in [(5, 7), (1, 7), (35, 35)]:
             yield sized(draw, B=3, T=T, H=2, D=4, block_size=block_size)
 
-    @checks.edge("is right for huge inputs", probe=opposed)
+    @checks.edge("is right for huge inputs", probe=call_with_negated_keys)
     def handles_huge_inputs(draw: Draw) -> Cases:
         yield call(x=huge_tokens(draw, 14)).on(n_embd=14, n_head=2, block_size=4)
         yield call(x=huge_tokens(draw, 6)).on(n_embd=6, n_head=1, block_size=4)
 
-    @module_upkeep(checks, has_dropout)
+    @module_housekeeping(checks, has_dropout)
     def housekeeping(draw: Draw) -> Cases:
         yield sized(draw, B=3, T=5, H=2, D=4, block_size=7)
 
@@ -106,7 +106,9 @@ BY_NAME = (
 )
 
 
-@fuse.edge("finds each layer by name, in whatever order the heads made them", judge=Pointing(text=BY_NAME))
+@fuse.edge(
+    "finds each layer by name, in whatever order the heads made them", judge=CloseWithMessage(text=BY_NAME)
+)
 def finds_layers_by_name(draw: Draw) -> Cases:
     yield call(n_embd=6, n_head=2).given(made_last=["value", "key", "query"])
 
@@ -121,7 +123,7 @@ at_once = several_heads(
 )
 
 
-@at_once.edge("treats a score of 0 like any other", probe=indifferent)
+@at_once.edge("treats a score of 0 like any other", probe=call_with_zero_queries)
 def handles_zero_scores(draw: Draw) -> Cases:
     yield sized(draw, B=3, T=5, H=2, D=4, block_size=5)
 

@@ -67,7 +67,7 @@ def tokens_fault(args: Values, kept: np.ndarray, to_keep: np.ndarray) -> Fault |
     return Fault("cut misplaced", text, "out")
 
 
-def survivors_fault(args: Values, out: np.ndarray, wanted: np.ndarray) -> Fault | None:
+def kept_tokens_fault(args: Values, out: np.ndarray, wanted: np.ndarray) -> Fault | None:
     """How the wrong tokens come through the filters to get a probability."""
     kept, to_keep = out > 0, wanted > 0
     if not np.allclose(out.sum(-1), 1, atol=1e-4) or (out < 0).any() or (kept == to_keep).all():
@@ -83,7 +83,7 @@ def survivors_fault(args: Values, out: np.ndarray, wanted: np.ndarray) -> Fault 
 
 
 def same_shares(case: Case, yours: Values, expected: Values) -> Fault | None:
-    """Which of the tied tokens get them is free."""
+    """Compare the probabilities, whichever of the tied tokens get them."""
     out, wanted = (np.sort(array(it["out"])) for it in (yours, expected))
     if close.agree(out, wanted).all():
         return None
@@ -113,7 +113,7 @@ def each_row(judge_row: RowJudge) -> Judge:
 
 
 @each_row
-def k_stay(row: np.ndarray, kept: np.ndarray, args: Values) -> Fault | None:
+def keeps_k(row: np.ndarray, kept: np.ndarray, args: Values) -> Fault | None:
     if kept.sum() < args["k"]:
         return Fault("too few", f"Only {kept.sum()} logits of a row stay, where k is {args['k']}.", "out")
     if (row > row[kept].min()).sum() >= args["k"]:
@@ -122,7 +122,7 @@ def k_stay(row: np.ndarray, kept: np.ndarray, args: Values) -> Fault | None:
 
 
 @each_row
-def just_enough_stay(row: np.ndarray, kept: np.ndarray, args: Values) -> Fault | None:
+def keeps_just_enough(row: np.ndarray, kept: np.ndarray, args: Values) -> Fault | None:
     total = np.logaddexp.reduce(row)
     held = float(np.exp(np.logaddexp.reduce(row[kept]) - total))
     if held < args["p"] - ROUNDING:

@@ -20,7 +20,9 @@ AXES = {
 }
 
 
-def lookup(draw: Draw, *leading: int, Tq: int = 3, Tk: int = 4, D: int = 5, Dv: int = 6) -> dict[str, Tensor]:
+def random_qkv(
+    draw: Draw, *leading: int, Tq: int = 3, Tk: int = 4, D: int = 5, Dv: int = 6
+) -> dict[str, Tensor]:
     """Random q, k and v."""
     return {
         "q": draw.normal(*leading, Tq, D),
@@ -29,10 +31,10 @@ def lookup(draw: Draw, *leading: int, Tq: int = 3, Tk: int = 4, D: int = 5, Dv: 
     }
 
 
-def far_apart(draw: Draw, size: float) -> dict[str, Tensor]:
+def qkv_with_huge_scores(draw: Draw, size: float) -> dict[str, Tensor]:
     """q, k and v whose scores (2, 3, 4) reach ±size. One row is ordinary. In the others they all have
     one sign, and are never nearly tied."""
-    args = lookup(draw, 2, D=5)
+    args = random_qkv(draw, 2, D=5)
     args["q"][..., 0] = torch.tensor([[1.0, -0.9, 0], [-1, 0.3, -0.6]]) * size**0.5
     args["k"][..., 0] = torch.tensor([[2.0, 1.8, 2.2, 1.6], [1.7, 1.5, 2.2, 1.9]]) * size**0.5
     return args

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from autograder.checks.shared.probes import steady, there_and_back
+from autograder.checks.shared.probes import call_twice, deterministic
 from autograder.kit.case import Case, Cases, Draw, Values, call
 from autograder.kit.chance import surprising_counts
 from autograder.kit.compare import Fault, array
@@ -156,8 +156,8 @@ def feed_forward_findings(yours: Values, p: float) -> dict[str, Finding | None]:
     return {"after down": dropout_finding(factors, p, "after `down`", OUTPUT_AXES)}
 
 
-def runs(case: Case, yours: Values, expected: Values) -> Fault | None:
-    """The values are random, so only that they can be worked out and trained through is judged."""
+def judge_trainable(case: Case, yours: Values, expected: Values) -> Fault | None:
+    """Judge only that the result can be worked out and trained through, since its values are random."""
     is_alike = yours.get(REQUIRES_GRAD) == expected.get(REQUIRES_GRAD)
     return None if is_alike else Fault("values", name=REQUIRES_GRAD)
 
@@ -177,16 +177,16 @@ def dropout_checks(
     def judge(case: Case, yours: Values, expected: Values) -> Fault | None:
         return as_fault(findings(yours, (case.init or {})["dropout"]))
 
-    follows_mode = steady("Dropout is on in eval mode, so it does not follow the module's mode.")
-    follows_rate = steady("The rate should be 0 here, so a fixed one, or another default, is in use.")
+    follows_mode = deterministic("Dropout is on in eval mode, so it does not follow the module's mode.")
+    follows_rate = deterministic("The rate should be 0 here, so a fixed one, or another default, is in use.")
 
-    @checks.edge("drops nothing in eval mode", probe=there_and_back, judge=follows_mode, random=True)
+    @checks.edge("drops nothing in eval mode", probe=call_twice, judge=follows_mode, random=True)
     def drops_nothing_in_eval(draw: Draw) -> Cases:
         yield case(draw, 4, dropout=0.4)
 
     @checks.edge(
         "drops nothing at the default rate of 0",
-        probe=there_and_back,
+        probe=call_twice,
         judge=follows_rate,
         random=True,
     )
@@ -199,9 +199,9 @@ def dropout_checks(
 
 
 def trainable(checks: Checks, **init: int) -> None:
-    """For a module that may write its dropout by hand."""
+    """Check that a module, which may write its dropout by hand, can be trained on any device."""
 
-    @checks.care("can be trained with dropout on, on any device", judge=runs, random=True)
+    @checks.care("can be trained with dropout on, on any device", judge=judge_trainable, random=True)
     def trains_with_dropout(draw: Draw) -> Cases:
         training = call(x=draw.normal(4, T, C)).on(n_embd=C, **init, dropout=0.4).in_training_mode()
         yield from (replace(training, variant=it) for it in ("gradients", "device"))

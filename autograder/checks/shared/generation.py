@@ -11,7 +11,7 @@ from autograder.kit.compare import Fault, array, exact
 from autograder.kit.trial import Trial
 
 
-class Lookup(Watched):
+class TableModel(Watched):
     """Each position's logits are a row of `table`, picked by all the tokens up to it and by their places."""
 
     table: Tensor
@@ -31,11 +31,11 @@ class Lookup(Watched):
         return self.witness(self.table[((idx + 1) * places).cumsum(1) % len(self.table)] + self.shift)
 
 
-def model_for(trial: Trial) -> Lookup:
-    return trial.place(Lookup(trial.case.extra["table"], trial.case.extra["block_size"]))
+def model_for(trial: Trial) -> TableModel:
+    return trial.place(TableModel(trial.case.extra["table"], trial.case.extra["block_size"]))
 
 
-def follow_a_sure_model(trial: Trial) -> None:
+def generate_from_certain_model(trial: Trial) -> None:
     """The model is all but certain of each token, so every sampler gives the same text."""
     model = model_for(trial)
     out, again = (trial.call(trial.answer, model, **trial.args) for _ in range(2))
@@ -121,7 +121,7 @@ def drawn_fairly(case: Case, yours: Values, expected: Values) -> Fault | None:
 
 
 def likeliest_drawn_fairly(case: Case, yours: Values, expected: Values) -> Fault | None:
-    """The other tokens are tied, so which of them a filter keeps is free."""
+    """Judge only the likeliest token's share. The others are tied, so a filter may keep any of them."""
     if "draws" not in yours:
         return Fault("shape", MISSHAPEN)
     name, draws = "share of each token", yours["draws"]

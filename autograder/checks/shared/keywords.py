@@ -2,7 +2,7 @@
 
 import inspect
 
-from autograder.checks.shared.value_messages import demands
+from autograder.checks.shared.value_messages import flag_judge
 from autograder.kit.case import Cases, Draw, call
 from autograder.kit.spec import Checks
 from autograder.kit.trial import Trial
@@ -23,6 +23,6 @@ def see_name(trial: Trial) -> None:
 
 
 def takes_temperature_by_name(checks: Checks) -> None:
-    @checks.care("takes `temperature` by that name", probe=see_name, judge=demands(renamed=RENAMED))
+    @checks.care("takes `temperature` by that name", probe=see_name, judge=flag_judge(renamed=RENAMED))
     def takes_temperature_keyword(draw: Draw) -> Cases:
         yield call()

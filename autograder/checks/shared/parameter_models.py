@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import nn
 
-from autograder.checks.shared.small_models import holding, parameter
+from autograder.checks.shared.small_models import module_with, parameter
 from autograder.kit.case import Case, call
 from autograder.kit.trial import Trial
 
@@ -21,7 +21,7 @@ EMPTY = "a model with no parameters"
 
 
 def homemade_norm(width: int) -> nn.Module:
-    return holding(weight=parameter(width), bias=parameter(width))
+    return module_with(weight=parameter(width), bias=parameter(width))
 
 
 def make_model(kind: str, width: int, norm: Callable[[int], nn.Module] = homemade_norm) -> nn.Module:
@@ -32,9 +32,9 @@ def make_model(kind: str, width: int, norm: Callable[[int], nn.Module] = homemad
     token_emb, pos_emb = nn.Embedding(width + 5, width), nn.Embedding(width - 2, width)
     proj, up, down = nn.Linear(width, width), nn.Linear(width, 3 * width), nn.Linear(3 * width, width)
     lm_head = nn.Linear(width, width + 5, bias=kind == LIKE_GPT)
-    attn = holding(query=nn.Linear(width, width), proj=proj)
-    blocks = nn.ModuleList([holding(ln1=norm(width), attn=attn, ffn=holding(up=up, down=down))])
-    model = holding(
+    attn = module_with(query=nn.Linear(width, width), proj=proj)
+    blocks = nn.ModuleList([module_with(ln1=norm(width), attn=attn, ffn=module_with(up=up, down=down))])
+    model = module_with(
         token_emb=token_emb, pos_emb=pos_emb, blocks=blocks, ln_f=nn.LayerNorm(width), lm_head=lm_head
     )
     if kind == TIED:
@@ -48,8 +48,8 @@ def make_model(kind: str, width: int, norm: Callable[[int], nn.Module] = homemad
         attn.register_buffer("mask", torch.ones(3, 3))
     if kind == ODD:
         model.gain, model.table, model.row = parameter(), parameter(3, width), parameter(1, width)
-        model.relative = holding(bias=parameter(2, width))
-        model.gate = holding(weight=parameter(width))
+        model.relative = module_with(bias=parameter(2, width))
+        model.gate = module_with(weight=parameter(width))
         model.conv = nn.Conv1d(2, 3, 4)
     return model
 
@@ -60,7 +60,7 @@ def a_model(kind: str, width: int, **args: float) -> Case:
 
 
 def model_for(trial: Trial) -> nn.Module:
-    """An answer that names the student's LayerNorm finds that class in the model."""
+    """The case's model. An answer that names the student's LayerNorm finds that class in it."""
     return make_model(
         trial.args["model"], trial.case.extra["width"], trial.scope.get("LayerNorm", homemade_norm)
     )

@@ -41,13 +41,13 @@ CHANGES: dict[str, tuple[Any, Any, str]] = {
     ),
 }
 LEAK = "what the output wrongly depends on"
-DEAF = "the output ignores the parameters"
+IGNORES_PARAMETERS = "the output ignores the parameters"
 OVERWRITTEN = "x is overwritten"
 
 
 @dataclass(frozen=True)
-class Pointing(Close):
-    """For a check that differs in one way from those before it: wrong numbers get `text`, which says how."""
+class CloseWithMessage(Close):
+    """The usual judge, with `text` for wrong numbers. It says how this check differs from earlier ones."""
 
     text: str = ""
 
@@ -59,7 +59,7 @@ class Pointing(Close):
 
 
 @dataclass(frozen=True)
-class Explained(Close):
+class CloseWithExplainer(Close):
     """Hands a wrong `out` to `by`, with the arguments and the expected one, to say more of it if it can."""
 
     by: Callable[[Values, np.ndarray, np.ndarray], Fault | None] = field(kw_only=True)
@@ -71,7 +71,7 @@ class Explained(Close):
         return fault
 
 
-def changing(*parts: str) -> Callable[[Trial], None]:
+def leak_probe(*parts: str) -> Callable[[Trial], None]:
     """A probe that calls the module again with these parts of `x` changed, and notes which one leaks."""
 
     def probe(trial: Trial) -> None:
@@ -96,14 +96,14 @@ def changing(*parts: str) -> Callable[[Trial], None]:
         trial.see(LEAK, next((part for part in ("nothing", *parts) if leaks and moves(part)), ""))
         for parameter in module.parameters():
             parameter.detach().mul_(2)
-        trial.see(DEAF, fits and out.any().item() and out.equal(trial.call(module, original)))
+        trial.see(IGNORES_PARAMETERS, fits and out.any().item() and out.equal(trial.call(module, original)))
 
     return probe
 
 
 @dataclass(frozen=True)
-class Leaks(Close):
-    """Judges what `changing` saw. Where the values are wrong, it says if the cause is a leak."""
+class LeakJudge(Close):
+    """Judges what `leak_probe` saw. Where the values are wrong, it says if the cause is a leak."""
 
     def __call__(self, case: Case, yours: Values, expected: Values) -> Fault | None:
         fault = super().__call__(case, yours, expected)
@@ -117,7 +117,7 @@ class Leaks(Close):
                 "came in. Put results in a new tensor."
             )
             return Fault("values", text, "out")
-        if yours[DEAF]:
+        if yours[IGNORES_PARAMETERS]:
             text = (
                 "Your output stays the same when the module's parameters change, so it could not learn. "
                 "`forward` does not use them, or uses a copy that the constructor made."
@@ -127,8 +127,8 @@ class Leaks(Close):
 
 
 @dataclass(frozen=True)
-class CausalLeaks(Leaks):
-    """For causal attention, where position 0 has one key, and so needs no scores."""
+class CausalLeakJudge(LeakJudge):
+    """The judge of leaks for causal attention, where position 0 has one key, and so needs no scores."""
 
     def __call__(self, case: Case, yours: Values, expected: Values) -> Fault | None:
         fault = super().__call__(case, yours, expected)
@@ -142,8 +142,8 @@ class CausalLeaks(Leaks):
         return Fault("wrong attention weights", text, "out")
 
 
-def in_turn(trial: Trial) -> None:
-    """One module, on part of `x`, on all of it, and on another part."""
+def call_three_times(trial: Trial) -> None:
+    """Call one module on part of `x`, on all of it, and on another part."""
     module, x = trial.build(), trial.args["x"]
     for name, part in (("first", x[:1, :2]), ("second", x), ("third", x[1:, 2:])):
         trial.see(
@@ -151,16 +151,16 @@ def in_turn(trial: Trial) -> None:
         )
 
 
-def used_before(trial: Trial) -> None:
-    """The module has run once before it gets the case's weights, dtype and device."""
+def call_after_first_use(trial: Trial) -> None:
+    """Call a module that has run once before it gets the case's weights, dtype and device."""
     module = trial.construct()
     with torch.no_grad():
         trial.call(module, (trial.case.args or {})["x"].flip(-1))
     trial.see_result(trial.call(trial.place(module), trial.args["x"]), module)
 
 
-def opposed(trial: Trial) -> None:
-    """Each key is minus its query, so on a huge input every token's score for itself is far below zero."""
+def call_with_negated_keys(trial: Trial) -> None:
+    """Make each key minus its query, so that on a huge input a token's score for itself is far below 0."""
     module = trial.build()
     weights = {name: it.detach() for name, it in module.named_parameters()}
     for name, weight in weights.items():
@@ -172,8 +172,8 @@ def opposed(trial: Trial) -> None:
     trial.see("out", trial.call(module, trial.args["x"]))
 
 
-def indifferent(trial: Trial) -> None:
-    """Every query is zero, and so is every score."""
+def call_with_zero_queries(trial: Trial) -> None:
+    """Make every query zero, and so every score."""
     module = trial.build()
     for name, weight in module.named_parameters():
         if name.startswith("query."):
@@ -189,8 +189,8 @@ def huge_tokens(draw: Draw, n_embd: int) -> Tensor:
     return sizes[..., None] * draw.uniform(-1, 1, 2, 1, n_embd)
 
 
-def there_and_back(trial: Trial) -> None:
-    """Two calls in the case's mode. If that is eval mode, one in training mode comes first."""
+def call_twice(trial: Trial) -> None:
+    """Make two calls in the case's mode. If that is eval mode, one in training mode comes first."""
     module, x = trial.build(), trial.args["x"]
     if not trial.case.train:
         trial.call(module.train(), x.clone())
@@ -198,8 +198,8 @@ def there_and_back(trial: Trial) -> None:
     trial.see("out of a second call", trial.call(module, x))
 
 
-def steady(why: str) -> Judge:
-    """Judges what `there_and_back` saw, where nothing may be random."""
+def deterministic(why: str) -> Judge:
+    """Judges what `call_twice` saw, where nothing may be random."""
 
     def judge(case: Case, yours: Values, expected: Values) -> Fault | None:
         if close.difference(yours["out"], yours["out of a second call"]):
@@ -209,26 +209,26 @@ def steady(why: str) -> Judge:
     return judge
 
 
-def module_upkeep(checks: Checks, has_dropout: bool = False) -> Callable[[Maker], Maker]:
-    """For any module from `x` (B, T, C): the housekeeping, and that no call leaves anything behind."""
+def module_housekeeping(checks: Checks, has_dropout: bool = False) -> Callable[[Maker], Maker]:
+    """Add the housekeeping checks for a module on `x` (B, T, C), and that no call leaves state behind."""
 
     def register(make: Maker) -> Maker:
         if not has_dropout:
-            judge = steady("This module has no dropout, even in training mode.")
+            judge = deterministic("This module has no dropout, even in training mode.")
             checks.edge(
                 "does the same in training mode",
                 id="is_same_in_training",
-                probe=there_and_back,
+                probe=call_twice,
                 judge=judge,
                 random=True,
             )(lambda draw: map(Case.in_training_mode, make(draw)))
-        checks.edge("treats each call afresh, whatever came before it", id="keeps_no_state", probe=in_turn)(
-            make
-        )
+        checks.edge(
+            "treats each call afresh, whatever came before it", id="keeps_no_state", probe=call_three_times
+        )(make)
         checks.housekeeping("strided", "gradients")(make)
-        checks.care("follows its weights when they change", id="follows_its_weights", probe=used_before)(
-            lambda draw: map(Case.under_no_grad, make(draw))
-        )
-        return checks.housekeeping("float64", "device", probe=used_before)(make)
+        checks.care(
+            "follows its weights when they change", id="follows_its_weights", probe=call_after_first_use
+        )(lambda draw: map(Case.under_no_grad, make(draw)))
+        return checks.housekeeping("float64", "device", probe=call_after_first_use)(make)
 
     return register

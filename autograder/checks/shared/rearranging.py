@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from autograder.checks.shared.probes import Explained
+from autograder.checks.shared.probes import CloseWithExplainer
 from autograder.kit.case import Values
 from autograder.kit.compare import Fault
 
@@ -26,4 +26,4 @@ def lost_numbers(args: Values, out: np.ndarray, wanted: np.ndarray) -> Fault | N
     return Fault("pieces overlap", text, "out")
 
 
-moved = Explained(by=lost_numbers)
+moved = CloseWithExplainer(by=lost_numbers)

@@ -6,12 +6,12 @@ from typing import Any
 
 from torch import nn
 
-from autograder.checks.shared.value_messages import demands
+from autograder.checks.shared.value_messages import flag_judge
 from autograder.kit.trial import Trial
 
 VOCAB_SIZE, BLOCK_SIZE = 11, 8
 LEFT_TRAINING = "The model came in eval mode, and you leave it in training mode."
-HARMS = {
+SIDE_EFFECTS = {
     "layers": "A layer of the model is gone or replaced afterwards, for the caller too.",
     "weights": "Your code changes the model's weights, so what it had learnt is lost.",
     "frozen": "Some of the model's parameters are frozen afterwards, so it could no longer be trained.",
@@ -21,7 +21,7 @@ HARMS = {
     "hooks": "Your hooks are still on the model afterwards, so they would run at every later call. "
     "Remove them.",
 }
-unharmed = demands(**HARMS)
+unharmed = flag_judge(**SIDE_EFFECTS)
 
 
 def small_gpt(trial: Trial) -> Any:
@@ -30,7 +30,7 @@ def small_gpt(trial: Trial) -> Any:
     return trial.place(trial.scope["GPT"](VOCAB_SIZE, BLOCK_SIZE, sizes["C"], n_head, sizes["L"], 0.5))
 
 
-def condition(model: nn.Module) -> dict[str, list[Any]]:
+def model_state(model: nn.Module) -> dict[str, list[Any]]:
     layers, parameters = list(model.modules()), list(model.parameters())
     return {
         "layers": layers,
@@ -42,17 +42,17 @@ def condition(model: nn.Module) -> dict[str, list[Any]]:
 
 
 @contextmanager
-def lent_gpt(trial: Trial) -> Iterator[Any]:
-    """A small GPT for the length of the block. Then each of `HARMS` is recorded, as done to it or not."""
+def watched_gpt(trial: Trial) -> Iterator[Any]:
+    """A small GPT for the length of the block. Afterwards, record which `SIDE_EFFECTS` it has met."""
     model, modes = small_gpt(trial), set()
     model.get_submodule("blocks.0.ffn").register_forward_pre_hook(lambda layer, _: modes.add(layer.training))
-    before = condition(model)
+    before = model_state(model)
     yield model
-    for name, after in condition(model).items():
+    for name, after in model_state(model).items():
         trial.see(name, after != before[name])
     trial.see("switched", bool(modes - {trial.case.train}))
 
 
-def see_harm(trial: Trial) -> None:
-    with lent_gpt(trial) as model:
+def see_side_effects(trial: Trial) -> None:
+    with watched_gpt(trial) as model:
         trial.call(trial.answer, model, **trial.args)

@@ -12,7 +12,7 @@ from autograder.kit.compare import Fault
 from autograder.kit.trial import Trial
 
 
-def holding(**parts: nn.Module | Tensor) -> nn.Module:
+def module_with(**parts: nn.Module | Tensor) -> nn.Module:
     """A module with these parts and no forward. A plain tensor becomes a buffer."""
     module = nn.Module()
     for name, part in parts.items():
@@ -27,7 +27,7 @@ def parameter(*shape: int) -> nn.Parameter:
     return nn.Parameter(torch.ones(shape))
 
 
-class Witness(nn.Module):
+class ModeRecorder(nn.Module):
     """A layer that notes, each time it runs, whether it was in training mode and tracked by autograd."""
 
     def __init__(self) -> None:
@@ -46,7 +46,7 @@ class Watched(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.witness = Witness()
+        self.witness = ModeRecorder()
 
 
 class Bigram(Watched):
@@ -62,7 +62,7 @@ class Bigram(Watched):
         return self.witness(self.steepness * self.lm_head(self.token_emb(idx)))
 
 
-class Descent(torch.optim.Optimizer):
+class RecordingSGD(torch.optim.Optimizer):
     """Plain gradient descent in two groups, which keeps a record of its updates.
 
     It is set up as a copy of an optimizer is, since the base constructor imports torch's compiler, which
@@ -97,7 +97,7 @@ class Descent(torch.optim.Optimizer):
 
 
 def see_modes(trial: Trial, model: Watched) -> None:
-    """How the model was run, and how it was left."""
+    """Record how the model was run, and how it was left."""
     trial.see("ran in training mode", True in model.witness.modes)
     trial.see("ran with gradients", model.witness.tracked)
     trial.see("model.training afterwards", model.training)

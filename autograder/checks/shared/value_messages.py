@@ -7,7 +7,7 @@ from autograder.kit.case import Case, Values
 from autograder.kit.compare import Close, Fault, Judge
 
 
-def demands(**texts: str) -> Judge:
+def flag_judge(**texts: str) -> Judge:
     """A judge of yes-or-no values, with what to say when each is not as expected. They are not shown."""
 
     def judge(case: Case, yours: Values, expected: Values) -> Fault | None:
@@ -19,7 +19,7 @@ def demands(**texts: str) -> Judge:
 
 
 @dataclass(frozen=True)
-class Worded(Close):
+class CloseWithMessages(Close):
     """The usual judge, with a sentence for some of the values, which are shown beside the expected ones."""
 
     texts: Mapping[str, str] = field(default_factory=dict)

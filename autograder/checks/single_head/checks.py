@@ -1,7 +1,13 @@
 """Lesson 2."""
 
-from autograder.checks.shared.attention import AXES, WeightsFirst, far_apart, lookup
-from autograder.checks.shared.probes import Leaks, changing, huge_tokens, module_upkeep, opposed
+from autograder.checks.shared.attention import AXES, WeightsFirst, qkv_with_huge_scores, random_qkv
+from autograder.checks.shared.probes import (
+    LeakJudge,
+    call_with_negated_keys,
+    huge_tokens,
+    leak_probe,
+    module_housekeeping,
+)
 from autograder.kit.case import Cases, Draw, call
 from autograder.kit.spec import ATTENTION, Checks
 
@@ -40,32 +46,32 @@ attention = Checks(
 
 @attention.idea("mixes the values by the softmax of each query's scores")
 def mixes_values_by_softmax(draw: Draw) -> Cases:
-    yield call(**lookup(draw, 2))
-    yield call(**lookup(draw, 3, Tq=5, Tk=2, D=7, Dv=4))
-    yield call(**lookup(draw, 3, Tq=3, Tk=3, D=3, Dv=3))
+    yield call(**random_qkv(draw, 2))
+    yield call(**random_qkv(draw, 3, Tq=5, Tk=2, D=7, Dv=4))
+    yield call(**random_qkv(draw, 3, Tq=3, Tk=3, D=3, Dv=3))
 
 
 @attention.edge("takes any number of leading axes, none included")
 def attention_takes_leading_axes(draw: Draw) -> Cases:
-    yield call(**lookup(draw))
-    yield call(**lookup(draw, 2, 7))
-    yield call(**lookup(draw, 2, 1, 2))
+    yield call(**random_qkv(draw))
+    yield call(**random_qkv(draw, 2, 7))
+    yield call(**random_qkv(draw, 2, 1, 2))
 
 
 @attention.edge("keeps axes of size 1")
 def attention_keeps_size_1_axes(draw: Draw) -> Cases:
-    yield call(**lookup(draw, 1, Tq=1))
-    yield call(**lookup(draw, 2, Tk=1, D=1, Dv=1)).under_no_grad()
+    yield call(**random_qkv(draw, 1, Tq=1))
+    yield call(**random_qkv(draw, 2, Tk=1, D=1, Dv=1)).under_no_grad()
 
 
 @attention.edge("is right for huge scores")
 def handles_huge_scores(draw: Draw) -> Cases:
-    yield call(**far_apart(draw, 1e4))
+    yield call(**qkv_with_huge_scores(draw, 1e4))
 
 
 @attention.housekeeping()
 def attention_housekeeping(draw: Draw) -> Cases:
-    yield call(**lookup(draw, 2))
+    yield call(**random_qkv(draw, 2))
 
 
 bottleneck = Checks("Bottleneck", axes={"x": "... C", "out": "... C"})
@@ -84,7 +90,7 @@ def bottleneck_takes_leading_axes(draw: Draw) -> Cases:
     yield call(x=draw.normal(1, 3, 1, 6)).on(n_embd=6, head_size=1)
 
 
-@module_upkeep(bottleneck)
+@module_housekeeping(bottleneck)
 def bottleneck_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 7)).on(n_embd=7, head_size=4)
 
@@ -92,7 +98,7 @@ def bottleneck_housekeeping(draw: Draw) -> Cases:
 head = Checks("Head", axes={"x": "B T C", "out": "B T D"}, without=ATTENTION)
 
 
-@head.idea("lets every position attend to every position", probe=changing("other rows"), judge=Leaks())
+@head.idea("lets every position attend to every position", probe=leak_probe("other rows"), judge=LeakJudge())
 def attends_everywhere(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 12)).on(n_embd=12, head_size=5)
 
@@ -103,11 +109,11 @@ def takes_any_sizes(draw: Draw) -> Cases:
         yield call(x=draw.normal(B, T, C)).on(n_embd=C, head_size=D)
 
 
-@head.edge("is right for huge inputs", probe=opposed)
+@head.edge("is right for huge inputs", probe=call_with_negated_keys)
 def handles_huge_inputs(draw: Draw) -> Cases:
     yield call(x=huge_tokens(draw, 12)).on(n_embd=12, head_size=5)
 
 
-@module_upkeep(head)
+@module_housekeeping(head)
 def head_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, head_size=4)

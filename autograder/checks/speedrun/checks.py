@@ -6,8 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from autograder.checks.shared.probes import CausalLeaks, Explained, Leaks, changing, module_upkeep
-from autograder.checks.shared.value_messages import Worded
+from autograder.checks.shared.probes import (
+    CausalLeakJudge,
+    CloseWithExplainer,
+    LeakJudge,
+    leak_probe,
+    module_housekeeping,
+)
+from autograder.checks.shared.value_messages import CloseWithMessages
 from autograder.checks.speedrun.muon import BUILT_IN, ROUNDING, judge_steps, run_steps
 from autograder.kit.case import Case, Cases, Draw, Values, call, construct
 from autograder.kit.compare import Fault
@@ -15,13 +21,13 @@ from autograder.kit.spec import Checks, first_optimizer
 from autograder.kit.trial import Trial, run
 
 
-def bend(x: Tensor) -> Tensor:
+def nonlinear_adjust(x: Tensor) -> Tensor:
     """An `adjust` that is not linear, and that mixes neighbouring channels and positions of one head."""
     return 2 * x.tanh() + 0.5 * x.roll(1, dims=-1) + 0.25 * x.cumsum(dim=-2)
 
 
 def run_adjusted(trial: Trial) -> None:
-    trial.case = replace(trial.case, init={**(trial.case.init or {}), "adjust": bend})
+    trial.case = replace(trial.case, init={**(trial.case.init or {}), "adjust": nonlinear_adjust})
     run(trial)
 
 
@@ -30,8 +36,8 @@ fused = Checks("FusedAttention", axes={"x": "B T C", "out": "B T C"})
 
 @fused.idea(
     "computes causal attention with several heads",
-    probe=changing("other rows", "later tokens"),
-    judge=CausalLeaks(),
+    probe=leak_probe("other rows", "later tokens"),
+    judge=CausalLeakJudge(),
 )
 def attends_causally(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, n_head=3)
@@ -56,7 +62,7 @@ def passes_gradients_through_adjust(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, n_head=3).with_gradients()
 
 
-@module_upkeep(fused)
+@module_housekeeping(fused)
 def fused_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 5, 12)).on(n_embd=12, n_head=3)
 
@@ -133,7 +139,7 @@ def see_start(trial: Trial) -> None:
     trial.see("down.weight is all zeros", not down.any())
 
 
-QUIET_START = Worded(
+QUIET_START = CloseWithMessages(
     texts={
         "up.weight is all zeros": "`up` starts at zero. It should stay as `nn.Linear` makes it.",
         "up.weight has entries that differ": "`up` starts with one value everywhere, so all its outputs "
@@ -146,8 +152,8 @@ feed_forward = Checks("SquaredReluFeedForward", axes={"x": "... C", "out": "... 
 
 @feed_forward.idea(
     "squares what the ReLU lets through, between `up` and `down`",
-    probe=changing("other rows", "other tokens"),
-    judge=Leaks(),
+    probe=leak_probe("other rows", "other tokens"),
+    judge=LeakJudge(),
 )
 def squares_the_relu(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 5)).on(n_embd=5)
@@ -165,7 +171,7 @@ def feed_forward_takes_leading_axes(draw: Draw) -> Cases:
     yield call(x=draw.normal(1, 2, 3, 5)).on(n_embd=5)
 
 
-@module_upkeep(feed_forward)
+@module_housekeeping(feed_forward)
 def feed_forward_housekeeping(draw: Draw) -> Cases:
     yield call(x=draw.normal(2, 3, 5)).on(n_embd=5)
 
@@ -206,7 +212,9 @@ def in_bfloat16(args: Values, yours: np.ndarray, expected: np.ndarray) -> Fault 
 
 
 newton = Checks(
-    "newton_schulz", axes={"matrix": "M N", "out": "M N"}, judge=Explained(ROUNDING, ROUNDING, by=in_bfloat16)
+    "newton_schulz",
+    axes={"matrix": "M N", "out": "M N"},
+    judge=CloseWithExplainer(ROUNDING, ROUNDING, by=in_bfloat16),
 )
 
 

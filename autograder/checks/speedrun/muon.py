@@ -8,7 +8,7 @@ from autograder.kit.case import Case, Values
 from autograder.kit.compare import Close, Fault
 from autograder.kit.observation import Call
 from autograder.kit.trial import Trial
-from autograder.kit.watch import put_elsewhere
+from autograder.kit.watch import put_on_second_device
 
 BUILT_IN = "torch.optim.Muon"
 ROUNDING = 1e-3
@@ -35,7 +35,7 @@ def run_steps(trial: Trial) -> None:
     extra = trial.case.extra
     weights = [nn.Parameter(start.clone()) for start in trial.args["weights"]]
     if trial.case.variant == "device":
-        weights = [put_elsewhere(weight) for weight in weights]  # type: ignore[misc]
+        weights = [put_on_second_device(weight) for weight in weights]  # type: ignore[misc]
     groups = [{"params": [weight], **own} for weight, own in zip(weights, extra.get("groups", []))]
     optimizer = trial.call(trial.answer, groups or iter(weights), **(trial.case.init or {}))
     trial.see("it is a torch.optim.Optimizer", isinstance(optimizer, torch.optim.Optimizer))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from autograder.checks.shared.attention import exact_zeros
-from autograder.checks.shared.probes import Explained
+from autograder.checks.shared.probes import CloseWithExplainer
 from autograder.checks.shared.rearranging import moved
 from autograder.kit.case import Cases, Draw, Values, call
 from autograder.kit.compare import Close, Fault, array
@@ -32,7 +32,7 @@ def padded_total(args: Values, out: np.ndarray, wanted: np.ndarray) -> Fault | N
 rows = Checks("normalize_rows", axes={"counts": "... N", "out": "... N"})
 
 
-@rows.idea("divides each row by its own total", judge=Explained(by=padded_total))
+@rows.idea("divides each row by its own total", judge=CloseWithExplainer(by=padded_total))
 def divides_each_row(draw: Draw) -> Cases:
     yield call(counts=draw.uniform(1, 9, 2, 3))
     yield call(counts=draw.uniform(1, 9, 4, 4) * torch.tensor([[1e-3], [1], [30], [1e3]]))

@@ -3,7 +3,7 @@
 from string import ascii_lowercase
 from typing import Any
 
-from autograder.checks.shared.value_messages import Worded, demands
+from autograder.checks.shared.value_messages import CloseWithMessages, flag_judge
 from autograder.kit.case import Case, Cases, Draw, call
 from autograder.kit.compare import exact
 from autograder.kit.spec import Checks
@@ -21,7 +21,7 @@ def respelt(draw: Draw, text: str) -> str:
     return text.translate(str.maketrans("abcdef", letters))
 
 
-def babble(draw: Draw, letters: str, n_words: int, longest: int) -> list[str]:
+def random_words(draw: Draw, letters: str, n_words: int, longest: int) -> list[str]:
     picks = [draw.integers(0, len(letters), draw.integer(1, longest + 1)) for _ in range(n_words)]
     return ["".join(letters[i] for i in word.tolist()) for word in picks]
 
@@ -34,36 +34,36 @@ def numbered(draw: Draw, items: list[Any]) -> dict[Any, int]:
 merge = Checks("merge_pair", judge=exact)
 
 
-def merging(draw: Draw, example: str) -> Case:
-    """From "tokens | pair"."""
+def merge_case(draw: Draw, example: str) -> Case:
+    """A case from "tokens | pair"."""
     tokens, pair = (part.encode().split() for part in respelt(draw, example).split("|"))
     return call(tokens=tokens, pair=tuple(pair))
 
 
 @merge.idea("joins every occurrence of the pair, and keeps the other tokens")
 def joins_every_occurrence(draw: Draw) -> Cases:
-    yield merging(draw, "c a b d | a b")
-    yield merging(draw, "a b c b a d a b e | a b")
-    yield merging(draw, "c ab de ab de a | ab de")
+    yield merge_case(draw, "c a b d | a b")
+    yield merge_case(draw, "a b c b a d a b e | a b")
+    yield merge_case(draw, "c ab de ab de a | ab de")
 
 
 @merge.edge("works at the end of the list, and on short lists")
 def handles_ends_and_short_lists(draw: Draw) -> Cases:
     for tokens in ("c a b", "a b", "c b a", "a", ""):
-        yield merging(draw, f"{tokens} | a b")
+        yield merge_case(draw, f"{tokens} | a b")
 
 
 @merge.edge("lets the left one of two overlapping pairs win")
 def prefers_the_left_pair(draw: Draw) -> Cases:
     for tokens in ("a a a b", "b a a a a a c"):
-        yield merging(draw, f"{tokens} | a a")
+        yield merge_case(draw, f"{tokens} | a a")
 
 
 @merge.edge("matches whole tokens only, and only once")
 def matches_whole_tokens(draw: Draw) -> Cases:
-    yield merging(draw, "ca b a bd a b e | a b")
-    yield merging(draw, "a bc ab c d | ab c")
-    yield merging(draw, "a a b b c | a b")
+    yield merge_case(draw, "ca b a bd a b e | a b")
+    yield merge_case(draw, "a bc ab c d | ab c")
+    yield merge_case(draw, "a a b b c | a b")
 
 
 train = Checks("train_bpe", outputs=("merges",), judge=exact)
@@ -87,12 +87,12 @@ def recounts_after_each_merge(draw: Draw) -> Cases:
 
 
 def see_types(trial: Trial) -> None:
-    """Judges see a list and a tuple alike, but only a tuple can be a key of `ranks`."""
+    """Record each merge's type: only a tuple can be a key of `ranks`, and judges would not tell."""
     merges = trial.call(trial.answer, **trial.args)
     trial.see("tuples", all(isinstance(pair, tuple) for pair in merges))
 
 
-TUPLES = demands(tuples="Your merges are not tuples. Each is going to be a key of a dict.")
+TUPLES = flag_judge(tuples="Your merges are not tuples. Each is going to be a key of a dict.")
 
 
 @train.edge("gives each merge as a tuple", probe=see_types, judge=TUPLES)
@@ -116,7 +116,7 @@ def breaks_ties_by_smallest_pair(draw: Draw) -> Cases:
     yield training(draw, "cd ab ef", 2)
     yield training(draw, "ab ab abc ad", 2)  # (a, d) is before (ab, c), though "abc" is before "ad"
     yield training(draw, "ab ab abc dc", 2)  # and a merged token can be before a byte
-    yield call(words=babble(draw, "abc", 14, 6), n_merges=8)
+    yield call(words=random_words(draw, "abc", 14, 6), n_merges=8)
 
 
 @train.edge("starts from UTF-8 bytes, spaces included")
@@ -144,7 +144,7 @@ def tables(draw: Draw, words: list[str], merges: list[tuple[bytes, bytes]], in_o
 
 
 def encoding(draw: Draw, example: str, in_order: bool = True) -> Case:
-    """From "words | merges", with a merge written as left+right."""
+    """A case from "words | merges", with a merge written as left+right."""
     words, merges = (part.split() for part in respelt(draw, example).split("|"))
     pairs = [merge.encode().partition(b"+")[::2] for merge in merges]
     return tables(draw, words, pairs, in_order)
@@ -209,10 +209,10 @@ def reads_split_characters(draw: Draw) -> Cases:
     yield decoding(draw, b"\xf0\x9f", b"\xa6", b"\x8a\xe7", b"\x8b\x90")
 
 
-REPLACED = Worded(
+REPLACED = CloseWithMessages(
     texts={"text": "Valid UTF-8 comes out right, but other bytes do not become � as the statement says."}
 )
-VERBATIM = Worded(
+VERBATIM = CloseWithMessages(
     texts={"text": "You tidy the text. Blanks, line ends and `##` are part of it, and stay as they are."}
 )
 
@@ -232,69 +232,69 @@ def adds_and_removes_nothing(draw: Draw) -> Cases:
 wordpiece = Checks("wordpiece_encode", outputs=("ids",), judge=exact)
 
 
-def piecing(draw: Draw, example: str) -> Case:
-    """From "words | pieces". "[UNK]" has an id that is neither 0 nor BERT's 100."""
+def wordpiece_case(draw: Draw, example: str) -> Case:
+    """A case from "words | pieces". "[UNK]" has an id that is neither 0 nor BERT's 100."""
     words, pieces = (part.split() for part in respelt(draw, example).split("|"))
     return call(words=words, vocab=numbered(draw, pieces) | {"[UNK]": len(pieces)})
 
 
 @wordpiece.idea("marks every piece but a word's first with ##")
 def marks_later_pieces(draw: Draw) -> Cases:
-    yield piecing(draw, "ab | a b ##a ##b")
-    yield piecing(draw, "abc ba | a b c ##a ##b ##c")
+    yield wordpiece_case(draw, "ab | a b ##a ##b")
+    yield wordpiece_case(draw, "abc ba | a b c ##a ##b ##c")
 
 
 @wordpiece.idea("takes the longest piece that fits, from the left")
 def takes_longest_piece(draw: Draw) -> Cases:
-    yield piecing(draw, "abc | a ab ##b ##c ##bc")
-    yield piecing(draw, "abcd | a abc ##b ##c ##d ##bcd")
-    yield piecing(draw, "abcde | a ##b ##c ##d ##e ##bcd")
-    yield piecing(draw, "abc dab | abc ab a d ##ab ##a ##b ##c")
+    yield wordpiece_case(draw, "abc | a ab ##b ##c ##bc")
+    yield wordpiece_case(draw, "abcd | a abc ##b ##c ##d ##bcd")
+    yield wordpiece_case(draw, "abcde | a ##b ##c ##d ##e ##bcd")
+    yield wordpiece_case(draw, "abc dab | abc ab a d ##ab ##a ##b ##c")
 
 
 @wordpiece.edge("makes a whole word one [UNK] when no piece fits, and goes on")
 def marks_unknown_words(draw: Draw) -> Cases:
-    yield piecing(draw, "ab fff a | a ##b")
-    yield piecing(draw, "a abfb ab | a ##b")
-    yield piecing(draw, "ab ba | a b ##b")
-    yield piecing(draw, "ba | a ##b ##a")
+    yield wordpiece_case(draw, "ab fff a | a ##b")
+    yield wordpiece_case(draw, "a abfb ab | a ##b")
+    yield wordpiece_case(draw, "ab ba | a b ##b")
+    yield wordpiece_case(draw, "ba | a ##b ##a")
 
 
 @wordpiece.edge("never undoes a choice")
 def never_backtracks(draw: Draw) -> Cases:
-    yield piecing(draw, "abc | a ab ##bc")
+    yield wordpiece_case(draw, "abc | a ab ##bc")
 
 
 @wordpiece.edge("takes no words, long pieces and any characters")
 def takes_unusual_words(draw: Draw) -> Cases:
-    yield piecing(draw, "| a")
-    yield piecing(draw, "Aé狐 [UNK] | A ##é ##狐")
-    yield piecing(draw, f"{'abcdef' * 6} | a ##b {'abcdef' * 3} ##{'abcdef' * 3}")
+    yield wordpiece_case(draw, "| a")
+    yield wordpiece_case(draw, "Aé狐 [UNK] | A ##é ##狐")
+    yield wordpiece_case(draw, f"{'abcdef' * 6} | a ##b {'abcdef' * 3} ##{'abcdef' * 3}")
 
 
 padding = Checks("pad_and_shift", outputs=("x", "y"), axes={"x": "B T", "y": "B T"}, judge=exact)
 
 
-def batching(draw: Draw, lengths: list[int], block_size: int, pad_id: int = 0) -> Case:
+def batch_case(draw: Draw, lengths: list[int], block_size: int, pad_id: int = 0) -> Case:
     ids = (draw.permutation(89) + 10)[: sum(lengths)]
     return call(sequences=[row.tolist() for row in ids.split(lengths)], block_size=block_size, pad_id=pad_id)
 
 
 @padding.idea("gives targets one step ahead, and pads x and y on the right")
 def shifts_and_pads(draw: Draw) -> Cases:
-    yield batching(draw, [3, 5], block_size=4)
-    yield batching(draw, [4, 6, 3], block_size=5, pad_id=7)
+    yield batch_case(draw, [3, 5], block_size=4)
+    yield batch_case(draw, [4, 6, 3], block_size=5, pad_id=7)
 
 
 @padding.edge("keeps the first block_size questions of a long sequence")
 def truncates_long_sequences(draw: Draw) -> Cases:
-    yield batching(draw, [7, 3], block_size=3)
-    yield batching(draw, [4, 5, 6], block_size=4)
+    yield batch_case(draw, [7, 3], block_size=3)
+    yield batch_case(draw, [4, 5, 6], block_size=4)
 
 
 @padding.idea("is no wider than the longest sequence needs")
 def is_no_wider_than_needed(draw: Draw) -> Cases:
-    yield batching(draw, [4, 3], block_size=6)
+    yield batch_case(draw, [4, 3], block_size=6)
 
 
 @padding.edge("keeps a real target that equals pad_id")
@@ -305,10 +305,10 @@ def keeps_targets_equal_to_pad_id(draw: Draw) -> Cases:
 
 @padding.edge("pads y with the ignore_index that it is given")
 def uses_ignore_index(draw: Draw) -> Cases:
-    yield call(**(batching(draw, [2, 4], block_size=3, pad_id=5).args or {}), ignore_index=-1)
+    yield call(**(batch_case(draw, [2, 4], block_size=3, pad_id=5).args or {}), ignore_index=-1)
 
 
 @padding.edge("keeps axes of size 1")
 def keeps_size_1_axes(draw: Draw) -> Cases:
-    yield batching(draw, [4], block_size=3)
-    yield batching(draw, [2, 2], block_size=1)
+    yield batch_case(draw, [4], block_size=3)
+    yield batch_case(draw, [2, 2], block_size=1)

@@ -13,8 +13,8 @@ SHORT_DATA_ERRORS = (IndexError, RuntimeError, ValueError, AssertionError)
 ONE_START = Fault("one start", "All the rows of a batch start at the same place.")
 
 
-def nothing(trial: Trial) -> None:
-    """The judges need no batch of the reference's."""
+def record_nothing(trial: Trial) -> None:
+    """Stand in for the probe on the reference, whose batches the judges do not need."""
 
 
 def draw_batches(trial: Trial) -> None:
@@ -100,7 +100,7 @@ def places_in(data: Tensor, tokens: list[Tensor]) -> np.ndarray:
 
 
 def window_fault(x: np.ndarray, y: np.ndarray, size: int) -> Fault | None:
-    """From the places of all the rows' tokens."""
+    """What is wrong with the windows, told from the places of all the rows' tokens."""
     if (x < 0).any():
         return Fault("not data", "`x` holds numbers that are not tokens of `data`.")
     if (np.diff(x) == 1).all() and (y == x + 1).all():

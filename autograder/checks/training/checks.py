@@ -12,7 +12,7 @@ from autograder.kit.compare import Close, Fault
 from autograder.kit.spec import Checks, first_optimizer
 
 batch = Checks("get_batch", axes={"data": "N"}, probe=batches.draw_batches, judge=batches.windows)
-LONG = {"expect": batches.nothing, "random": True}
+LONG = {"expect": batches.record_nothing, "random": True}
 SHORT = LONG | {"probe": batches.draw_from_short_data}
 SPACED = LONG | {"probe": batches.measure_spacing}
 

@@ -26,7 +26,7 @@ def read_optimizer(trial: Trial) -> None:
             trial.see(f"{setting} of {name}", float(found[0].get(setting, 0)))
 
 
-def unlike(setting: str, yours: Values, expected: Values) -> list[str]:
+def wrongly_set(setting: str, yours: Values, expected: Values) -> list[str]:
     """The parameters, among those that the optimizer holds, with another setting than is wanted."""
     labels = {name: f"{setting} of {name}" for name, times in yours["times held"].items() if times}
     return [name for name, it in labels.items() if not math.isclose(yours[it], expected[it], rel_tol=1e-4)]
@@ -61,7 +61,7 @@ def holds_each_once(case: Case, yours: Values, expected: Values) -> Fault | None
 
 
 def rate_passed_on(case: Case, yours: Values, expected: Values) -> Fault | None:
-    if wrong := unlike("lr", yours, expected):
+    if wrong := wrongly_set("lr", yours, expected):
         return Fault(
             "other rate", f"`{wrong[0]}` would not be trained at the rate `lr`.", f"lr of {wrong[0]}"
         )
@@ -71,7 +71,7 @@ def rate_passed_on(case: Case, yours: Values, expected: Values) -> Fault | None:
 def decayed_by_axes(case: Case, yours: Values, expected: Values) -> Fault | None:
     if fault := holds_each_once(case, yours, expected):
         return fault
-    wrong, axes = unlike("weight_decay", yours, expected), expected["axes"]
+    wrong, axes = wrongly_set("weight_decay", yours, expected), expected["axes"]
     if not wrong:
         return None
     asked = (case.args or {})["weight_decay"]

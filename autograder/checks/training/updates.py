@@ -5,7 +5,7 @@ from itertools import cycle
 
 import torch
 
-from autograder.checks.shared.small_models import Bigram, Descent, see_modes
+from autograder.checks.shared.small_models import Bigram, RecordingSGD, see_modes
 from autograder.kit.case import Case, Values
 from autograder.kit.compare import Close, Fault, close
 from autograder.kit.trial import Trial
@@ -18,9 +18,9 @@ def model_for(trial: Trial) -> Bigram:
 
 
 def take_step(trial: Trial) -> Bigram:
-    """The last of `calls` steps, perhaps on a model that holds `stale` gradients."""
+    """Record the last of `calls` steps, perhaps on a model that holds `stale` gradients."""
     model = model_for(trial)
-    optimizer = Descent(model, lr=0.05)
+    optimizer = RecordingSGD(model, lr=0.05)
     for p in model.parameters() if trial.case.extra.get("stale") else ():
         p.grad = torch.full_like(p, 0.5)
     for _ in range(trial.case.extra.get("calls", 1)):
@@ -73,7 +73,7 @@ def estimate(trial: Trial) -> None:
 
 
 def estimate_many(trial: Trial) -> None:
-    """Only the last few batches differ from the first."""
+    """Run the answer on many batches, of which only the last few differ from the first."""
     first, last = trial.prepare("batches", trial.case.extra["batches"])
     batches = [first] * (trial.case.extra["count"] - 5) + [last] * 5
     trial.see("loss", trial.call(trial.answer, model_for(trial), batches))
@@ -91,7 +91,7 @@ def estimate_modes(trial: Trial) -> None:
 def loop(trial: Trial) -> None:
     """With `report`, an `on_step` is given. Like one that validates, it leaves the model in eval mode."""
     model, extra = model_for(trial), trial.case.extra
-    optimizer = Descent(model, lr=0.5)
+    optimizer = RecordingSGD(model, lr=0.5)
     batches, drawn = cycle(trial.prepare("batches", extra["batches"])), []
     reports = []
 

@@ -26,7 +26,7 @@ JAIL_CAPABILITIES = {
 
 
 def landlock_version() -> int:
-    """0 where the kernel has no Landlock, or a container hides it."""
+    """The kernel's version of Landlock: 0 if it has none, or a container hides it."""
     return max(ctypes.CDLL(None).syscall(LANDLOCK_CREATE_RULESET, None, 0, 1), 0)
 
 

@@ -23,7 +23,7 @@ OTHERS_WRITE = stat.S_IWGRP | stat.S_IWOTH
 
 
 def fingerprint(paths: list[Path]) -> str:
-    """Changes with Python, with the packages, whose metadata folders name versions, and with the course."""
+    """A digest of Python, the course, and the packages, whose metadata folders name their versions."""
     digest = hashlib.sha256(repr((sys.version, [it for it in paths if it.name != "__pycache__"])).encode())
     for path in sorted(it for folder in COURSE_FOLDERS for it in folder.rglob("*")):
         if path.is_file() and "__pycache__" not in path.parts:

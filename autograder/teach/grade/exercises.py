@@ -18,7 +18,7 @@ from autograder.reading.needs import installed_packages
 from autograder.running.pool import Pool
 from autograder.teach.collect.own_files import embedded_files
 from autograder.teach.grade.results import Graded
-from autograder.teach.grade.stand_ins import borrowed_by
+from autograder.teach.grade.stand_ins import stand_ins_of
 from autograder.teach.grade.undecided import grader_failure, has_unmet_needs, unmet_needs_message
 
 
@@ -104,7 +104,7 @@ def judge_notebooks(
     verdicts, sources, borrowed, undecided = {}, {}, {}, {}
     for name in (it for it in names if course.lesson_of(it).name not in problems):
         try:
-            verdict, borrowed[name] = grader.verdict(name), borrowed_by(grader, name)
+            verdict, borrowed[name] = grader.verdict(name), stand_ins_of(grader, name)
         except (CourseError, OSError):  # about the machine or the class, so everybody's
             raise
         # One answer that the grader chokes on must not be a zero, or stop the rest.

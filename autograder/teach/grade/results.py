@@ -15,7 +15,7 @@ UNEXPLAINED = "Your code does not do what the statement gives."
 
 
 @dataclass(frozen=True)
-class Borrowed:
+class StandIns:
     """The references that were in an answer's process, where its code could read them."""
 
     references: tuple[str, ...]
@@ -38,7 +38,7 @@ class Graded:
     """A digest of the checks, the references and the seed."""
     remembered: dict[str, Verdict] = field(default_factory=dict)
     """Verdicts by all that they depend on, so that an unchanged answer is not run again."""
-    borrowed: dict[str, Borrowed] = field(default_factory=dict)
+    borrowed: dict[str, StandIns] = field(default_factory=dict)
     """For each of `verdicts`."""
     undecided: dict[str, str] = field(default_factory=dict)
     """The exercises that grading could not judge, and why. They have no verdict, and need a person."""

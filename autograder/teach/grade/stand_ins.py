@@ -3,7 +3,7 @@
 from autograder.judging.grader import Grader
 from autograder.judging.verdict import Verdict
 from autograder.reading.answers import Answer
-from autograder.teach.grade.results import UNEXPLAINED, Borrowed
+from autograder.teach.grade.results import UNEXPLAINED, StandIns
 
 FIXED_CAUSES = {
     "timeout": "Your code did not finish within the time limit.",
@@ -40,13 +40,13 @@ def own_line(answer: Answer, verdict: Verdict) -> str:
     return f" Look at `{verdict.line}`." if verdict.line and verdict.line in lines else ""
 
 
-def borrowed_by(grader: Grader, name: str) -> Borrowed:
+def stand_ins_of(grader: Grader, name: str) -> StandIns:
     """`Verdict.stand_ins` will not do: it leaves out an earlier answer that was deleted."""
     answer, verdict = grader.chosen[name]
     if verdict.passed or answer is None or answer.blank or answer.broken:
-        return Borrowed(())
+        return StandIns(())
     program = grader.support([*answer.uses, *grader.key.needs(name)]).program
     references = tuple(it.name for it in program if not grader.verdict(it.name).passed)
     if not references:
-        return Borrowed(())
-    return Borrowed(references, fixed_cause(grader, verdict) + own_line(answer, verdict))
+        return StandIns(())
+    return StandIns(references, fixed_cause(grader, verdict) + own_line(answer, verdict))

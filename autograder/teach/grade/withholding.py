@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from autograder.course import Course
 from autograder.judging.verdict import Evidence, Verdict
-from autograder.teach.grade.results import Borrowed, Graded
+from autograder.teach.grade.results import Graded, StandIns
 
 WITHHELD = (
     "What your code returned, printed and raised is not shown yet, because it ran beside solutions that "
@@ -39,7 +39,7 @@ def for_student(course: Course, result: Graded, secret: Collection[str]) -> Grad
     for name, verdict in result.verdicts.items():
         # A result that does not say may have run on the reference of any earlier answer that did not pass.
         failed = (it for it in course.before(name) if not (it in verdicts and verdicts[it].passed))
-        borrowed = result.borrowed.get(name) or Borrowed(tuple(failed))
+        borrowed = result.borrowed.get(name) or StandIns(tuple(failed))
         if not verdict.passed and any(it in secret for it in borrowed.references):
             verdicts[name] = withheld(verdict, borrowed.cause)
     return replace(result, verdicts=verdicts)
