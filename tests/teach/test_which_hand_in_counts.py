@@ -21,10 +21,13 @@ from tests.teach.classes import (
     LESSON,
     NO_SCALE,
     as_bytes,
+    code,
     collect,
     configure,
     exported,
     filled,
+    mark_by_hand,
+    markdown,
     teach,
     write,
     zip_of,
@@ -102,7 +105,11 @@ def test_a_correction_that_cannot_be_read_needs_attention_and_loses_nothing(room
     configure(room)
     assert record(room).problems
     assert not drop(room, {"email.ipynb": filled(room, written="Whole.")}).problems
-    assert "imports it" in drop(room, {"answers.py": NO_SCALE}).problems[LESSON]
+    for name in ("answers.py", f"{LESSON}.py", "attention_scores.py"):
+        assert f"{name} was put into submitted/" in drop(room, {name: NO_SCALE}).problems[LESSON]
+    imports = filled(room, solved=False, attention_scores="from mine import attention_scores")
+    collect(room, {f"bo/{FILE}": imports, "bo/mine.py": NO_SCALE})
+    assert not (record(room, "bo").problems or drop(room, {"mine.py": f"{NO_SCALE} / 2"}, "bo").problems)
 
 
 def test_helper_files_follow_their_notebook(room):
@@ -153,8 +160,10 @@ def test_work_that_cannot_be_read_beside_an_unfinished_lesson_needs_attention(ro
         "done": filled(room, written=""),
     }
     damaged = {"hw.ipynb": CUT_SHORT, "hw": CUT_SHORT, "a.zip": "PK", "a.pdf": "%PDF", "a.7z": "7z"}
-    damaged |= {"0.ipynb": "", "hw.py": NO_SCALE, "hw.txt": NO_SCALE}
-    stray = {"photo.jpg": "JFIF", "helpers.py": "scale = 1"}
+    script = "class Head: ..."
+    damaged |= {f"{LESSON}-1.ipynb": "", "hw.py": script, "hw.txt": script}
+    damaged |= {f"{LESSON}.py": script, "Head.py": script}  # words of the notebook name these
+    stray = {"photo.jpg": "JFIF", "helpers.py": "scale = 1", "0.ipynb": "", "attention.py": "a = 1"}
     harmless = {"Untitled.ipynb": {"cells": []}, "README.md": "", "model.safetensors": "", f"{FIRST}.pdf": ""}
     files, expected = {}, set()
     for state, notebook in lessons.items():
@@ -166,6 +175,26 @@ def test_work_that_cannot_be_read_beside_an_unfinished_lesson_needs_attention(ro
     assert {it.split(": ")[1] for it in said if it.startswith("Needs attention")} == expected
     configure(room, accept="half a.pdf")
     assert "from helpers" in counting(room, "half a.pdf")
+
+
+def test_a_blank_question_waits_for_a_marker_if_another_file_may_answer_it(room):
+    blank = filled(room, written="")
+    beside = {"answers.md": "Because.", "a.pdf": "%PDF", "a.jpg": "JFIF"}
+    beside |= {"words.ipynb": {"cells": [markdown("Because.")]}}
+    harmless = {"a.py": "a = 1", "0.txt": "", "code.ipynb": {"cells": [code("1")]}, f"{FIRST}.pdf": "%PDF"}
+    shutil.copytree(room / "release/head", room.parent / "in/bo")
+    files = {f"bo/{name}": it for name, it in (harmless | {FILE: blank}).items()}
+    files |= {f"ann/{FILE}": blank, "ann/a.pdf": "%PDF", f"cy/{FILE}": filled(room), "cy/a.pdf": "%PDF"}
+    teach(room, "collect", "head", write(room.parent / "in", files))
+    assert not record(room, "cy").answered_apart
+    teach(room, "grade", "head", "--student", "ann", "--student", "bo")
+    rows = exported(room)
+    assert (rows["ann"]["status"], rows["bo"]["status"]) == ("unmarked answers", "final")
+    assert "may be answered in originals/ann/head/" in rows["ann"]["notes"]
+    mark_by_hand(room, "ann", 2)
+    assert [exported(room)["ann"][it] for it in ("total", "status")] == ["11", "final"]
+    for name, content in beside.items():
+        assert drop(room, {FILE: blank, name: content}, name).answered_apart == ("why_scale",)
 
 
 def test_of_two_copies_with_as_many_answers_the_one_that_earns_more_counts(room):

@@ -17,7 +17,7 @@ from autograder.teach.collect.hand_in_files import EXCHANGE_SECRET, defines_exer
 from autograder.teach.collect.intake import Intake
 from autograder.teach.collect.notebooks import is_placeholder
 from autograder.teach.collect.originals import folder_digest, read_version, store_hand_in
-from autograder.teach.collect.own_files import embed_imported_modules, embedded_files
+from autograder.teach.collect.own_files import embed_imported_modules, imported_files
 from autograder.teach.collect.records import Record, Version
 from autograder.teach.collect.timeline import Timeline
 from autograder.teach.collect.timestamps import TIMESTAMP, is_timestamp, read_timestamp
@@ -75,6 +75,7 @@ def merge_intakes(assignment: Assignment, student: str, layers: Sequence[Version
     readable: dict[str, Notebook] = {}
     problems: dict[str, str] = {}
     notes: list[str] = []
+    documents: dict[str, list[str]] = {it.name: [] for it in assignment.lessons}
     for at in range(len(layers)):
         missing = [it.name for it in assignment.lessons if it.name not in readable]
         if at > base and not (missing := [it for it in missing if it not in problems]):
@@ -85,6 +86,8 @@ def merge_intakes(assignment: Assignment, student: str, layers: Sequence[Version
         # A correction that could not be read is put right by the next one.
         for name in (it for it in missing if it in intake.problems and (it in taken or not 0 < at < base)):
             problems.setdefault(name, intake.problems[name])
+        for name in (it for it in missing if at <= base or it in taken):
+            documents[name] += [f"{layers[at].folder}/{it}" for it in intake.documents.get(name, ())]
         if at <= base and (at == 0 or taken):
             notes += intake.notes
         elif at > base:
@@ -94,7 +97,7 @@ def merge_intakes(assignment: Assignment, student: str, layers: Sequence[Version
             older = [read(it).modules for it in range(at + 1, base + 1)]
             taken[name] = embed_imported_modules(taken[name], newer, older)
         readable |= taken
-    intake = Intake(readable, problems, tuple(dict.fromkeys(notes)))
+    intake = Intake(readable, problems, tuple(dict.fromkeys(notes)), documents=documents)
     return note_correction(assignment, intake, read(0)) if base else intake
 
 
@@ -104,10 +107,10 @@ def note_correction(assignment: Assignment, intake: Intake, correction: Intake) 
         [*intake.notes, "The instructor changed the files in submitted/."],
         dict(intake.problems),
     )
-    used = {path.rpartition("/")[2] for it in intake.readable.values() for path in embedded_files(it)}
+    used = {path.rpartition("/")[2] for it in intake.readable.values() for path in imported_files(it)}
     for path, read in correction.modules.items() if not correction.readable else ():
         if (name := path.rpartition("/")[2]) not in used:
             cause = f"{name} was put into submitted/, but is not a notebook, and no notebook imports it."
-            answered = {it.name: cause for it in assignment.lessons if defines_exercise(read(), it)}
+            answered = {it.name: cause for it in assignment.lessons if defines_exercise(read(), it.names)}
             problems, notes = answered | problems, notes if answered else [*notes, cause]
     return replace(intake, problems=problems, notes=tuple(dict.fromkeys(notes)))

@@ -3,15 +3,17 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from autograder.common.errors import CourseError
 from autograder.common.layout import RELEASED_FOLDERS
-from autograder.course import Course, Lesson
-from autograder.reading.cells import MAX_FILE_BYTES
+from autograder.course import Course
+from autograder.reading.answers import Work
+from autograder.reading.cells import MAX_FILE_BYTES, notebook_cells, parse_notebook
 from autograder.reading.own_files import Readers
+from autograder.student.copies import answers_in
 from autograder.student.find_lessons import Candidate, NoLesson, read_candidate
 from autograder.teach.collect.file_entries import ZIP_ERRORS, FileEntry, zip_entries
 from autograder.teach.collect.notebooks import normalize_notebook
@@ -20,6 +22,7 @@ from autograder.teach.collect.own_files import (
     embed_imported_modules,
     embedded_files,
     import_paths,
+    imported_files,
 )
 from autograder.teach.collect.timestamps import TIMESTAMP
 from autograder.teach.lms.canvas import uploaded_name
@@ -56,6 +59,7 @@ SIDE_FILE_SUFFIXES = (
     "onlinetext.html",
 )
 """Kinds of file that often lie beside a notebook, and seldom hold answers."""
+CODE_SUFFIXES = (".py", ".json", ".yml", ".yaml", ".sh")
 
 
 class Suspicion(IntEnum):
@@ -72,6 +76,8 @@ class UnusedFile:
 
     text: str
     suspicion: Suspicion = Suspicion.IF_UNFINISHED
+    may_hold_prose: bool = True
+    """Whether the answer to a written question could be in it."""
 
 
 def exceeded_limit(entries: Sequence[FileEntry]) -> str:
@@ -119,9 +125,23 @@ def expand_zips(
             )
 
 
-def defines_exercise(data: bytes, *lessons: Lesson) -> bool:
-    names = "|".join(name for lesson in lessons for name in lesson.names)
-    return bool(re.search(rf"\b(def|class)\s+({names})\b".encode(), data))
+def defines_exercise(data: bytes, names: Collection[str]) -> bool:
+    return any(it.decode() in names for it in re.findall(rb"\b(?:def|class)\s+(\w+)", data))
+
+
+def blank_exercises(course: Course, copies: Sequence[Candidate]) -> set[str]:
+    """The exercises of these copies' lessons that none of them answers."""
+    blank = {name for it in copies for name in it.lesson.names}
+    for copy in copies:
+        answers = answers_in(course, copy.lesson, Work(notebook_cells(copy.notebook)))
+        blank -= {name for name, it in answers.items() if it and not it[0].blank}
+    return blank
+
+
+def has_prose(entry: FileEntry) -> bool:
+    """Whether a notebook has text outside its code cells."""
+    cells = parse_notebook(entry.read(), entry.path)["cells"]
+    return any(it.get("cell_type") != "code" and it["source"].strip() for it in cells)
 
 
 def is_meant_as_notebook(course: Course, entry: FileEntry) -> bool:
@@ -137,9 +157,11 @@ def describe_non_notebook(course: Course, entry: FileEntry) -> UnusedFile:
     name = entry.name.lower()
     _, dot, suffix = name.rpartition(".")
     kind = "a PDF, " if suffix == "pdf" else f"a .{suffix} file, " if dot else ""
-    is_remark = name.endswith(SIDE_FILE_SUFFIXES) and not defines_exercise(entry.read(), *course.lessons)
+    is_remark = name.endswith(SIDE_FILE_SUFFIXES) and not defines_exercise(entry.read(), course.exercises)
     return UnusedFile(
-        f"{entry.path} is {kind}not a notebook.", Suspicion.IF_BLANK if is_remark else Suspicion.IF_UNFINISHED
+        f"{entry.path} is {kind}not a notebook.",
+        Suspicion.IF_BLANK if is_remark else Suspicion.IF_UNFINISHED,
+        may_hold_prose=not name.endswith(CODE_SUFFIXES),
     )
 
 
@@ -174,19 +196,24 @@ def read_candidates(
                     )
                 )
         except NoLesson as error:
-            unused[entry.path] = UnusedFile(
-                str(error), Suspicion.IF_MISSING if error.is_empty else Suspicion.IF_BLANK
-            )
+            suspicion = Suspicion.IF_MISSING if error.is_empty else Suspicion.IF_BLANK
+            unused[entry.path] = UnusedFile(str(error), suspicion, has_prose(entry))
         except CourseError as error:
             unused[entry.path] = UnusedFile(str(error))
         except (RecursionError, MemoryError):
             unused[entry.path] = UnusedFile(f"{entry.path} holds code that is nested too deeply to read.")
+        # An empty file holds no work, though one with a lesson's name shows that some was lost.
+        if not entry.size and not any(it.name in name for it in course.lessons):
+            unused[entry.path] = UnusedFile(unused[entry.path].text, Suspicion.IF_BLANK, may_hold_prose=False)
+    helpers: set[str] = set()
     for at, it in enumerate(found):
         paths = import_paths(modules, it.path)
         notebook = embed_imported_modules(
             it.notebook, [{name: modules[path] for name, path in paths.items()}]
         )
         found[at] = replace(it, notebook=notebook)
-        for name in embedded_files(notebook).keys() & paths.keys():
-            unused.pop(paths[name], None)
+        helpers |= {paths[name] for name in imported_files(notebook) & paths.keys() if it.answers}
+    blank = blank_exercises(course, found) if helpers else set()
+    for path in (it for it in helpers if not defines_exercise(modules[it](), blank)):
+        del unused[path]
     return found, unused, modules

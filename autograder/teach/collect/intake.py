@@ -33,6 +33,8 @@ class Intake:
     notes: tuple[str, ...] = ()
     modules: Readers = field(default_factory=dict)
     """The Python files that the assignment's notebooks could import."""
+    documents: dict[str, list[str]] = field(default_factory=dict)
+    """The unused files that may hold answers to written questions, by lesson."""
 
     @property
     def notebooks(self) -> dict[str, Notebook]:
@@ -91,11 +93,17 @@ def read_hand_in(
     for it in found:
         if it.lesson not in chosen or is_empty:
             text = f"{it.path} is the lesson {it.lesson.name}, which is not in this assignment."
-            unused[it.path] = UnusedFile(text, Suspicion.IF_MISSING)
+            unused[it.path] = UnusedFile(text, Suspicion.IF_MISSING, may_hold_prose=False)
         elif named(it.path) and it.lesson not in named(it.path):
             unused[it.path] = UnusedFile(
-                f"{it.path} holds the wrong lesson: {it.lesson.name}.", Suspicion.IF_BLANK
+                f"{it.path} holds the wrong lesson: {it.lesson.name}.",
+                Suspicion.IF_BLANK,
+                may_hold_prose=False,
             )
+    prose = [path for path, it in unused.items() if it.may_hold_prose]
+    documents = {
+        lesson.name: [it for it in prose if lesson in named(it) or not named(it)] for lesson in lessons
+    }
     if is_correction:  # the collected work is there beneath it, so a helper or a note is no sign of lost work
         asides = [path for path in unused if path.lower().endswith(SIDE_FILE_SUFFIXES)]
         for path in (it for it in asides if it in modules or unused[it].suspicion < Suspicion.IF_UNFINISHED):
@@ -122,4 +130,5 @@ def read_hand_in(
     ]
     first = next((chosen[it].path for it in lessons if it in chosen), None)
     own = {name: modules[path] for name, path in import_paths(modules, first).items()}
-    return Intake({it.name: copy.notebook for it, copy in chosen.items()}, problems, tuple(notes[:20]), own)
+    readable = {it.name: copy.notebook for it, copy in chosen.items()}
+    return Intake(readable, problems, tuple(notes[:20]), own, documents)

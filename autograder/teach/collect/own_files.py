@@ -5,11 +5,15 @@ from collections import ChainMap
 from collections.abc import Iterable, Sequence
 
 from autograder.reading.build_stamp import Notebook
-from autograder.reading.own_files import OWN_FILES_KEY, Readers, named_files
+from autograder.reading.own_files import OWN_FILES_KEY, Readers, module_names, named_files
 from autograder.teach.lms.canvas import uploaded_name
 
 COPY_NUMBER = re.compile(r"(-\d+| ?\(\d+\))(?=\.py$)")
 """What Canvas and browsers add to the name of a file that comes again. No such name can be imported."""
+IMPORT = re.compile(
+    r"(?:^[ \t]*(?:from|import|%run)[ \t]|import_module\(|__import__\()([\w ,./'\"]+?)(?:\bimport\b|$|[);#])",
+    re.MULTILINE,
+)
 
 
 def embedded_files(notebook: Notebook) -> dict[str, str]:
@@ -17,6 +21,14 @@ def embedded_files(notebook: Notebook) -> dict[str, str]:
     metadata = notebook.get("metadata")
     carried = metadata.get(OWN_FILES_KEY) if isinstance(metadata, dict) else None
     return {k: v for k, v in carried.items() if isinstance(v, str)} if isinstance(carried, dict) else {}
+
+
+def imported_files(notebook: Notebook) -> set[str]:
+    """Those of the carried files that a statement imports. Any word that names a file has it carried."""
+    carried = embedded_files(notebook)
+    code = [it["source"] for it in notebook["cells"] if it["cell_type"] == "code"]
+    words = set(re.findall(r"\w+", " ".join(IMPORT.findall("\n".join([*code, *carried.values()])))))
+    return {path for path in carried if module_names(path) & words}
 
 
 def import_paths(modules: Iterable[str], notebook: str | None) -> dict[str, str]:

@@ -58,6 +58,8 @@ class Record(StrictModel):
     partly_readable: bool = False
     """Whether a lesson with a problem has a notebook, which `accept` lets count."""
     notes: tuple[str, ...] = ()
+    answered_apart: tuple[str, ...] = ()
+    """The written questions that are blank in the notebook, but that another file may answer."""
     time: datetime | None = None
     marked_late: bool = False
     doubts: tuple[str, ...] = ()

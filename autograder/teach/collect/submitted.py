@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 
+from autograder.reading.written_answers import written_answer
 from autograder.teach.classroom import Assignment
 from autograder.teach.collect.corrections import import_manual_changes, merge_intakes
 from autograder.teach.collect.file_entries import folder_entries
@@ -30,6 +31,20 @@ def submitted_files(intake: Intake, time: datetime | None, secret: Path) -> File
     return files | ({EXCHANGE_SECRET: secret.read_bytes()} if secret.is_file() else {})
 
 
+def questions_answered_apart(assignment: Assignment, student: str, intake: Intake) -> dict[str, str]:
+    """Each blank written question that another file may answer, with a note that tells the marker where."""
+    found, folder = {}, originals_folder(assignment, student).relative_to(assignment.root).as_posix()
+    for lesson in assignment.lessons:
+        notebook, documents = intake.notebooks.get(lesson.name), intake.documents.get(lesson.name)
+        if not (notebook and documents):
+            continue
+        files = " or ".join(f"{folder}/{it}" for it in documents[:3])
+        for it in lesson.questions:
+            if it.points and not written_answer(notebook["cells"], assignment.given[lesson.name], it.name):
+                found[it.name] = f"{it.name} is blank in {lesson.name}, but may be answered in {files}."
+    return found
+
+
 def write_submitted(assignment: Assignment, record: Record, timeline: Timeline, marked_late: bool) -> Record:
     """Makes the student's folder again, unless it is as it was made and would come out the same."""
     layers, time, notes = timeline.layers, timeline.stamped_time, list(timeline.notes())
@@ -46,6 +61,7 @@ def write_submitted(assignment: Assignment, record: Record, timeline: Timeline, 
     if digest_sources(record.partly_readable) == record.source_digest and (before,) == record.folder_digests:
         return record
     intake = merge_intakes(assignment, record.student, layers)
+    apart = questions_answered_apart(assignment, record.student, intake)
     partly_readable = bool(intake.readable.keys() & intake.problems.keys())
     intake = intake.accepted() if accepted else intake
     secret = originals_folder(assignment, record.student) / timeline.history[0].folder / EXCHANGE_SECRET
@@ -59,7 +75,8 @@ def write_submitted(assignment: Assignment, record: Record, timeline: Timeline, 
     replace_folder(folder, files.items())
     found = {
         "problems": intake.problems,
-        "notes": (*intake.notes, *notes),
+        "notes": (*intake.notes, *apart.values(), *notes),
+        "answered_apart": tuple(apart),
         "partly_readable": partly_readable,
     }
     return update_record(

@@ -16,7 +16,7 @@ from sqlalchemy.exc import DatabaseError
 
 from autograder.reading.build_stamp import Notebook
 from autograder.teach.classroom import GRADEBOOK, Assignment, grade_id, gradebook_error
-from autograder.teach.collect.records import Record, load_record
+from autograder.teach.collect.records import Record, is_accepted, load_record
 from autograder.teach.grade.results import Graded
 from autograder.teach.gradebook.cells import COMMENTS, sync_assignment
 from autograder.teach.gradebook.maxima import (
@@ -144,14 +144,16 @@ class AssignmentGradebook:
         theirs = self.notebooks_of(record.student)
         grades: list[dict[str, Any]] = []
         comments = []
+        apart = () if is_accepted(self.assignment, record) else record.answered_apart
         for lesson in self.assignment.lessons:
             for part in self.assignment.parts(lesson):
-                score, place = result.auto_score(part.name), {"notebook_id": theirs[lesson.name]}
+                score = None if part.name in apart else result.auto_score(part.name)
+                place = {"notebook_id": theirs[lesson.name]}
                 waits = score is None and part.points > 0
                 grade = {"auto_score": score, "needs_manual_grade": waits, "changed": part.name in changed}
                 grades.append(place | grade | {"cell_id": self.graded[grade_id(part)]})
                 cell = self.answered[grade_id(part).replace("check-", "answer-", 1)]
-                said = "No response." if result.answers.get(part.name) == "" else None
+                said = "No response." if score == 0 and result.answers.get(part.name) == "" else None
                 comments.append(place | {"cell_id": cell, "auto_comment": said})
         waiting = text(
             "CASE WHEN manual_score IS NULL THEN excluded.needs_manual_grade "
