@@ -1,5 +1,6 @@
 """In a real kernel: a cell shows what it seems to, after a refusal, a blank, a restart or unusual input."""
 
+import json
 import random
 import re
 import shutil
@@ -10,7 +11,7 @@ import pytest
 from autograder.authoring.blanks import blank_cell, solved_cell
 from autograder.authoring.library import Library
 from tests.kernel import Kernel
-from tests.support import COURSE, save_lesson
+from tests.support import COURSE, lesson_notebook, save_lesson
 from tests.sweep import demo_cells
 
 pytestmark = pytest.mark.xdist_group("off the path")
@@ -49,22 +50,90 @@ class Lesson:
         return self.run(source)
 
 
-def test_a_stopped_cell_removes_only_what_it_did_not_finish(kernel, tmp_path):
-    kernel.open(tmp_path, "02")
-    cell = "\n\nsize = 3\nmodel = nn.Linear(size, 1)\nrace = {{}}\nrace[1] = f({}, model, size)\nlast = 1"
-    kernel("from labkit.inputs import require\ndef f(fine, *rest): require(fine, 'No.')")
-    kernel(cell.format(True))
-    assert kernel(cell.format(False)) == "○ To do. No."
-    assert kernel("[it for it in ('size', 'model', 'race', 'last') if it in globals()]") == "['size']"
-    assert kernel("below = last") == kernel("below") == f"{STOPPED} No."
-    kernel(cell.format(True))
-    assert "needs `below`, from a cell that stopped when it last ran" in kernel("below")
+class Page:
+    """A small lesson, edited, run and saved as in JupyterLab. Only the cell `scratch` is the student's."""
 
-    assert kernel("model = f(False, model)") == "○ To do. No."
-    assert kernel("model.in_features") == "3"
-    kernel("SCALE = 2")
-    kernel("def attention_scores(q, k): return SCALE\nf(False)\nSCALE = 2")
-    assert kernel("attention_scores(0, 0)") == "2"
+    CELLS = {
+        "data": "text = open('a.txt').read()\nrequire(text, 'No.')\nsize = len(text)",
+        "exam": "exam = torch.ones(size)\ndef mark(model): return model(exam).numel() * size",
+        "train": "model = nn.Linear(size, 1)\nmark(model)",
+        "write": "model.in_features",
+        "chart": "mark(model)",
+    }
+
+    def __init__(self, kernel, folder):
+        self.kernel, self.path, self.cells = kernel, folder / "02_single_head.ipynb", dict(self.CELLS)
+        (folder / "a.txt").write_text("abc", encoding="utf-8")
+        self.save()
+        kernel.open(folder, "02")
+        kernel("from labkit.inputs import require")
+        assert self(*self.cells) == "3"
+
+    def save(self):
+        notebook = lesson_notebook("02")
+        for id, source in self.cells.items():
+            tags = ["demo"] * (id != "scratch")
+            notebook["cells"].append(
+                {"id": id, "cell_type": "code", "source": source, "metadata": {"tags": tags}}
+            )
+        self.path.write_text(json.dumps(notebook), encoding="utf-8")
+
+    def __call__(self, *ids, **edits):
+        """Runs the edited cells and then the others. Returns what the last shows."""
+        self.cells |= edits
+        return self.kernel.cells(*[(id, self.cells[id]) for id in [*edits, *ids]])[-1]
+
+
+def test_results_from_before_and_after_a_change_never_meet(kernel, tmp_path):
+    page = Page(kernel, tmp_path)
+    page(scratch="mine = model")
+    assert page("chart", data=page.cells["data"] + "  # the same again") == "3"
+    (tmp_path / "a.txt").write_text("abcde", encoding="utf-8")
+    assert page("data", "write") == "3"  # the old model alone is what it seems
+    assert "needs `exam`, `model`, made before `text` changed. Run the cells that" in page("chart")
+    assert "needs `exam`, made before `text` changed. Run the cell that" in page("train")
+    assert "needs `model`, made before" in page("write")
+    assert page(scratch="mine is model, mine.in_features < size").endswith("(True, True)")
+    assert page(scratch="mine.in_features, size") == "(3, 5)"
+    assert re.fullmatch(
+        "○ To do. What follows may be out of date. .* 3", page(scratch="min(len(exam), size)")
+    )
+
+    (tmp_path / "a.txt").write_text("abc", encoding="utf-8")
+    assert page("data", "chart") == "3"
+    page(scratch="size = 7")
+    assert "made before `size` changed" in page("chart")
+    assert page("exam", "train", "chart") == "7"
+
+
+def test_a_failed_cell_holds_back_the_lesson_and_loses_nothing(kernel, tmp_path):
+    page = Page(kernel, tmp_path)
+    page(scratch="mine = model")
+    (tmp_path / "empty.txt").touch()
+    for slip, cause in {
+        "a.txt": "NameError",
+        "'C:\\Users'": "SyntaxError",
+        "'b.txt'": "FileNotFoundError",
+        "'empty.txt'": "No.",
+    }.items():
+        page(data=Page.CELLS["data"].replace("'a.txt'", slip))
+        assert all(page(it).startswith(f"{STOPPED} {cause}") for it in ["exam", "train", "write", "chart"])
+        assert page("chart", data=Page.CELLS["data"]) == "3"
+
+    for slip in ["model = nn.Linear(size, 1", "model = 1 / 0", "mine = model = require(False, 'No.')"]:
+        page(scratch=slip)
+        assert page("chart") == "3"
+    assert page("chart", train="model = nn.Linear(size, 1").startswith(f"{STOPPED} SyntaxError")
+    page.cells["train"] = Page.CELLS["train"]  # Undo, without training again
+    page.save()
+    kernel(lesson_notebook("02")["cells"][1]["source"])
+    assert page("chart") == "3"
+    assert page(scratch="mine is model") == "True"
+
+    untrained = "model = nn.Linear(size, 1)\nrequire(False, 'No.')\nlast = mark(model)"
+    assert page("chart", train=untrained) == kernel("below = last") == kernel("below") == f"{STOPPED} No."
+    page(train=untrained.replace("False", "True"))
+    assert "needs `below`, from a cell that stopped when it last ran" in kernel("below")
 
 
 def test_lesson_8_never_shows_or_saves_another_model_than_it_says(kernel, tmp_path):
@@ -85,12 +154,16 @@ def test_lesson_8_never_shows_or_saves_another_model_than_it_says(kernel, tmp_pa
     for corpus, cause in [
         ('"tails"', "There is no file tails."),
         ('"short.txt"', "The corpus has 10 characters."),
+        ("python", "NameError"),
+        (r'"C:\Users\me\a.txt"', "SyntaxError"),
     ]:
         assert cause in cell("corpora.load(", '("tales")', f"({corpus})")
         for text in ["pair_counts =", "my_gpt = new_gpt()", *results]:
             assert cell(text).startswith(f"{STOPPED} {cause}")
 
     cell("corpora.load(", '("tales")', '("chinese")')
+    for text in ["my_gpt = new_gpt()", "final_loss ="]:
+        assert re.search("needs `(baselines|val_batches)`.* made before `corpus` changed", cell(text))
     assert not re.search("ERROR|To do", " ".join(map(cell, [*training, "final_loss ="])))
     assert kernel("write(restored_gpt, 30).isascii()") == "True"
     assert "another corpus's vocabulary" in kernel("train_and_watch(restored_gpt, train_ids, 2)")
@@ -134,6 +207,12 @@ def test_lesson_13_names_its_data_and_the_score_to_beat(kernel, tmp_path):
     assert said.count("not clearly better") == 2
     assert "Glyph" not in said
 
+    (tmp_path / "评论.csv").write_text("\n".join(["text,label", *rows[:100]]), encoding="utf-8")
+    cell("my_csv, text_column", "None,", '"评论.csv",')
+    assert "needs `critic_scores`, `novice_scores`, made before `examples` changed" in cell("to_beat =")
+    cell("critic = ")
+    assert "needs `novice_scores`, made before" in cell("to_beat =")
+
     assert "There is no file absent.csv" in cell("my_csv, text_column", "None,", '"absent.csv",')
     assert all(cell(text).startswith(f"{STOPPED} There is no file absent.csv") for text in below)
 
@@ -142,6 +221,15 @@ def test_lesson_13_names_its_data_and_the_score_to_beat(kernel, tmp_path):
     assert "never seen '2'" in kernel("converse('R2 lost a key.', ['Who?'])")
     assert "Shorten them to 110" in kernel("converse('A long tale. ' * 20, ['Who?'])")
     assert "as a list" in kernel("converse('Al lost a key.', 'Who?')")
+
+
+def test_lesson_14_examines_no_patients_of_two_lots(kernel, tmp_path):
+    cell = Lesson(kernel, tmp_path, "14")
+    untrained = ("admitted.trained()", "replace(admitted, losses=[0.0])", "vital_signs(training_ward)", "")
+    cell("lot = 0", *untrained)
+    cell("def hear", "hear(who, patient)", "pass")
+    cell("lot = 0", "lot = 0", "lot = 1", *untrained)
+    assert "needs `sampling_ward`, made before `lot` changed" in cell("def examine")
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,12 @@ from autograder.showing.progress import why_stopped
 from autograder.showing.text import verdict_text
 from autograder.student.hints import hint_text
 from autograder.student.kernel.hint_requests import HINT_TRACKER, track_hints
+from autograder.student.kernel.lesson_cells import LessonCells
 from autograder.student.kernel.live_answers import Namespace
 from autograder.student.kernel.open_notebook import open_notebook_path
 from autograder.student.kernel.session import Session
 from autograder.student.kernel.todo import ToDoHandler
+from autograder.student.workspace import blank_lesson_path
 
 SESSION = "_gpt_course_session"
 INTERRUPTED = "interrupted"
@@ -69,7 +71,8 @@ def begin(lesson: str) -> None:
     namespace[SESSION] = session = Session(namespace, folder, open_edition(folder).course.lesson(lesson))
     track_hints(namespace, session.lesson.name)
     if shell():
-        ToDoHandler(shell(), list(session.edition.course.exercises), session.binds, show_todo)
+        cells = LessonCells(session.notebook, blank_lesson_path(folder, session.lesson))
+        ToDoHandler(shell(), list(session.edition.course.exercises), cells, session.binds, show_todo)
     try:
         with working("Setting up"):
             session.load_earlier(keep_own=False)

@@ -33,12 +33,21 @@ SLOWEST_SAVE_SECONDS = 5
 Cells = list[dict[str, Any]]
 
 
+def is_demo(cell: dict[str, Any]) -> bool:
+    """Whether it is a code cell that came with the lesson, and is neither an answer nor a check."""
+    metadata = cell.get("metadata")
+    tags = metadata.get("tags") if isinstance(metadata, dict) else None
+    return cell.get("cell_type") == "code" and isinstance(tags, list) and "demo" in tags
+
+
 @lru_cache(maxsize=4)
 def read_saved_cells(path: Path, file_stamp: FileStamp) -> Cells:
     with suppress(CourseError, OSError):
         cells = read_notebook(path)[1]["cells"]
         return [
-            {key: it.get(key) for key in ("id", "cell_type", "source", "execution_count")} for it in cells
+            {key: it.get(key) for key in ("id", "cell_type", "source", "execution_count")}
+            | {"is_demo": is_demo(it)}
+            for it in cells
         ]
     return []
 
