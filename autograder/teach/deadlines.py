@@ -134,7 +134,7 @@ def load_deadlines(assignment: Assignment) -> Deadlines:
             (student, deadline + extra) for student, extra in formgrader_extensions(assignment).items()
         ]
         for student, theirs in statuses.items():
-            granted += [(student, end) for it in theirs.values() if (end := it.extended_to(deadline, zone))]
+            granted += [(student, end) for it in theirs if (end := it.status.extended_to(deadline, zone))]
         for student, when in granted:
             extensions[student] = max(when, extensions.get(student, deadline))
     try:

@@ -11,7 +11,10 @@ import pytest
 from autograder.common.errors import CourseError
 from autograder.teach.classroom import open_classroom
 from autograder.teach.collect.records import list_students
+from autograder.teach.collect.timeline import NOT_COLLECTED, NOT_IN_WORKSHEET
+from autograder.teach.lms.csv_table import csv_text
 from autograder.teach.lms.moodle import read_status
+from autograder.teach.report.export import open_grade_sheet, store_moodle_statuses
 from autograder.teach.times import parse_time, require_zone
 from tests.teach.classes import (
     FILE,
@@ -25,10 +28,14 @@ from tests.teach.classes import (
     teach,
     write,
 )
+from tests.teach.test_which_hand_in_counts import collect_zip, record
 
 TERMS = {"deadline": "2020-03-01 23:59 UTC", "late": {"percent_per_day": 10, "days": 3}}
 WORKSHEET = ("Identifier", "Full name", "Status", "Grade", "Maximum grade", "Last modified (submission)")
 SUBMITTED = "Submitted for grading"
+IN_TIME = SUBMITTED, "1 March 2020, 10:00"
+LATE = f"{SUBMITTED} - 1 day 10 hours late", "3 March 2020, 10:00"
+DRAFT = "Draft (not submitted)", IN_TIME[1]
 MOODLE_FOLDERS = (
     "Ada Red_5",
     "Ann Lee_6",
@@ -137,6 +144,10 @@ def test_a_moodle_teams_grade_goes_to_its_members_only(folder):
     rows = [[f"Participant {id}", "Jo Red", team, "", "11"] for id, team in teams.items()]
     grades, _ = fill(folder, [["Identifier", "Full name", "Group", "Grade", "Maximum grade"], *rows])
     assert grades == {21: "9", 22: "9", 7: "", 23: "9", 3: "", 24: "9"}
+    configure(folder, **TERMS, extensions={"bo blue": "2020-03-02 23:59 UTC"})
+    header, *members = worksheet_of((21, "Bo Blue", *LATE), (22, "Bi Blue", *LATE))
+    grades, said = fill(folder, [[*header, "Group"], *([*it, "Team Red"] for it in members)])
+    assert grades == {21: "8.1", 22: "8.1"} and "under that name" not in said
 
 
 @pytest.mark.parametrize(
@@ -173,6 +184,39 @@ def test_the_worksheets_lateness_is_in_every_total_from_then_on(folder):
     teach(folder, "grade", "head")
     grades, said = fill(folder, worksheet_of(*people))
     assert grades[5] == "" and "new worksheet" in said
+
+
+@pytest.mark.parametrize(
+    ("steps", "day", "doubts"),
+    [
+        ([IN_TIME, "same", LATE], 1, ()),
+        ([IN_TIME, LATE], 1, (NOT_COLLECTED,)),
+        ([IN_TIME, "early", LATE], 1, (NOT_COLLECTED,)),
+        ([IN_TIME, LATE, "same"], 1, ()),
+        ([IN_TIME, LATE, "new", LATE], 3, ()),
+        ([DRAFT, "same", LATE], 3, ()),
+        ([DRAFT, IN_TIME, DRAFT], 1, ()),
+        ([IN_TIME, "new", IN_TIME], None, (NOT_IN_WORKSHEET,)),
+        ([IN_TIME, "new", (*IN_TIME, "9 March 2020, 10:00")], 1, ()),
+        ([LATE, "new", LATE], 3, ()),  # the first download is dated before the row
+    ],
+)
+def test_downloads_and_worksheets_in_any_order(room, steps, day, doubts):
+    def download(written, day):
+        collect_zip(room, {f"Bo_2_assignsubmission_file/{FILE}": filled(room, written=written)}, day)
+
+    configure(room, **TERMS)
+    download("same", 2)
+    assignment = open_classroom(room).assignment("head")
+    for step in steps:
+        if isinstance(step, str):
+            download(*{"early": ("same", 2)}.get(step, (step, 4)))
+            continue
+        rows = [[*WORKSHEET, "Last modified (grade)"], ["Participant 2", "Bo", step[0], "", "11", *step[1:]]]
+        sheet = open_grade_sheet(write(room.parent, {"s.csv": csv_text(rows)}) / "s.csv")
+        store_moodle_statuses(assignment, sheet, [record(room, "Bo_2")], {"Bo_2": [0]})
+    found = record(room, "Bo_2")
+    assert (found.time and found.time.day, found.doubts) == (day, doubts)
 
 
 def test_a_due_date_that_moodle_lacks_needs_its_time_zone(folder):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from autograder.common.errors import CourseError
@@ -23,6 +24,7 @@ from autograder.teach.collect.wrong_download import (
 )
 from autograder.teach.deadlines import load_deadlines
 from autograder.teach.lms import exchange
+from autograder.teach.lms.statuses import note_download, save_statuses
 
 
 def change_status(before: Record, now: Record) -> str:
@@ -71,6 +73,10 @@ def collect(assignment: Assignment, source: Path | None, anyway: bool = False) -
                 folders.append(folder)
             newest = record.hand_ins[-1]
             is_newest = any(it.work == newest.work for it in record.versions if it.folder in folders)
+            if is_newest and student in deadlines.statuses:
+                dated = theirs[-1].dated if theirs[-1].dated_by_lms else None
+                rows = note_download(deadlines.statuses[student], newest.folder, dated)
+                deadlines = replace(deadlines, statuses=deadlines.statuses | {student: rows})
             record = sync_submitted(
                 assignment, update_name(assignment, record, theirs[-1], is_newest), deadlines
             )
@@ -82,6 +88,8 @@ def collect(assignment: Assignment, source: Path | None, anyway: bool = False) -
             doubts = () if is_accepted(assignment, record) else record.doubts
             causes = dict.fromkeys([*record.problems.values(), *doubts])
             attention += [f"Needs attention: {student}: {it}" for it in causes]
+    if deadlines.statuses:
+        save_statuses(assignment, deadlines.statuses)
     yield from (f"Not collected: {it.rstrip('.')}." for it in refused)
     if garbled:
         yield (

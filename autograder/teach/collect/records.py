@@ -46,6 +46,8 @@ class Record(StrictModel):
     name: str = ""
     former_names: tuple[str, ...] = ()
     """Names from earlier downloads, which course.yml may still use."""
+    sheet_names: tuple[str, ...] = ()
+    """The names and addresses in its rows of Moodle's worksheet: for a team, every member's."""
     lms: str = ""
     versions: tuple[Version, ...] = ()
     source_digest: str = Field(default="", alias="basis")
@@ -76,7 +78,7 @@ class Record(StrictModel):
     @property
     def aliases(self) -> set[str]:
         """What course.yml may call this student."""
-        names = self.student, self.name, *self.former_names, self.lms.partition(":")[2]
+        names = self.student, self.name, *self.former_names, *self.sheet_names, self.lms.partition(":")[2]
         return {normalize_name(it) for it in names if it}
 
 

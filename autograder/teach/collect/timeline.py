@@ -7,7 +7,7 @@ from functools import cached_property
 
 from autograder.teach.collect.records import Record, Version
 from autograder.teach.deadlines import Deadlines
-from autograder.teach.lms.statuses import MoodleStatus
+from autograder.teach.lms.statuses import KeptRow, MoodleStatus
 from autograder.teach.names import normalize_name
 from autograder.teach.times import format_time
 
@@ -18,8 +18,10 @@ UNSUBMITTED = {
     "absent": "Moodle's worksheet shows no submission. If it is old, export with a new one.",
 }
 NOT_IN_WORKSHEET = (
-    "Moodle's worksheet gave the time of another hand-in than this. Export with a new worksheet."
+    "Moodle's worksheet gave the time of another hand-in than this. Export with a new worksheet. "
+    "If this one is new, give the time that it shows under `handed_in`."
 )
+NOT_COLLECTED = "Moodle has a later submission than the one collected. Download them again, and collect."
 UNCLEAR_TIME_ZONE = (
     "Moodle's worksheet and the deadline disagree on how late it is. "
     "Set `moodle_time_zone` in course.yml to the zone in which Moodle shows you times."
@@ -40,17 +42,28 @@ class Timeline:
         return sorted(it for name, it in given.items() if normalize_name(name) in self.record.aliases)[:1]
 
     @property
-    def statuses(self) -> dict[str, MoodleStatus]:
-        return self.deadlines.statuses.get(self.record.student, {})
+    def rows(self) -> list[KeptRow]:
+        return self.deadlines.statuses.get(self.record.student, [])
+
+    def statuses(self, versions: Sequence[Version]) -> list[MoodleStatus]:
+        """What Moodle has said of these hand-ins, from the oldest."""
+        folders = {it.folder for it in versions}
+        return [it.status for it in self.rows if it.folder in folders]
 
     def times(self, version: Version) -> list[datetime]:
         """When a hand-in may have come, the likeliest first."""
-        if version.time or version.folder not in self.statuses:
-            return [version.time] if version.time else []
-        deadlines = self.deadlines
-        return self.statuses[version.folder].possible_times(
-            deadlines.settings.deadline, deadlines.moodle_zone
+        if version.time:
+            return [version.time]
+        # A draft's time counts only while the same work has not been submitted.
+        alike = self.statuses([it for it in self.record.hand_ins if it.work == version.work])
+        submitted = [it for it in alike if it.state != "draft"]
+        deadline, zone = self.deadlines.settings.deadline, self.deadlines.moodle_zone
+        times = (
+            it.possible_times(deadline, zone)
+            for it in self.statuses([version])
+            if it in (submitted or alike[-1:])
         )
+        return min(filter(None, times), default=[])
 
     def came_after_close(self, version: Version) -> bool:
         return bool(self.deadlines.closed and version.after_close == self.deadlines.closed)
@@ -121,10 +134,7 @@ class Timeline:
     @property
     def status(self) -> MoodleStatus:
         """What Moodle last said of the work that counts."""
-        return next(
-            (self.statuses[it.folder] for it in reversed(self.same_work) if it.folder in self.statuses),
-            MoodleStatus(),
-        )
+        return next(reversed(self.statuses(self.same_work)), MoodleStatus())
 
     @property
     def may_be_after_close(self) -> bool:
@@ -138,6 +148,8 @@ class Timeline:
         """Why a person must decide whether the work counts."""
         if self.status.state != "submitted":
             yield UNSUBMITTED[self.status.state]
+        if any(it.is_ahead and not it.collected_since for it in self.rows):
+            yield NOT_COLLECTED
         if len({self.deadlines.lateness(self.record.aliases, it).share for it in self.possible_times}) > 1:
             yield UNCLEAR_TIME_ZONE
         if self.time or not self.is_timed:
@@ -145,12 +157,14 @@ class Timeline:
         yield from {it.time_remark for it in self.time_sources} - {""}
         if self.may_be_after_close:
             yield AFTER_CLOSE
-        if any(it.modified for it in self.statuses.values()) and self.status == MoodleStatus():
+        if any(it.status.modified for it in self.rows) and self.status == MoodleStatus():
             yield NOT_IN_WORKSHEET
 
     def remarks(self) -> Iterator[str]:
         if not self.time_override:
             yield from {it.time_remark for it in self.time_sources if it.time or not self.is_timed} - {""}
+        if len({it.modified for it in self.statuses(self.same_work) if it.state != "draft"} - {None}) > 1:
+            yield "Moodle has the same work submitted more than once, so the earliest time counts."
         if self.status.late and not self.deadlines.settings.deadline:
             yield "Moodle marks it as late. course.yml has no deadline, so that costs nothing."
         if not self.corrections and self.corrections_of(self.history):

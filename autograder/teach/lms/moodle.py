@@ -109,6 +109,13 @@ class MoodleWorksheet(GradeSheet):
         found = [read_status(*it) for it in dict.fromkeys(cells) if it[0] or parse_local_time(it[1])]
         return max(found, key=lambda it: (it.state != "absent", it.extension or datetime.min), default=None)
 
+    @cached_property
+    def as_of(self) -> datetime:
+        """The latest time at which anybody in the worksheet submitted or was graded."""
+        titles = ("last modified (submission)", "last modified (grade)")
+        cells = {self.table.cell(row, title) for row in self.table.rows for title in titles}
+        return max(filter(None, map(parse_local_time, cells)), default=datetime.min)
+
     def why_locked(self, row: Row, column: int) -> str:
         return (
             "Locked in Moodle" if normalize_name(self.table.cell(row, "grade can be changed")) == "no" else ""

@@ -1,6 +1,6 @@
 """What Moodle's worksheets have said of each hand-in, kept in statuses/, and the time that it implies."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Literal
@@ -58,8 +58,29 @@ def clock_zone(deadline: datetime | None, zone: tzinfo | None) -> tzinfo:
     return zone or (deadline and deadline.tzinfo) or UTC
 
 
-Statuses = dict[str, dict[str, MoodleStatus]]
-"""Statuses by student, and then by the hand-in's folder in originals/."""
+class KeptRow(StrictModel):
+    """What worksheets said of one submission. A download has no times, so order ties the two together."""
+
+    folder: str
+    """The hand-in in originals/ that it is taken to be about. One that came twice has two rows."""
+    status: MoodleStatus
+    as_of: datetime = datetime.min
+    """The latest time anywhere in the worksheet, which was made no earlier."""
+    is_ahead: bool = False
+    """Whether the row is newer than the last download, so that its work may be missing."""
+    collected_since: bool = False
+    downloaded: datetime | None = None
+    """The date of the last download that was collected since."""
+
+    @property
+    def recency(self) -> tuple[datetime, int, datetime]:
+        """What orders two readings of one row. Worksheets of one date are ordered as a submission goes."""
+        stage = ("absent", "draft", "submitted", "reopened").index(self.status.state)
+        return self.as_of, stage, self.status.extension or datetime.min
+
+
+Statuses = dict[str, list[KeptRow]]
+"""Each student's rows, from the oldest."""
 STATUSES = TypeAdapter(Statuses)
 
 
@@ -81,18 +102,38 @@ def save_statuses(assignment: Assignment, statuses: Statuses) -> None:
     write_atomically(statuses_file(assignment), STATUSES.dump_json(statuses, indent=1, exclude_defaults=True))
 
 
-def with_status(
-    known: Mapping[str, MoodleStatus], newest: str, status: MoodleStatus
-) -> dict[str, MoodleStatus]:
-    """One student's statuses, with a row about their newest hand-in. An older worksheet undoes nothing."""
-    times = {folder: it.modified for folder, it in known.items() if it.modified}
-    if status.modified:
-        if any(
-            status.modified < it or status.modified == it and newest not in times for it in times.values()
-        ):
-            return dict(known)
-    elif newest in times:
+def with_row(known: Sequence[KeptRow], row: KeptRow, predates: Callable[[str], bool]) -> list[KeptRow]:
+    """One student's rows, with one that was read when `row.folder` was their newest hand-in.
+
+    An older worksheet undoes nothing. `predates` says whether the hand-in in a folder was downloaded too
+    early to be the one that this row is about.
+    """
+    timed = [it for it in known if it.status.modified]
+    last, status = timed[-1] if timed else None, row.status
+    if last and last.status.modified and status.modified:
+        if status.modified < last.status.modified:
+            return list(known)
+        if status.modified > last.status.modified:
+            is_too_early = bool(last.downloaded and last.downloaded < status.modified.astimezone())
+            is_ahead = last.folder == row.folder and (is_too_early or not last.collected_since)
+            return [*timed, row.model_copy(update={"is_ahead": is_ahead})]
+        if last.folder != row.folder:
+            # Either the row came before its download, or this is an old worksheet and the work is newer.
+            is_about_newest = last.is_ahead or row.as_of > last.as_of or predates(last.folder)
+            return [*timed[:-1], row] if is_about_newest else list(known)
+    elif last and last.folder == row.folder:
         if status.state != "reopened":
-            return dict(known)
-        status = known[newest].model_copy(update={"state": status.state})
-    return {**known, newest: status}
+            return list(known)
+        status = last.status.model_copy(update={"state": status.state})
+    elif not known or known[-1].folder != row.folder:
+        return [*timed, row]
+    else:
+        last = known[-1]
+    updated = last.model_copy(update={"status": status, "as_of": row.as_of})
+    return [updated if it is last and updated.recency >= last.recency else it for it in known]
+
+
+def note_download(rows: Sequence[KeptRow], newest: str, dated: datetime | None) -> list[KeptRow]:
+    """A student's rows after a download that held their newest hand-in. `dated` is when Moodle made it."""
+    seen = {"collected_since": True, "downloaded": dated}
+    return [it.model_copy(update=seen | {"is_ahead": it.is_ahead and it.folder != newest}) for it in rows]

@@ -1,20 +1,23 @@
 """`teach export`: a plain CSV, and the instructor's own LMS sheet filled in."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from autograder.common.errors import CourseError
 from autograder.common.files import write_atomically
 from autograder.common.wording import counted
 from autograder.teach.classroom import Assignment
+from autograder.teach.collect.file_entries import file_time
 from autograder.teach.collect.originals import file_names
-from autograder.teach.collect.records import Record, list_students, load_record
+from autograder.teach.collect.records import Record, list_students, load_record, update_record
 from autograder.teach.gradebook.totals import StudentGrade, class_grades, grade_warnings
 from autograder.teach.lms.canvas import ANONYMOUS, CanvasGradebook
 from autograder.teach.lms.csv_table import BOM, csv_text, escape_formula, format_number, read_table
 from autograder.teach.lms.gradesheet import GradeSheet, drop_shared_rows
 from autograder.teach.lms.moodle import MoodleWorksheet
-from autograder.teach.lms.statuses import load_statuses, save_statuses, with_status
+from autograder.teach.lms.statuses import KeptRow, load_statuses, save_statuses, with_row
 
 HEADER = ("student", "name", "status", "total", "max_points")
 DETAILS = ("before_penalty", "late_penalty", "days_late", "unmarked", "handed_in")
@@ -72,20 +75,37 @@ def match_rows(assignment: Assignment, sheet: GradeSheet, records: Sequence[Reco
     return rows
 
 
+def download_predates(record: Record, modified: datetime | None, sheet: Path, folder: str) -> bool:
+    """Whether files' dates show a download from before this submission, and a sheet from after the last one.
+
+    Neither is enough alone: a zip's dates have no zone, and copying a sheet renews its date.
+    """
+    earlier = next((it.dated for it in record.versions if it.folder == folder), None)
+    newest, saved = record.hand_ins[-1].dated, file_time(sheet.stat().st_mtime)
+    return bool(
+        earlier and modified and newest and saved and earlier < modified.astimezone() and newest < saved
+    )
+
+
 def store_moodle_statuses(
     assignment: Assignment,
     sheet: MoodleWorksheet,
     records: Sequence[Record],
     rows: Mapping[str, Sequence[int]],
 ) -> None:
-    """Stores what the worksheet says of drafts, times and extensions, for every later total."""
+    """Stores what the worksheet says of names, drafts, times and extensions, for every later total."""
     statuses = load_statuses(assignment)
     for record in (it for it in records if it.student in rows and it.versions):
+        theirs = (sheet.table.rows[at] for at in rows[record.student])
+        names = {it for row in theirs for it in (sheet.name(row), *sheet.table.accounts(row)) if it}
+        if not names.issubset(record.sheet_names):
+            update_record(assignment, record, sheet_names=tuple(sorted(names.union(record.sheet_names))))
         status = sheet.status(rows[record.student])
         # Work that came another way, such as by email, is not the draft or the gap that Moodle has.
         if status and (record.lms or status.state == "submitted"):
-            known = statuses.get(record.student, {})
-            statuses[record.student] = with_status(known, record.hand_ins[-1].folder, status)
+            row = KeptRow(folder=record.hand_ins[-1].folder, status=status, as_of=sheet.as_of)
+            predates = partial(download_predates, record, status.modified, sheet.table.path)
+            statuses[record.student] = with_row(statuses.get(record.student, []), row, predates)
     save_statuses(assignment, statuses)
 
 
