@@ -104,10 +104,14 @@ def grade(
 ) -> None:
     """Grade whatever has changed. Marks and comments made by hand are kept."""
     with open_assignment(name, "Grading") as assignment:
+        from autograder.teach.collect.dropped import remove_dropped
+        from autograder.teach.collect.misplaced import misplaced_warnings
         from autograder.teach.collect.records import find_students, list_students
         from autograder.teach.grade import grade
 
+        remove_dropped(assignment)
         if not list_students(assignment):
+            print_lines(misplaced_warnings(assignment), sys.stderr)
             raise CourseError(
                 f"There is nothing to grade. Run `{teach_command('collect', assignment.name)}` first."
             )

@@ -72,7 +72,7 @@ def test_an_exercise_that_was_not_judged_comes_with_the_ways_forward(graded):
     save_result(
         assignment, "ann", replace(load_result(assignment, "ann"), undecided={"Head": "It needs einops."})
     )
-    assert "install the package that it lacks" in teach(graded, "export", "head").output
+    assert "ask the student for any .py file" in teach(graded, "export", "head").output
     configure(graded, accept="ann")
     assert "ann: Not graded as it now stands" in teach(graded, "export", "head").output
 

@@ -3,6 +3,7 @@
 import csv
 import getpass
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -107,7 +108,12 @@ def test_nbgraders_feedback_and_export_have_our_totals_in_an_older_class_too(gra
     write(graded, {"nbgrader_config.py": config, f"feedback/ann/head/{LESSON}.html": "stale"})
     configure(graded, **LATE, extensions={"bo": "2020-03-04 12:00 UTC"})
     mark_by_hand(graded, "ann", 1.5)
+    write(graded, {f"submitted/di/head/{FILE}": "{", "feedback/head/di.html": "dropped"})
+    teach(graded, "grade", "head", "--student", "di")
+    for step in ("originals", "submitted"):
+        shutil.rmtree(graded / step / "di")
     nbgrader(graded, "generate_feedback", "head")
+    assert not (graded / "feedback/head/di.html").exists()
     for student, text in {"ann": "9.45 of 11 points", "bo": "7 of 11 points", "cy": "No grade yet"}.items():
         assert text in (graded / f"feedback/{student}/head/{LESSON}.html").read_text(encoding="utf-8")
     upgraded = (graded / "nbgrader_config.py").read_bytes()

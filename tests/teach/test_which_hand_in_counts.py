@@ -133,6 +133,40 @@ def test_a_correction_in_a_class_kept_by_an_earlier_version(tmp_path):
     assert "# mended" in counting(tmp_path)
 
 
+def test_a_correction_that_an_earlier_version_kept_and_ignored_needs_attention(tmp_path):
+    shutil.unpack_archive(KEPT, tmp_path)
+    mended = {"a.zip": zip_of({FILE: filled(tmp_path, solved=False, attention_scores=f"{NO_SCALE}  # new")})}
+    for student, files in {"ann": mended, "bo": {"note.txt": "Emailed."}}.items():
+        originals = tmp_path / "originals" / student / "head"
+        write(shutil.copytree(tmp_path / "submitted" / student / "head", originals / "kept"), files)
+        kept = json.loads((originals / "record.json").read_bytes())
+        kept["versions"].append(
+            kept["versions"][0] | {"folder": "kept", "amends": kept["versions"][0]["folder"]}
+        )
+        write(originals, {"record.json": kept})
+    (doubt,) = record(tmp_path).doubts
+    assert "copy a.zip from originals/ann/head/kept/" in doubt and not record(tmp_path, "bo").doubts
+    assert not drop(tmp_path, mended).doubts and "# new" in counting(tmp_path)
+
+
+def test_work_that_is_pasted_into_a_placeholder_counts(room):
+    collect(room, {f"ann/{FILE}": CUT_SHORT})
+    placeholder = json.loads(counting(room))
+    placeholder["cells"].append(code(NO_SCALE))
+    assert not drop(room, {FILE: placeholder}).problems
+    assert [it["source"] for it in json.loads(counting(room))["cells"]] == ["", NO_SCALE]
+
+
+def test_files_in_no_assignments_folder_are_named_and_hold_up_the_grade_that_they_could_change(graded):
+    misplaced = [f"ann/HEAD 2/{FILE}", f"zed/{FILE}", FILE]
+    write(graded / "submitted", dict.fromkeys(misplaced, filled(graded)) | {"bo/note.txt": "Ill."})
+    said = teach(graded, "export", "head").output
+    assert all(f"submitted/{it} is in no assignment's folder" in said for it in [*misplaced, "bo/note.txt"])
+    assert [exported(graded)[it]["total"] for it in ("ann", "bo")] == ["", "7"]
+    shutil.rmtree(graded / "submitted/ann/HEAD 2")
+    assert not record(graded).doubts
+
+
 @pytest.mark.parametrize("order", [(1, 2, 1), (2, 1), (1, 3, 2), (2, 1, 2, 1)])
 def test_an_older_download_undoes_nothing(room, order):
     for day in order:
@@ -175,6 +209,10 @@ def test_work_that_cannot_be_read_beside_an_unfinished_lesson_needs_attention(ro
     assert {it.split(": ")[1] for it in said if it.startswith("Needs attention")} == expected
     configure(room, accept="half a.pdf")
     assert "from helpers" in counting(room, "half a.pdf")
+    found = drop(
+        room, {FILE: lessons["half"]} | {f"{it}.pdf": "%PDF" for it in ("1a", "2", "3", "a")}, "many"
+    )
+    assert found.notes == ("Not used: a.pdf is a PDF, not a notebook.",)
 
 
 def test_a_blank_question_waits_for_a_marker_if_another_file_may_answer_it(room):

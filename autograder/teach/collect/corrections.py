@@ -14,11 +14,11 @@ from autograder.teach.classroom import Assignment
 from autograder.teach.collect.downloads import Delivery
 from autograder.teach.collect.file_entries import FileEntry, folder_entries
 from autograder.teach.collect.hand_in_files import EXCHANGE_SECRET, defines_exercise, exceeded_limit
-from autograder.teach.collect.intake import Intake
+from autograder.teach.collect.intake import Intake, read_hand_in
 from autograder.teach.collect.notebooks import is_placeholder
 from autograder.teach.collect.originals import folder_digest, read_version, store_hand_in
 from autograder.teach.collect.own_files import embed_imported_modules, imported_files
-from autograder.teach.collect.records import Record, Version
+from autograder.teach.collect.records import Record, Version, originals_folder
 from autograder.teach.collect.timeline import Timeline
 from autograder.teach.collect.timestamps import TIMESTAMP, is_timestamp, read_timestamp
 from autograder.teach.deadlines import Deadlines
@@ -26,25 +26,62 @@ from autograder.teach.digests import file_digest
 from autograder.teach.times import timestamp_text
 
 
-def added_files(assignment: Assignment, record: Record, entries: Sequence[FileEntry]) -> Iterator[FileEntry]:
-    """The files in submitted/ that are not as `settle` left them."""
-    if record.file_digests or not record.folder_digests:
-        yield from (it for it in entries if file_digest(it.path, it.read()) not in record.file_digests)
-        return
-    # An older record has no digest of each file, so they are known by what they hold.
-    intakes = [read_version(assignment, record.student, it) for it in record.versions]
-    known = [
-        (f"{name}.ipynb", cell_sources(it)) for intake in intakes for name, it in intake.readable.items()
-    ]
-    stamp = TIMESTAMP, record.time and timestamp_text(record.time).encode()
+def without_our_copies(
+    assignment: Assignment, student: str, versions: Sequence[Version], entries: Sequence[FileEntry]
+) -> Iterator[FileEntry]:
+    """The files that were not made for submitted/ from one of these versions, judged by what they hold."""
+    known = cache(lambda version: read_version(assignment, student, version).readable)
     for entry in entries:
-        data = entry.read()
-        is_ours = (entry.path, data) == stamp or entry.path == EXCHANGE_SECRET or is_placeholder(data)
+        data, lesson = entry.read(), entry.path.removesuffix(".ipynb")
+        is_ours = entry.path == EXCHANGE_SECRET or is_placeholder(data)
         with suppress(CourseError):
             notebook = parse_notebook(data, entry.path)
-            is_ours |= json.dumps(notebook).encode() == data and (entry.path, cell_sources(notebook)) in known
+            copies = (cell_sources(known(it)[lesson]) for it in versions if lesson in known(it))
+            is_ours |= json.dumps(notebook).encode() == data and cell_sources(notebook) in copies
         if not is_ours:
             yield entry
+
+
+def added_files(assignment: Assignment, record: Record, entries: Sequence[FileEntry]) -> list[FileEntry]:
+    """The files in submitted/ that are not as `write_submitted` left them."""
+    if record.file_digests or not record.folder_digests:
+        return [it for it in entries if file_digest(it.path, it.read()) not in record.file_digests]
+    # An older record has no digest of each file.
+    stamp = TIMESTAMP, record.time and timestamp_text(record.time).encode()
+    others = without_our_copies(assignment, record.student, record.versions, entries)
+    return [it for it in others if (it.path, it.read()) != stamp]
+
+
+def ignored_corrections(assignment: Assignment, timeline: Timeline) -> Iterator[str]:
+    """Yield a doubt for each lesson whose newest correction lost to the notebook that it was put beside.
+
+    An older class has all of submitted/ kept as one version, with no date. Its grades may have been given
+    out, so a person decides.
+    """
+    record, versions = timeline.record, [*timeline.corrections, timeline.history[0]]
+    if all(it.dated or it == record.versions[0] for it in versions):
+        return
+    waiting = {it.name for it in assignment.lessons}
+    for version in versions:
+        folder = originals_folder(assignment, record.student) / version.folder
+        entries, earlier = folder_entries(folder), record.versions[: record.versions.index(version)]
+        added = list(
+            entries if version.dated else without_our_copies(assignment, record.student, earlier, entries)
+        )
+        meant = read_hand_in(
+            assignment.classroom.course, assignment.lessons, added, is_correction=True
+        ).readable
+        for name in sorted(meant.keys() & waiting) if added != entries else ():
+            path = assignment.folder("submitted", record.student) / f"{name}.ipynb"
+            counting = path.is_file() and cell_sources(parse_notebook(path.read_bytes(), path.name))
+            if counting and counting != cell_sources(meant[name]):
+                files = ", ".join(it.path for it in added if not is_timestamp(it))
+                yield (
+                    f"A correction of {name} was kept, but not used. To count it, copy {files} from "
+                    f"{folder.relative_to(assignment.root).as_posix()}/ into "
+                    f"submitted/{record.student}/{assignment.name}/."
+                )
+        waiting -= meant.keys()
 
 
 def import_manual_changes(assignment: Assignment, record: Record, deadlines: Deadlines) -> Record:
@@ -55,7 +92,7 @@ def import_manual_changes(assignment: Assignment, record: Record, deadlines: Dea
         return record
     if exceeded_limit(entries):
         raise CourseError(f"{folder} holds {exceeded_limit(entries)}. Move some away.")
-    if not (added := list(added_files(assignment, record, entries))):
+    if not (added := added_files(assignment, record, entries)):
         return record
     time, remark = read_timestamp(added)
     amends = ""

@@ -6,7 +6,7 @@ import stat
 import time
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -71,10 +71,12 @@ def zip_name(info: zipfile.ZipInfo) -> str | None:
     return None
 
 
-def folder_entries(folder: Path) -> list[FileEntry]:
+def folder_entries(folder: Path, skipped: Collection[str] = ()) -> list[FileEntry]:
+    """A folder's files, but for those in the subfolders at its top that are `skipped`."""
     entries = []
     for parent, folders, names in os.walk(folder):
-        folders[:] = [it for it in folders if not IGNORED_FILES.search(it)]
+        left_out = skipped if parent == str(folder) else ()
+        folders[:] = [it for it in folders if not (IGNORED_FILES.search(it) or it in left_out)]
         for path in (Path(parent, it) for it in names if not IGNORED_FILES.search(it)):
             if stat.S_ISREG((status := path.lstat()).st_mode):
                 name, modified = path.relative_to(folder).as_posix(), status.st_mtime

@@ -108,7 +108,7 @@ def read_hand_in(
         asides = [path for path in unused if path.lower().endswith(SIDE_FILE_SUFFIXES)]
         for path in (it for it in asides if it in modules or unused[it].suspicion < Suspicion.IF_UNFINISHED):
             del unused[path]
-    problems = {}
+    problems, told = {}, set()
     for lesson in lessons:
         least = suspicion_threshold(lesson, chosen.get(lesson))
         suspects = [path for path, it in unused.items() if least and it.suspicion >= least]
@@ -121,12 +121,12 @@ def read_hand_in(
         if suspects or is_empty and not is_correction:
             lack = "The hand-in holds only earlier lessons." if chosen else "The hand-in holds no notebook."
             problems[lesson.name] = " ".join(unused[it].text for it in suspects[:3]) or lack
+            told.update(suspects[:3])
     notes = [remark for lesson, (_, remark) in choices.items() if remark and lesson in lessons]
-    told = " ".join(problems.values())
     notes += [
         f"Not used: {it.text}"
         for path, it in unused.items()
-        if it.text not in told and (it.suspicion == Suspicion.IF_UNFINISHED or path.endswith(".ipynb"))
+        if path not in told and (it.suspicion == Suspicion.IF_UNFINISHED or path.endswith(".ipynb"))
     ]
     first = next((chosen[it].path for it in lessons if it in chosen), None)
     own = {name: modules[path] for name, path in import_paths(modules, first).items()}

@@ -1,13 +1,17 @@
 """Notebooks as they are stored in a class folder."""
 
+import re
+
+from autograder.common.errors import CourseError
 from autograder.reading.build_stamp import Notebook, fingerprint, read_stamp
+from autograder.reading.cells import parse_notebook
 from autograder.reading.written_answers import AS_BUILT
 from autograder.teach.report.pictures import attached_pictures
 
-PLACEHOLDER_KEY = "gpt_course_placeholder"
-"""The key in a placeholder's cell metadata by which it is recognised."""
-OLD_PLACEHOLDER_TEXT = b"This lesson could not be read from the hand-in."
-"""What placeholders began with before they had that key. Class folders hold it, so never reword it."""
+PLACEHOLDER_TEXT = "This lesson could not be read from the hand-in."
+"""The line by which a placeholder is known. Class folders hold it, so never reword it."""
+PLACEHOLDER_LINES = re.compile(rf"\A{re.escape(PLACEHOLDER_TEXT)}\n.*")
+"""That line and the cause, which are nobody's answer if an instructor pastes work below them."""
 
 
 def normalize_notebook(notebook: Notebook) -> Notebook:
@@ -20,10 +24,10 @@ def normalize_notebook(notebook: Notebook) -> Notebook:
             metadata["tags"] = ["demo"]
         if fingerprint(cell["source"]) in built:
             metadata[AS_BUILT] = True
-        made = {
+        made: dict[str, object] = {
             "cell_type": "markdown",
             "metadata": metadata,
-            "source": cell["source"].encode(errors="replace").decode(),
+            "source": PLACEHOLDER_LINES.sub("", cell["source"]).encode(errors="replace").decode(),
         }
         if cell.get("cell_type") == "code":
             made |= {"cell_type": "code", "execution_count": None, "outputs": []}
@@ -41,10 +45,16 @@ def plain_notebook(cells: list[dict]) -> Notebook:
 
 def placeholder_notebook(cause: str) -> Notebook:
     """A notebook that takes the place of an unreadable lesson. nbgrader would give a missing one 0."""
-    source = f"This lesson could not be read from the hand-in.\n{cause}"
-    return plain_notebook([{"cell_type": "raw", "metadata": {PLACEHOLDER_KEY: True}, "source": source}])
+    source = f"{PLACEHOLDER_TEXT}\n{' '.join(cause.splitlines())}"
+    return plain_notebook([{"cell_type": "raw", "metadata": {}, "source": source}])
 
 
 def is_placeholder(data: bytes) -> bool:
-    """Whether a file begins as a `placeholder_notebook` does."""
-    return PLACEHOLDER_KEY.encode() in data[:200] or OLD_PLACEHOLDER_TEXT in data[:200]
+    """Whether a file is a `placeholder_notebook` that nobody has added to."""
+    if PLACEHOLDER_TEXT.encode() not in data[:200]:
+        return False
+    try:
+        cells = parse_notebook(data, "")["cells"]
+    except CourseError:
+        return False
+    return not any(PLACEHOLDER_LINES.sub("", it["source"]).strip() for it in cells)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from autograder.reading.written_answers import written_answer
 from autograder.teach.classroom import Assignment
-from autograder.teach.collect.corrections import import_manual_changes, merge_intakes
+from autograder.teach.collect.corrections import ignored_corrections, import_manual_changes, merge_intakes
 from autograder.teach.collect.file_entries import folder_entries
 from autograder.teach.collect.hand_in_files import EXCHANGE_SECRET
 from autograder.teach.collect.intake import Intake
+from autograder.teach.collect.misplaced import misplaced_work
 from autograder.teach.collect.notebooks import placeholder_notebook
 from autograder.teach.collect.originals import folder_digest
 from autograder.teach.collect.records import Record, is_accepted, load_record, originals_folder, update_record
@@ -99,12 +100,17 @@ def sync_submitted(assignment: Assignment, record: Record, deadlines: Deadlines)
     facts = {
         "time": timeline.time,
         "marked_late": marked_late,
-        "doubts": tuple(timeline.doubts()),
         "remarks": tuple(timeline.remarks()),
     }
     current = record.model_copy(update=facts)
     written = write_submitted(assignment, current, timeline, marked_late)
-    return update_record(assignment, current) if written is current and current != record else written
+    doubts = (
+        *timeline.doubts(),
+        *ignored_corrections(assignment, timeline),
+        *misplaced_work(assignment, record.student),
+    )
+    is_unchanged = written == record and doubts == record.doubts
+    return record if is_unchanged else update_record(assignment, written, doubts=doubts)
 
 
 def sync_students(assignment: Assignment, deadlines: Deadlines, names: Iterable[str]) -> Iterator[Record]:

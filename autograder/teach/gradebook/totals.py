@@ -8,6 +8,7 @@ from autograder.common.progress import track
 from autograder.common.terminal import teach_command
 from autograder.common.wording import counted
 from autograder.teach.classroom import Assignment
+from autograder.teach.collect.misplaced import misplaced_warnings
 from autograder.teach.collect.records import (
     Record,
     ambiguous_students,
@@ -158,8 +159,10 @@ def grade_warnings(
         )
     if any(it.undecided for it in totals):
         yield (
-            "For an exercise that could not be judged, install the package that it lacks and grade again, or "
-            "mark that exercise by hand in Formgrader, or list the student under `accept` in course.yml."
+            "For an exercise that could not be judged, ask the student for any .py file that it lacks, and "
+            f"put that into submitted/STUDENT/{assignment.name}/. If it lacks a package that you know, "
+            "install that. Then grade again. You can also mark the exercise by hand in Formgrader, or list "
+            "the student under `accept` in course.yml."
         )
     if any(it.attention and it.record.doubts for it in totals):
         yield (
@@ -179,6 +182,7 @@ def grade_warnings(
             f"Not final: {counted(unmarked, 'answer')} still unmarked, from {counted(waiting, 'student')}. "
             "Run `jupyter lab` here, and choose Nbgrader > Formgrader > Manual Grading."
         )
+    yield from misplaced_warnings(assignment) if whole_class else ()
     settings, known = assignment.settings, {alias for it in totals for alias in it.record.aliases}
     for name in settings.students_named:
         if whole_class and normalize_name(name) not in known:

@@ -26,20 +26,25 @@ class Export(CsvExportPlugin):
         for line in path.read_text(encoding="locale").splitlines():
             assignment, _, _, student, _ = line.split(",", 4)
             start, *scores, most = line.rsplit(",", 4)
-            lines.append(",".join([start, *totals.get((assignment, student), scores), most]) + "\n")
+            if ours := totals.get((assignment, student), scores):
+                lines.append(",".join([start, *ours, most]) + "\n")
         path.write_text("".join(lines), encoding="locale")
 
     def totals(self, gradebook: Any) -> dict[tuple[str, str], list[str]]:
-        """The score, the penalty and the total, by assignment and student."""
+        """The score, the penalty and the total, by assignment and student. A dropped student has none."""
         classroom = open_classroom(Path(self.parent.coursedir.root))
         found: dict[tuple[str, str], list[str]] = {}
-        graded = {it.name for it in gradebook.assignments if it.num_submissions}
+        graded = {it.name: [each.student_id for each in it.submissions] for it in gradebook.assignments}
         assignments = classroom.settings.assignments
         with classroom.locked():
             for name in sorted(assignments.keys() & map(str, self.assignment or assignments)):
                 assignment = classroom.assignment(name)
-                found |= {(name, it): ["", "", ""] for it in list_students(assignment)}
-                totals = [it.total for it in class_grades(assignment)] if name in graded else []
+                students = list_students(assignment)
+                found |= {(name, it): [] for it in graded.get(name, ())}
+                found |= {(name, it): ["", "", ""] for it in students}
+                totals = (
+                    [it.total for it in class_grades(assignment)] if students and graded.get(name) else []
+                )
                 for it in (it for it in totals if it.points is not None):
                     found[name, it.record.student] = [
                         str(float(x)) for x in (it.earned, it.penalty, it.points or 0)

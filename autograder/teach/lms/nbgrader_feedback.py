@@ -41,6 +41,8 @@ class Feedback(Exporter):
         with reraise_as(NbGraderException, converter):
             names = sorted({Path(it).name for it in converter.assignments})
             self.assignments = {it: run_feedback(converter, it) for it in names}
+        # That has removed the notebooks of students who were dropped.
+        converter.assignments = {it: its for it, its in converter.assignments.items() if Path(it).is_dir()}
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> tuple[Any, Any]:
         asked = resources["nbgrader"]

@@ -16,6 +16,7 @@ from autograder.common.files import write_atomically
 from autograder.common.wording import counted
 from autograder.reading.written_answers import tag_of
 from autograder.teach.classroom import Assignment
+from autograder.teach.collect.dropped import remove_dropped
 from autograder.teach.deadlines import load_deadlines
 from autograder.teach.grade.withholding import for_student
 from autograder.teach.gradebook.totals import class_grades, grade_warnings
@@ -54,6 +55,7 @@ def write_feedback(
     """Write each student's page, and publish it if asked. Yields what to tell the instructor."""
     if publish and not assignment.classroom.exchange:
         raise CourseError("course.yml sets no `exchange`. Leave out --publish, and send the pages yourself.")
+    remove_dropped(assignment)
     questions = {name: typeset(text) for name, text in question_texts(assignment).items()}
     models = model_answers(assignment) if load_deadlines(assignment).is_closed else {}
     secret = secret_references(assignment)
