@@ -6,16 +6,29 @@ import uuid
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
+from autograder.common.wording import counted
 from autograder.reading.build_stamp import Notebook, fingerprint, read_stamp
 from autograder.reading.cells import FENCED
 from autograder.reading.statements import statements_in
 from autograder.student.kernel.cell_runs import defined_names
+from autograder.student.kernel.open_notebook import is_demo
+from autograder.student.similar_cells import most_similar
 
 CellJson = dict[str, Any]
 EXERCISE_HEADING = "### Exercise: "
 STATEMENT = re.compile(r"^### (Exercise: |Question$)", re.MULTILINE)
+REWORDED = 0.4
+"""The share of its words that a cell keeps from one version of a lesson to the next."""
+DOUBLED = "doubled-"
+"""How the id of a note between a student's edit and the lesson's own cell begins."""
+DOUBLED_TITLE = "Two versions of one cell"
+DOUBLED_NOTE = (
+    f"**{DOUBLED_TITLE}.** Above is your edit. Below is the lesson's present version, which runs after it "
+    "and so overrides it. Copy your change into the cell below, then delete the cell above and this note."
+)
 
 
 def compiles(source: str) -> bool:
@@ -87,6 +100,10 @@ def match_cells(cells: Sequence[CellJson], fresh: dict[str, CellJson]) -> dict[i
             fits.sort(key=lambda at: (at not in same, cells[at]["cell_type"] != "code"))
         elif kind == "written":  # a merged one has its statement's id
             fits = same or [at for at in free if cells[at].get("id") == f"statement-{name}"]
+        elif is_demo(fresh[id]):  # an edit stands if it still makes all that the cells below may need
+            needed = defined_names(fresh[id]["source"])
+            whole = [at for at in same if is_demo(cells[at]) and statements_in(cells[at]["source"])]
+            fits = [at for at in whole if needed <= defined_names(cells[at]["source"])]
         else:
             call = {"check": "check(", "set": "begin("}.get(kind)
             fits = [at for at in same if call and call in cells[at]["source"]]
@@ -94,10 +111,23 @@ def match_cells(cells: Sequence[CellJson], fresh: dict[str, CellJson]) -> dict[i
     return found
 
 
+def counterpart(cell: CellJson, missing: Sequence[CellJson], in_its_place: str | None) -> str | None:
+    """The id of the cell, among the lesson's `missing` ones, of which this is another version."""
+    sources = {it["id"]: it["source"] for it in missing if it["cell_type"] == cell["cell_type"]}
+    if cell.get("id") in sources:
+        return cell["id"]
+    if not str(cell.get("id")).startswith("text-"):  # a copy that the student made may stand anywhere
+        in_its_place = None
+    return most_similar(cell["source"], sources, REWORDED) or (
+        in_its_place if in_its_place in sources else None
+    )
+
+
 def merge_notebooks(old: Notebook, new: Notebook) -> Notebook:
     """The new lesson, with all that the student wrote or changed in its old place.
 
-    An exercise whose cell no longer defines it gets its blank back.
+    An exercise whose cell no longer defines it gets its blank back. An edited demo cell stays in force,
+    unless the lesson's own has changed too. Then it stands just above that, with a note between them.
     """
     built = {*str(read_stamp(old).get("built", "")).split(), *read_stamp(new)["built"].split()}
     cells = {cell["id"]: cell for cell in new["cells"]}
@@ -117,20 +147,34 @@ def merge_notebooks(old: Notebook, new: Notebook) -> Notebook:
     pieces = list(join_split_cells([{"cell_type": "code"} | it for it in pieces], exercises, built))
     own = [at for at, cell in enumerate(pieces) if fingerprint(cell["source"]) not in built]
     slots = {own[at]: id for at, id in match_cells([pieces[at] for at in own], cells).items()}
-    after = defaultdict(list)
-    previous = next(iter(cells))
+    before, after = defaultdict(list), defaultdict(list)
+    unmatched = [it for it in missing if it["id"].startswith("text-") and it["id"] not in slots.values()]
+    previous, following = next(iter(cells)), dict(pairwise(cells))
     for at, cell in enumerate(pieces):
         if at in slots:
             previous = slots[at]
             is_prose = cells[previous]["cell_type"] == "markdown"
             kept = ("source", "attachments") if is_prose else ("source",)
             cells[previous] = cells[previous] | {key: cell[key] for key in kept if key in cell}
-        elif at in own:
-            after[previous].append(own_cell(cell))
+        elif at not in own:
+            known = by_source.get(fingerprint(cell["source"]), cell.get("id"))
+            previous = (
+                known if known in cells else counterpart(cell, unmatched, following.get(previous)) or previous
+            )
+        elif is_demo(cell) and (twin := counterpart(cell, unmatched, following.get(previous))):
+            note = own_cell({"cell_type": "markdown", "source": DOUBLED_NOTE})
+            before[twin] += [own_cell(cell), note | {"id": DOUBLED + note["id"]}]
+            previous = twin
         else:
-            known = cell["id"] if cell.get("id") in cells else previous
-            previous = by_source.get(fingerprint(cell["source"]), known)
-    return new | {"cells": [it for id, cell in cells.items() for it in (cell, *after[id])]}
+            after[previous].append(own_cell(cell))
+    return new | {"cells": [it for id, cell in cells.items() for it in (*before[id], cell, *after[id])]}
+
+
+def doubled_advice(merged: Notebook) -> str:
+    """What to do about the edits that a merge could not keep in force, after a space. Empty if none."""
+    if count := sum(it["id"].startswith(DOUBLED) for it in merged["cells"]):
+        return f' The lesson overrides {counted(count, "edited cell")}: search it for "{DOUBLED_TITLE}".'
+    return ""
 
 
 def own_cell(cell: CellJson) -> CellJson:

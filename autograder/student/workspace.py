@@ -16,7 +16,7 @@ from autograder.edition import open_edition
 from autograder.judging.recorded import BLANKS
 from autograder.reading.build_stamp import FORMAT, Notebook, read_stamp
 from autograder.reading.cells import read_notebook
-from autograder.student.merge_notebooks import merge_notebooks
+from autograder.student.merge_notebooks import doubled_advice, merge_notebooks
 from autograder.student.saved_answers import SavedAnswers
 
 RELOAD = "If it is open: File > Reload Notebook from Disk."
@@ -84,8 +84,12 @@ def copy_lessons(folder: Path) -> Iterator[str]:
 def update_lesson(path: Path, new: Notebook) -> Iterator[str]:
     old = read(path)
     if read_stamp(old).get("format") == FORMAT and read_stamp(old) != read_stamp(new):
-        backup = replace_lesson(path, merge_notebooks(old, new))
-        yield f"{path.name} has the course's new text, and your own cells. The old file is {backup}. {RELOAD}"
+        merged = merge_notebooks(old, new)
+        backup = replace_lesson(path, merged)
+        yield (
+            f"{path.name} has the course's new text, and your own cells. The old file is {backup}. "
+            f"{RELOAD}{doubled_advice(merged)}"
+        )
 
 
 def reset(folder: Path, name: str, keep_answers: bool) -> str:
@@ -105,6 +109,7 @@ def reset(folder: Path, name: str, keep_answers: bool) -> str:
     if not path.exists():
         write_atomically(path, json.dumps(fresh, indent=1))
         return f"Copied {path}."
-    backup = replace_lesson(path, merge_notebooks(read(path), fresh) if keep_answers else fresh)
+    merged = merge_notebooks(read(path), fresh) if keep_answers else fresh
+    backup = replace_lesson(path, merged)
     state = "has fresh text around your own cells" if keep_answers else "is fresh"
-    return f"{path} {state}. Your old copy is {backup}. {RELOAD}"
+    return f"{path} {state}. Your old copy is {backup}. {RELOAD}{doubled_advice(merged)}"

@@ -5,8 +5,9 @@ import json
 import nbformat
 import pytest
 
+from autograder.reading.build_stamp import fingerprint
 from autograder.student import workspace
-from autograder.student.merge_notebooks import merge_notebooks
+from autograder.student.merge_notebooks import DOUBLED_NOTE, merge_notebooks
 from tests.support import COURSE, lesson_notebook, save_lesson
 
 MINE = "@torch.enable_grad()\ndef attention_scores(q, k):\n    d = q.shape[-1]\n    return q @ k.mT / d**0.5"
@@ -129,3 +130,43 @@ def test_a_copy_is_reset_by_its_name(tmp_path):
     workspace.reset(tmp_path, copy.name, keep_answers=True)
     assert cells(json.loads(copy.read_bytes())) == cells(lesson_notebook("02", solved=False))
     assert (tmp_path / "02_single_head.ipynb").read_bytes() == original
+
+
+def demo_with(notebook, text):
+    return next(it for it in notebook["cells"] if it["cell_type"] == "code" and text in it["source"])
+
+
+def test_an_edited_demo_cell_stays_in_force():
+    notebook = lesson_notebook("08", solved=False)
+    for old, new in {'load("tales")': 'load("python")', "steps=5500": "steps=21"}.items():
+        demo = demo_with(notebook, old)
+        demo["source"] = demo["source"].replace(old, new)
+    assert after_reset(notebook) == cells(notebook)
+
+
+@pytest.mark.parametrize("left", ["my_gpt = new_gpt(", "my_gpt = new_gpt()"])
+def test_a_damaged_demo_cell_comes_back_below_what_is_left(left):
+    notebook = lesson_notebook("08", solved=False)
+    expected, demo = cells(notebook), demo_with(notebook, "steps=5500")
+    demo["source"], at = left, index(notebook, demo["id"])
+    expected[at:at] = [("code", left), ("markdown", DOUBLED_NOTE)]
+    assert after_reset(notebook) == expected
+
+
+def test_an_update_keeps_cells_beside_those_that_it_rewords_and_says_which_are_doubled(tmp_path):
+    old = lesson_notebook("08", solved=False)
+    expected = cells(old)
+    corpus, helper = demo_with(old, 'load("tales")'), demo_with(old, "def train_and_watch")
+    for number, demo in enumerate([corpus, helper]):
+        demo |= {"id": f"text-old{number}", "source": demo["source"] + "\nprint('as it used to be')"}
+        old["metadata"]["gpt_course"]["built"] += " " + fingerprint(demo["source"])
+    corpus["source"] = corpus["source"].replace('"tales"', '"python"')
+    below, above = index(old, helper["id"]) + 1, index(old, corpus["id"])
+    old["cells"].insert(below, helper | {"id": "mine", "metadata": {}, "source": "print(train_and_watch)"})
+    expected.insert(below, ("code", "print(train_and_watch)"))
+    expected[above:above] = [("code", corpus["source"]), ("markdown", DOUBLED_NOTE)]
+    path = tmp_path / "08_training.ipynb"
+    path.write_text(json.dumps(old), encoding="utf-8")
+    (said,) = workspace.update_lesson(path, lesson_notebook("08", solved=False))
+    assert "overrides 1 edited cell" in said
+    assert cells(json.loads(path.read_bytes())) == expected

@@ -1,12 +1,10 @@
 """Telling the cells that came with a lesson, edited or not, from those that the student added."""
 
-import re
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from autograder.student.kernel.open_notebook import OpenNotebook, read_saved_cells
+from autograder.student.similar_cells import most_similar
 
-WORD = re.compile(r"\w+")
 ALIKE = 0.6
 """The share of its words that an edited cell keeps."""
 
@@ -29,15 +27,7 @@ class LessonCells:
             return id
         if id and any(it["id"] in self.notebook.runs for it in self.notebook.saved()):
             return None  # this editor sends the file's own ids
-        best, found = ALIKE, None
-        matcher = SequenceMatcher(b=WORD.findall(source), autojunk=False)
-        for known, text in sources.items():
-            if text.strip() == source.strip():
-                return known
-            matcher.set_seq1(WORD.findall(text))
-            if matcher.quick_ratio() > best and matcher.ratio() > best:
-                best, found = matcher.ratio(), known
-        return found
+        return most_similar(source, sources, ALIKE)
 
     def shows(self, source: str) -> bool:
         """Whether some cell of the notebook holds this code now."""
