@@ -29,7 +29,14 @@ def writer(generate: Callable[..., Tensor]) -> Callable[..., str]:
         tokenizer = tokenizer_of(model)
         chars = characters_of(tokenizer)
         ids = encode_prompt(tokenizer, prompt or ("\n" if "\n" in chars else chars[0]))
-        written = generate(model, ids, tokens, temperature=temperature, top_p=0.95)
+        try:
+            written = generate(model, ids, tokens, temperature=temperature, top_p=0.95)
+        except (RuntimeError, IndexError, ValueError):
+            if model(ids[:, -1:]).isfinite().all():
+                raise
+            raise CourseError(
+                "The model's logits are no longer finite numbers. Train a new one, with a lower `max_lr`."
+            ) from None
         return tokenizer.decode(written[0, 0 if prompt else 1 :].tolist()).strip()
 
     return write

@@ -149,6 +149,7 @@ def test_lesson_8_never_shows_or_saves_another_model_than_it_says(kernel, tmp_pa
     assert before == after
     assert "multiple of `n_head`" in kernel("new_gpt(n_embd=50)")
     assert "never seen '7'" in kernel("write(my_gpt, 5, 'Agent 7')")
+    assert "lower `max_lr`" in kernel("train_and_watch(new_gpt(), train_ids, 4, max_lr=1e9)")
 
     (tmp_path / "short.txt").write_text("Too short.", encoding="utf-8")
     for corpus, cause in [
