@@ -250,3 +250,12 @@ def test_vs_code_may_start_the_kernel_in_another_folder(run, tmp_path):
     run(f"import os; os.chdir({str(tmp_path)!r}); get_ipython().reset()")
     run(f"__vsc_ipynb_file__ = {str(path)!r}")
     assert "6 run on your own code" in run(lesson_notebook("02")["cells"][1]["source"])
+
+
+def test_a_pass_in_a_subfolder_says_that_the_other_lessons_do_not_read_it(run, tmp_path):
+    save_lesson(tmp_path, "01")
+    run.open(save_lesson(tmp_path / "mine", "02").parent, "02")
+    run(solved("attention_scores"))
+    assert f"Move this notebook to {tmp_path}." in run('check("attention_scores")')
+    save_lesson(tmp_path / "mine", "01")
+    assert "Move this notebook" not in run('check("attention_scores")')

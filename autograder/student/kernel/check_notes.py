@@ -51,6 +51,19 @@ def other_copy_warning(saved: SavedAnswers, lesson: Lesson, answer: AnswerCompar
     return ""
 
 
+def other_folder_warning(saved: SavedAnswers, lesson: Lesson) -> str:
+    """A warning if this notebook is in a folder inside the one that holds the other lessons."""
+    others = [it.filename for it in saved.edition.lessons if it != lesson]
+    here = saved.folder.resolve()
+    with suppress(OSError):
+        home = next(
+            (it for it in (here, *here.parents) if any((it / name).exists() for name in others)), here
+        )
+        if home != here and not saved.edition.manifest:
+            return f"Your other lessons do not read this folder. Move this notebook to {home}."
+    return ""
+
+
 def needs_at_definition(saved: SavedAnswers, compared: AnswerComparison) -> list[Need]:
     """What an answer used as its cells ran, before any check could watch, and grading cannot give."""
     if not saved.edition.manifest:

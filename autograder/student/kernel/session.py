@@ -23,6 +23,7 @@ from autograder.student.kernel.cell_runs import defined_names
 from autograder.student.kernel.check_notes import (
     needs_at_definition,
     other_copy_warning,
+    other_folder_warning,
     reset_advice,
     stopped_answer_notes,
 )
@@ -168,6 +169,8 @@ class Session:
             compared.note()
             or (other_copy_warning(self.saved, self.lesson, compared) if verdict.passed else "")
         )
+        if verdict.passed:
+            notes.append(other_folder_warning(self.saved, self.lesson))
         needs = dict.fromkeys([*verdict.needs, *needs_at_definition(self.saved, compared)])
         return replace(verdict, notes=tuple(filter(None, notes)), needs=tuple(needs))
 
