@@ -83,6 +83,7 @@ def test_a_wrong_answer_gets_feedback_and_a_right_one_passes_and_is_saved(tmp_pa
         expect(prompt).not_to_have_text(re.compile(rf"{re.escape(before)}|.*\*.*"))
         expect(cell(hint)).to_contain_text("Hint 1 of")
         expect(cell(hint)).not_to_contain_text("Hint 2 of")
+        expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)  # or the next run is queued
         run(hint)
         expect(cell(hint)).to_contain_text("Hint 2 of")
 
