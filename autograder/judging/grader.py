@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from autograder.course import Course
 from autograder.judging.key import Key
-from autograder.judging.verdict import WAITING, Verdict
+from autograder.judging.verdict import UNREADABLE, WAITING, Verdict
 from autograder.reading.answers import Answer
 from autograder.reading.needs import Need, missing_packages
 from autograder.running.job import Job
@@ -108,7 +108,8 @@ class Grader:
                 name, "todo", points, "Replace `raise NotImplementedError` with your code, and run the cell."
             )
         if answer.broken:
-            return Verdict(name, "failed", points, answer.broken, kind="cannot be run")
+            kind = UNREADABLE if answer.is_unreadable else "cannot be run"
+            return Verdict(name, "failed", points, answer.broken, kind=kind)
         support = self.support([*answer.uses, *self.needs(name)])
         if support.missing:
             first = support.missing[0]

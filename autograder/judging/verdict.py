@@ -8,6 +8,8 @@ from autograder.reading.needs import Need
 Status = Literal["passed", "failed", "todo"]
 WAITING = "waits for an earlier answer"
 """The kind of a verdict in a release, where no reference can stand in."""
+UNREADABLE = "unreadable"
+"""The kind of a verdict whose notebook cannot be read. That is reported once, for the whole lesson."""
 
 
 @dataclass(frozen=True)

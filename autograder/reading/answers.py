@@ -33,6 +33,8 @@ class Answer:
     blank: bool = False
     broken: str = ""
     """Why it cannot be run."""
+    is_unreadable: bool = False
+    """Whether that is because its whole notebook cannot be read."""
     live: str = ""
     """For an object in a running kernel, which has no pieces: a fingerprint that changes with its code."""
     imports: tuple[str, ...] = ()

@@ -6,16 +6,15 @@ from html import escape
 from urllib.parse import quote
 
 from autograder.course import Lesson
-from autograder.judging.verdict import Verdict
+from autograder.judging.verdict import UNREADABLE, Verdict
 from autograder.showing.html import COLOURS, panel, paragraph, prose, status_icon
 from autograder.showing.text import ICONS, printable
 
 
 def why_stopped(verdict: Verdict) -> str:
     """A line for an answer that failed before any check could judge it, as an endless loop does."""
-    return (
-        f"`{verdict.exercise}`: {verdict.cause}" if verdict.status == "failed" and not verdict.results else ""
-    )
+    was_stopped = verdict.status == "failed" and not verdict.results and verdict.kind != UNREADABLE
+    return f"`{verdict.exercise}`: {verdict.cause}" if was_stopped else ""
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Progress:
     @property
     def summary(self) -> list[str]:
         lines = [f"{self.score([name for it in self.lessons for name in it.names])} points.", *self.remarks]
-        lines += filter(None, (why_stopped(it) for it in self.verdicts.values() if it.cause not in lines))
+        lines += filter(None, map(why_stopped, self.verdicts.values()))
         if self.model_parts:
             own, total = self.own_parts, len(self.model_parts)
             lines[0] += (

@@ -109,4 +109,4 @@ class SavedAnswers:
             return read_work(path).answers(name, course.before(name), lesson.names, self.definitions)
         except (CourseError, OSError) as error:
             self.problems[lesson.name] = str(error)
-            return [Answer(name, broken=str(error))]
+            return [Answer(name, broken=str(error), is_unreadable=True)]

@@ -95,7 +95,7 @@ def greeting(session: Session) -> str:
             text += " The reference stands in for the rest."
         text += f" Saved but failing: {code_list(failed)}." * bool(failed)
     problems = session.saved.problems.values()
-    verdicts = (verdict for _, verdict in session.earlier_verdicts.values() if verdict.cause not in problems)
+    verdicts = (verdict for _, verdict in session.earlier_verdicts.values())
     remarks = [*filter(None, map(why_stopped, verdicts)), *session.saved.renamed(session.earlier_lessons)]
     return " ".join([text, *problems, *remarks])
 

@@ -76,10 +76,9 @@ def needs_at_definition(saved: SavedAnswers, compared: AnswerComparison) -> list
     ]
 
 
-def stopped_answer_notes(saved: SavedAnswers, grader: Grader, verdict: Verdict) -> list[str]:
+def stopped_answer_notes(grader: Grader, verdict: Verdict) -> list[str]:
     """A note for each earlier answer that this one needs, and that could not be run to its end."""
     names = verdict.stand_ins
     if verdict.kind == WAITING and (answer := grader.chosen[verdict.exercise][0]):
         names = grader.support([*answer.uses, *grader.needs(answer.name)]).missing
-    verdicts, problems = map(grader.verdict, names), saved.problems.values()
-    return [note for it in verdicts if (note := why_stopped(it)) and it.cause not in problems]
+    return [note for name in names if (note := why_stopped(grader.verdict(name)))]

@@ -160,7 +160,7 @@ class Session:
                 verdict, notes=(reset_advice(self.saved, self.lesson, self.notebook),) if is_damaged else ()
             )
         notes = [
-            *stopped_answer_notes(self.saved, grader, verdict),
+            *stopped_answer_notes(grader, verdict),
             *self.saved.problems.values(),
             *self.modules.stale(),
         ]
