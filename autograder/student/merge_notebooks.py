@@ -147,7 +147,8 @@ def merge_notebooks(old: Notebook, new: Notebook) -> Notebook:
     pieces = list(join_split_cells([{"cell_type": "code"} | it for it in pieces], exercises, built))
     own = [at for at, cell in enumerate(pieces) if fingerprint(cell["source"]) not in built]
     slots = {own[at]: id for at, id in match_cells([pieces[at] for at in own], cells).items()}
-    before, after = defaultdict(list), defaultdict(list)
+    before: dict[str, list[CellJson]] = defaultdict(list)
+    after: dict[str, list[CellJson]] = defaultdict(list)
     unmatched = [it for it in missing if it["id"].startswith("text-") and it["id"] not in slots.values()]
     previous, following = next(iter(cells)), dict(pairwise(cells))
     for at, cell in enumerate(pieces):
