@@ -10,6 +10,7 @@ from typing import Any, Literal
 import torch
 
 from autograder.common.errors import CourseError
+from autograder.common.layout import PACKAGE
 from autograder.common.loading import load_module
 from autograder.kit.case import Case, Cases, Draw, derive
 from autograder.kit.compare import Close, Judge, close
@@ -96,10 +97,11 @@ class Checks:
     def add(self, claim: str, kind: Kind, **options: Any) -> Callable[[Maker], Maker]:
         def register(make: Maker) -> Maker:
             defaults: dict[str, Any] = {"probe": self.probe, "judge": self.judge}
-            name = getattr(make, "__name__", "_")
-            if "id" in options or name not in ("_", "<lambda>"):
-                defaults["id"] = name
-            else:  # an instructor's unnamed check, of which the claim has to say everything
+            source = Path(getattr(make, "__globals__", {}).get("__file__", ""))
+            is_named = source.is_relative_to(PACKAGE / "checks") and make.__name__ not in ("_", "<lambda>")
+            if is_named:
+                defaults["id"] = make.__name__
+            elif "id" not in options:  # in a class's own exercise, the claim may have to say everything
                 defaults |= {"id": claim, "raises": "raises" in claim}
             self.written.append(Check(claim=claim, kind=kind, make=make, **defaults | options))
             return make

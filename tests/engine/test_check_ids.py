@@ -51,13 +51,13 @@ def test_released_checks_keep_their_seeds():
     assert hashlib.sha256(ascii(sorted(texts)).encode()).hexdigest()[:16] == RELEASED
 
 
-def test_an_unnamed_check_is_seeded_by_its_claim_and_may_say_that_it_raises():
+def test_a_class_exercises_check_is_seeded_by_its_claim_and_may_say_that_it_raises():
     checks = Checks("own")
 
     @checks.idea("halves")
     @checks.edge("raises ValueError for nothing")
     @checks.housekeeping("float64")
-    def _(draw):
+    def named_or_not(draw):
         yield from one_case(draw)
 
     texts = ["halves", "raises ValueError for nothing", "works in float64"]
@@ -65,10 +65,10 @@ def test_an_unnamed_check_is_seeded_by_its_claim_and_may_say_that_it_raises():
     assert [it.claim for it in checks.all if it.raises] == [texts[1]]
 
 
-def test_a_named_check_is_seeded_by_its_id_and_raises_only_if_it_declares_so():
+def test_a_check_with_an_id_is_seeded_by_its_id_and_raises_only_if_it_declares_so():
     checks = Checks("own")
-    checks.idea("raises x to a power")(one_case)
+    checks.idea("raises x to a power", id="powers")(one_case)
     checks.edge("refuses nothing", id="refuses", raises=True)(one_case)
     seeds = [case.seed for _, case in checks.cases(7, {"refuses": "an older id"})]
-    assert seeds == [derive(7, "own", it, 0) for it in ("one_case", "an older id")]
+    assert seeds == [derive(7, "own", it, 0) for it in ("powers", "an older id")]
     assert [it.id for it in checks.all if it.raises] == ["refuses"]

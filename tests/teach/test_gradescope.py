@@ -56,7 +56,13 @@ def test_the_scripts_grade_a_hand_in_with_and_without_landlock(room, tmp_path):
     (jail,) = root.glob("jail/gptcourse-jail-*")
     inside = jail / (root / "source").relative_to("/")
     assert sorted(it.name for it in inside.iterdir()) == ["autograder", "labkit"]
-    assert sorted(it.name for it in (inside / "autograder").iterdir()) == ["checks", "kit"]
+    assert sorted(it.name for it in (inside / "autograder").iterdir()) == [
+        "bundled",
+        "checks",
+        "common",
+        "kit",
+    ]
+    assert [it.name for it in (inside / "autograder/bundled").iterdir()] == ["data"]
     shutil.rmtree(jail)
 
 
