@@ -3,7 +3,7 @@
 import hashlib
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
@@ -77,8 +77,15 @@ class Work(Index):
 
         Of the `earlier` exercises, those that this work binds but does not `own` are its helpers.
         """
-        readings = map(self.with_files, self.readings(Scope(name, tuple(earlier), frozenset(own)), most))
-        return [it for it in readings if not it.has_scratch or names_its_exercise(it)]
+        return list(self.completed(self.readings(Scope(name, tuple(earlier), frozenset(own)), most)))
+
+    def likeliest(self, name: str, earlier: Sequence[str], own: Collection[str]) -> Answer | None:
+        """The first of `answers`, without the cost of working out the others."""
+        return next(self.completed(self.read(Scope(name, tuple(earlier), frozenset(own)), 1)), None)
+
+    def completed(self, readings: Iterable[Answer]) -> Iterator[Answer]:
+        """The readings with their files, less those that turn out not to answer the exercise."""
+        return (it for it in map(self.with_files, readings) if not it.has_scratch or names_its_exercise(it))
 
     def read(self, scope: Scope, most: int) -> Iterator[Answer]:
         """Yield each distinct reading of an exercise's answer. Blanks count only if nothing else does."""
@@ -91,15 +98,13 @@ class Work(Index):
         seen: set[object] = set()
         count, end = 0, END
         for start in reversed(starts):
-            fresh = []
+            known = len(seen)
             for answer in self.readings_of(scope, start, end, lenient=most > 1):
-                if (
-                    code := (answer.broken, answer.has_scratch, *sorted(it for _, it in answer.pieces))
-                ) not in seen:
+                code = answer.broken, answer.has_scratch, *sorted(it for _, it in answer.pieces)
+                if code not in seen:
                     seen.add(code)
-                    fresh.append(replace(answer, definition=count))
-            yield from fresh
-            if (count := count + bool(fresh)) == most:
+                    yield replace(answer, definition=count)
+            if (count := count + (len(seen) > known)) == most:
                 return
             end = start.position if isinstance(start.what, Statement) else end
 

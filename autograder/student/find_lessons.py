@@ -10,7 +10,6 @@ from autograder.reading.answers import Work
 from autograder.reading.build_stamp import Notebook
 from autograder.reading.cells import notebook_cells, parse_notebook
 from autograder.reading.written_answers import questions_answered
-from autograder.student.copies import answers_in
 from autograder.student.saved_answers import identify_lesson
 
 
@@ -43,8 +42,8 @@ def read_candidate(course: Course, path: str, data: bytes) -> Candidate:
     if lesson is None:
         raise NoLesson(path, notebook)
     written = sum(questions_answered(notebook["cells"]).values())
-    found = answers_in(course, lesson, work).values()
-    answers = tuple(it[0].digest for it in found if it and not it[0].blank)
+    found = (work.likeliest(name, course.before(name), lesson.names) for name in lesson.names)
+    answers = tuple(it.digest for it in found if it and not it.blank)
     return Candidate(path, notebook, lesson, len(answers) + written, answers)
 
 
