@@ -293,7 +293,7 @@ def loss_without(heads):
     changed = {}
     for layer, head in heads:
         name = f"blocks.{layer}.attn.proj.weight"
-        weight = changed.setdefault(name, gpt2.get_parameter(name).detach().clone())
+        weight = changed.setdefault(name, gpt2.state_dict()[name].clone())
         weight[:, 64 * head : 64 * (head + 1)] = 0
     with torch.no_grad():
         # This runs gpt2 with the changed weights in place of its own, and leaves it untouched.
