@@ -11,7 +11,7 @@ from typing import IO, Any
 from autograder.kit.case import Case
 from autograder.kit.observation import Observation, Stopped
 from autograder.kit.spec import Checks, load_checks
-from autograder.reading.answers import Answer
+from autograder.reading.answers import NOTEBOOK_CALLS, Answer
 from autograder.running import wire
 from autograder.running.job import SENT
 from autograder.running.needs_watch import watch_for_needs
@@ -52,7 +52,7 @@ def imitate_a_kernel() -> None:
     """Provide what every notebook has in scope, and put the solutions out of reach."""
     sys.modules["solutions"] = None  # type: ignore[assignment]
     os.environ["TORCHDYNAMO_DISABLE"] = "1"  # `torch.compile` needs a compiler, and changes no result
-    calls = dict.fromkeys(["begin", "check", "hint", "progress"], lambda *args, **kwargs: 0.0)
+    calls = dict.fromkeys(NOTEBOOK_CALLS, lambda *args, **kwargs: 0.0)
     vars(sys.modules["autograder"]).update(calls)
     vars(builtins).update(calls, display=lambda *shown, **options: print(*shown), get_ipython=lambda: None)
 

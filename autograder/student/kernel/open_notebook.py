@@ -15,7 +15,7 @@ from typing import Any
 from autograder.common.errors import CourseError
 from autograder.common.progress import shell, working
 from autograder.reading.answers import Work
-from autograder.reading.cells import notebook_cells, read_notebook
+from autograder.reading.cells import has_demo_tag, notebook_cells, read_notebook
 from autograder.reading.index import PRELUDE_NAMES
 from autograder.reading.statements import Statement, statements_in
 from autograder.student.kernel.cell_runs import (
@@ -35,9 +35,7 @@ Cells = list[dict[str, Any]]
 
 def is_demo(cell: dict[str, Any]) -> bool:
     """Whether it is a code cell that came with the lesson, and is neither an answer nor a check."""
-    metadata = cell.get("metadata")
-    tags = metadata.get("tags") if isinstance(metadata, dict) else None
-    return cell.get("cell_type") == "code" and isinstance(tags, list) and "demo" in tags
+    return cell.get("cell_type") == "code" and has_demo_tag(cell)
 
 
 @lru_cache(maxsize=4)

@@ -4,7 +4,7 @@ import re
 
 from autograder.common.errors import CourseError
 from autograder.reading.build_stamp import Notebook, fingerprint, read_stamp
-from autograder.reading.cells import parse_notebook
+from autograder.reading.cells import has_demo_tag, parse_notebook
 from autograder.reading.written_answers import AS_BUILT
 from autograder.teach.report.pictures import attached_pictures
 
@@ -20,7 +20,7 @@ def normalize_notebook(notebook: Notebook) -> Notebook:
     for cell in notebook["cells"]:
         kept = cell.get("metadata") if isinstance(cell.get("metadata"), dict) else {}
         metadata = {"nbgrader": kept["nbgrader"]} if isinstance(kept.get("nbgrader"), dict) else {}
-        if isinstance(kept.get("tags"), list) and "demo" in kept["tags"]:
+        if has_demo_tag(cell):
             metadata["tags"] = ["demo"]
         if fingerprint(cell["source"]) in built:
             metadata[AS_BUILT] = True
